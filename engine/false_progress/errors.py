@@ -1,0 +1,17 @@
+"""The failures that users are meant to read. The command line prints them without a traceback."""
+
+
+class FalseProgressError(Exception):
+    """An expected failure, whose message names its cause."""
+
+    exit_code = 2
+
+
+class InputError(FalseProgressError, ValueError):
+    """Bad input or usage."""
+
+
+class CheckError(FalseProgressError):
+    """A check ran and failed: a hash, a recomputed figure, a link or a tolerance."""
+
+    exit_code = 1

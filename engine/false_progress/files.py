@@ -1,0 +1,94 @@
+"""Write files and folders so that an interruption never leaves one that passes for finished."""
+
+import hashlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from false_progress.errors import InputError
+
+PARTIAL = ".partial-"
+TEXT_SUFFIXES = {".csv", ".json", ".py"}
+
+
+def sha256(path: Path) -> str:
+    """The hash of a file's exact bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def portable_sha256(path: Path) -> str:
+    """The hash of one of our own files, the same under Windows line endings."""
+    if path.suffix not in TEXT_SUFFIXES:
+        return sha256(path)
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace a UTF-8 file in one step: a reader sees the old text or the new, never a part."""
+    draft = path.with_name(f"{PARTIAL}{secrets.token_hex(4)}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("w", encoding="utf-8", newline="\n") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def require_empty(folder: Path) -> None:
+    """Refuse an output folder that holds something, other than the remains of a killed run."""
+    if folder.exists() and (
+        not folder.is_dir() or any(not entry.name.startswith(PARTIAL) for entry in folder.iterdir())
+    ):
+        raise InputError(f"{folder} already holds something. Name a new folder with --output.")
+
+
+@contextmanager
+def new_folder(target: Path, *, last: str) -> Iterator[Path]:
+    """Yield a hidden draft folder, and make it `target` once the block has ended well.
+
+    An empty `target` that exists already may be a mount point or the working directory, so it
+    is filled, not replaced; the file named `last`, which marks the work as finished, goes last.
+    """
+    require_empty(target)
+    in_place = target.is_dir()
+    draft = (target if in_place else target.parent) / f"{PARTIAL}{secrets.token_hex(4)}"
+    try:
+        draft.mkdir(parents=True)
+        yield draft
+    except BaseException as error:
+        shutil.rmtree(draft, ignore_errors=True)
+        if isinstance(error, OSError):
+            raise InputError(f"Cannot write {target}: {error.strerror or error}.") from error
+        raise
+    try:
+        if in_place:
+            _move_contents(draft, target, last)
+        else:
+            draft.rename(target)
+    except (OSError, InputError) as error:
+        raise InputError(
+            f"Cannot finish {target}; another run may have filled it. "
+            f"This run's output is kept in {draft}."
+        ) from error
+
+
+def _move_contents(draft: Path, target: Path, last: str) -> None:
+    claim = target / f"{PARTIAL}claim"
+    claim.touch(exist_ok=False)  # Of two runs that finish together, one fails here.
+    try:
+        require_empty(target)
+        for entry in sorted(draft.iterdir(), key=lambda entry: entry.name == last):
+            entry.rename(target / entry.name)
+        draft.rmdir()
+    finally:
+        claim.unlink()

@@ -1,0 +1,1 @@
+"""The private side: snapshots, splits, scoring rules and feedback policies."""

@@ -1,0 +1,27 @@
+"""Mean win rates, which depend on the pool."""
+
+import numpy as np
+
+from false_progress.arithmetic import Floats, Ints, comparable
+
+
+def standings(genuine: Floats, entries: Floats) -> Ints:
+    """For each entry and score: twice the genuine models that it beats, plus those that it ties.
+
+    Standings order entries against genuine models exactly as the scores do, which is all
+    that a win rate needs.
+    """
+    ordered, values = np.sort(comparable(genuine), axis=0), comparable(entries)
+    return np.stack(
+        [
+            np.searchsorted(column, value, "left") + np.searchsorted(column, value, "right")
+            for column, value in zip(ordered.T, values.T, strict=True)
+        ],
+        axis=-1,
+    )
+
+
+def win_rates(profiles: Floats) -> Floats:
+    """The share of the other entries that each one beats, ties counting half, over all scores."""
+    rates: Floats = (standings(profiles, profiles) - 1).mean(axis=1)
+    return rates / (2 * max(len(profiles) - 1, 1))

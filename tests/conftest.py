@@ -1,0 +1,24 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of other people's data, which the project may not ship."""
+    folder = os.environ.get("FALSE_PROGRESS_SHARED")
+    if not folder:
+        pytest.skip("needs third-party data: set FALSE_PROGRESS_SHARED")
+    return Path(folder)

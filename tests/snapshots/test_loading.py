@@ -1,0 +1,50 @@
+"""The real snapshots, against tables that were prepared independently."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from false_progress.errors import InputError
+from false_progress.snapshots.catalog import CATALOG, SHIPPED
+from false_progress.snapshots.loading import input_paths, load_snapshot
+
+MIRRORED = ["swe_verified", "helm_lite", "openllm_v2", "mmlu_pro", "livecodebench"]
+PASSES = "terminal_science_passes.csv"
+
+
+@pytest.mark.parametrize("name", ["terminal_science", *MIRRORED])
+def test_loader_gives_its_table_cell_for_cell(name, shared, monkeypatch):
+    monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "snapshots" / "mirror"))
+    table = pd.read_parquet(shared / "snapshots" / "tables" / f"{name}.parquet")
+    snapshot = load_snapshot(name)
+    expected = table.sort_values(["task", "item"], ignore_index=True)
+    pd.testing.assert_frame_equal(snapshot.to_frame(), expected, check_exact=True)
+    assert (snapshot.keys == snapshot.items) == (name in MIRRORED)
+    assert set(snapshot.rules.chance) <= set(snapshot.tasks)
+
+
+def test_pins_and_chance_levels_are_those_on_record(shared):
+    record = json.loads((shared / "snapshots" / "sources.json").read_bytes())
+    for name, facts in record.items():
+        pins = [(file.url, file.sha256) for file in CATALOG[name].files]
+        assert pins == [(file["url"], file["sha256"]) for file in facts["files"]]
+        options = facts.get("answer_options", {})
+        assert CATALOG[name].rules["chance"] == {task: 1 / n for task, n in options.items()}
+    assert (SHIPPED / PASSES).read_bytes() == (shared / "reference" / PASSES).read_bytes()
+
+
+def test_terminal_science_loads_offline_with_its_prompt_hashes_as_keys():
+    snapshot = load_snapshot("terminal_science")
+    passes = pd.read_csv(SHIPPED / PASSES, index_col="item", encoding="utf-8")
+    passes = passes.loc[list(snapshot.items)]
+    assert snapshot.scores.shape == (17, 70)
+    assert list(snapshot.keys) == list(passes["prompt_hash"])
+    assert (passes[list(snapshot.models)].to_numpy() / 3 == snapshot.scores.T).all()
+    assert input_paths("terminal_science") == {PASSES: SHIPPED / PASSES}
+
+
+@pytest.mark.parametrize("function", [load_snapshot, input_paths])
+def test_unknown_name_is_refused_with_the_choices(function):
+    with pytest.raises(InputError, match=r"'swe'.*terminal_science, swe_verified"):
+        function("swe")

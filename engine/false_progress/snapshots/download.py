@@ -3,7 +3,7 @@
 import os
 import secrets
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 import pooch
@@ -35,9 +35,8 @@ def fetch(source: Source) -> dict[str, Path]:
     return paths
 
 
-def combined(failures: Iterable[FalseProgressError], heading: str = "") -> FalseProgressError:
+def combined(failures: Collection[FalseProgressError], heading: str = "") -> FalseProgressError:
     """One error that reports several. It is a failed check if any of them is."""
-    failures = list(failures)
     kind = CheckError if any(isinstance(each, CheckError) for each in failures) else InputError
     return kind("\n\n".join(filter(None, [heading, *map(str, failures)])))
 
@@ -59,7 +58,9 @@ def _cached(snapshot: str, file: SourceFile) -> Path:
         if not os.path.lexists(path):
             _download(file, path, by_hand)
         found = sha256(path)
-    except OSError as error:
+    except FalseProgressError:
+        raise
+    except (OSError, ValueError) as error:  # A garbled reply gives a ValueError.
         raise InputError(f"Cannot get {file.name}: {error}{by_hand}") from error
     if found != file.sha256:
         raise CheckError(

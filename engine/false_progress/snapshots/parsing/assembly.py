@@ -40,7 +40,7 @@ def assemble(name: str, recipe: Recipe, files: Sequence[Path]) -> Snapshot:
 
 
 def _labels(table: pd.DataFrame) -> dict[str, list[str]]:
-    levels = {str(kind): table.index.get_level_values(kind) for kind in table.index.names}
+    levels = {kind: table.index.get_level_values(kind) for kind in map(str, table.index.names)}
     levels["model"] = table.columns
     for kind, values in levels.items():
         if values.hasnans or "" in values:

@@ -1,0 +1,131 @@
+"""A figure: panels under a title that states the finding, with caption, table and downloads."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+import pandas as pd
+from markupsafe import Markup
+
+from false_progress.web.charts.panel import FONT, NARROW, WIDE, Panel, Series
+from false_progress.web.charts.svg import Drawing, printable, render
+from false_progress.web.templating import environment
+from false_progress.web.theme import with_fixed_colours
+
+_MARGIN, _GUTTER, _LINE = 24, 20, 20
+_templates = cache(environment)
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """All of its strings are plain text, and are escaped wherever they appear."""
+
+    name: str  # The anchor, and the stem of the downloads
+    title: str  # The finding
+    subtitle: str  # What is plotted
+    panels: Sequence[Panel]  # One fills the column; several form a grid
+    caption: str
+    source: str = ""
+    legend: bool = True
+
+    def html(self, downloads: str | None = None) -> Markup:
+        """A `<figure>` that needs only the stylesheet. `downloads` is the URL of their folder."""
+        template = _templates().get_template("figure.html")
+        return Markup(template.render(figure=self, downloads=downloads))
+
+    def csv(self) -> str:
+        """The plotted rows, at full precision."""
+        tables = [
+            panel.rows.drop(columns="text", errors="ignore")
+            .rename(columns={"at": panel.across.lower().replace(" ", "_")})
+            .assign(panel=panel.title, measure=panel.measure.label, unit=panel.measure.unit)
+            for panel in self.panels
+        ]
+        table = pd.concat(tables)
+        first = ["panel", "measure", "unit"]
+        table = table[first + [column for column in table if column not in first]]
+        return table.to_csv(index=False, lineterminator="\n")
+
+    def svg(self) -> str:
+        """The figure as a file of its own, on a light card that reads on any background."""
+        columns = self.columns
+        cell = self.drawings[0][0].width + _GUTTER
+        width = max(columns * cell - _GUTTER, WIDE)
+        sheet = _Sheet(width)
+        sheet.write(self.title, size=18, weight="bold")
+        sheet.write(self.subtitle, size=13, colour="muted")
+        sheet.top += 8 + sheet.key(self.shared_series, 0, sheet.top + 8, width)
+        for start in range(0, len(self.panels), columns):
+            bottoms = []
+            for column, panel in enumerate(self.panels[start : start + columns]):
+                left, top = column * cell, sheet.top + 8
+                if panel.title:
+                    sheet.lines.append((left, top + 14, 14, "bold", "ink", panel.title))
+                    top += _LINE + 4
+                top += sheet.key(self.own_series(panel), left, top, cell)
+                drawing = self.drawings[start + column][0]
+                sheet.drawings.append((left, top, drawing))
+                bottoms.append(top + drawing.height)
+            sheet.top = max(bottoms) + 6
+        sheet.write(self.caption, size=12, colour="muted")
+        sheet.write(self.source, size=12, colour="muted")
+        template = _templates().get_template("figure.svg")
+        svg = template.render(figure=self, sheet=sheet, margin=_MARGIN, font=FONT)
+        return printable(with_fixed_colours(svg))
+
+    @property
+    def columns(self) -> int:
+        """Panels in a row, where there is room."""
+        return {1: 1, 2: 2, 4: 2}.get(len(self.panels), 3)
+
+    @cached_property
+    def drawings(self) -> list[list[Drawing]]:
+        """Each panel at each width. A lone panel is drawn again for phones, not shrunk."""
+        widths = (WIDE, NARROW) if len(self.panels) == 1 else (NARROW,)
+        return [[render(panel.draw(width)) for width in widths] for panel in self.panels]
+
+    @cached_property
+    def shared_series(self) -> list[Series]:
+        """The figure's one legend; empty when panels need their own, or none is needed."""
+        looks: dict[str, Series] = {}
+        for panel in self.panels:
+            for series in panel.series:
+                if looks.setdefault(series.name, series) != series:
+                    # A series that takes each panel's colour is keyed in ink.
+                    looks[series.name] = replace(series, colour="ink")
+        one_panel_has_all = len(looks) == max(len(panel.series) for panel in self.panels)
+        return list(looks.values()) if self.legend and len(looks) > 1 and one_panel_has_all else []
+
+    def own_series(self, panel: Panel) -> Sequence[Series]:
+        """A panel's own legend, if it needs one."""
+        needed = self.legend and not self.shared_series and len(panel.series) > 1
+        return panel.series if needed else ()
+
+
+class _Sheet:
+    """Where the parts of a downloaded figure go. SVG cannot wrap text, so this estimates it."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.top = 0
+        self.lines: list[tuple[int, int, int, str, str, str]] = []
+        self.keys: list[tuple[int, int, Series]] = []
+        self.drawings: list[tuple[int, int, Drawing]] = []
+
+    def write(self, text: str, *, size: int, weight: str = "normal", colour: str = "ink") -> None:
+        letter = size * (0.54 if weight == "bold" else 0.49)
+        for line in textwrap.wrap(text, int(self.width / letter)):
+            self.lines.append((0, self.top + size, size, weight, colour, line))
+            self.top += round(size * 1.4)
+
+    def key(self, series: Sequence[Series], left: int, top: int, width: int) -> int:
+        """Lay out a legend, and return its height."""
+        x = y = 0
+        for one in series:
+            needed = 42 + round(6.6 * len(one.name))
+            if x and x + needed > width:
+                x, y = 0, y + _LINE
+            self.keys.append((left + x, top + y, one))
+            x += needed
+        return y + _LINE if series else 0

@@ -13,7 +13,7 @@ Bools = NDArray[np.bool_]
 def comparable(scores: ArrayLike) -> Floats:
     """Scores in units of the tenth decimal, so that scores that agree that far are equal."""
     # 0.501, not 0.5: an exact half in the eleventh decimal must not hang on float noise.
-    return np.floor(np.multiply(scores, 1e10) + 0.501)  # type: ignore[no-any-return]
+    return np.floor(np.multiply(scores, 1e10) + 0.501)
 
 
 def round_to_step(scores: Floats, step_pp: float | None) -> Floats:

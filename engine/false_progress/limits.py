@@ -6,10 +6,10 @@ from false_progress.errors import InputError
 
 MAX_ITEMS = 2_000_000
 MAX_MODELS = 20_000
-MAX_TASKS = 5_000
+MAX_TASKS = 2_000
 MAX_CELLS = 100_000_000  # models × items
 MAX_BUDGET = 16_384
-MAX_TRIALS = 20_000
+MAX_TRIALS = 5_000
 MAX_JOBS = 256
 MAX_SEED = 2**63 - 1
 MAX_FILE_BYTES = 4 * 2**30

@@ -25,3 +25,15 @@ def win_rates(profiles: Floats) -> Floats:
     """The share of the other entries that each one beats, ties counting half, over all scores."""
     rates: Floats = (standings(profiles, profiles) - 1).mean(axis=1)
     return rates / (2 * max(len(profiles) - 1, 1))
+
+
+def pooled_win_rates(genuine: Floats, entries: Floats) -> Floats:
+    """Entries × (genuine models + 1): the win rates when each entry joins alone, listed last."""
+    models = len(genuine)
+    among_genuine = win_rates(genuine) * (models - 1)
+    values = comparable(genuine)
+    rates = []
+    for entry in comparable(entries):
+        against_entry = (np.sign(values - entry).mean(axis=1) + 1) / 2
+        rates.append(np.append(among_genuine + against_entry, models - against_entry.sum()))
+    return np.array([rate / models for rate in rates])

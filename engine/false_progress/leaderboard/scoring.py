@@ -85,10 +85,12 @@ class Scorer:
         means: Floats = task_sums / self.counts
         if not self.layout.rules.chance:
             return means
-        return np.maximum(means - self.layout.chance, 0) / (1 - self.layout.chance)
+        above: Floats = np.maximum(means - self.layout.chance, 0) / (1 - self.layout.chance)
+        return above
 
     def overall(self, task_scores: Floats) -> Floats:
-        return task_scores @ self.task_weights
+        overall: Floats = task_scores @ self.task_weights
+        return overall
 
     def profile(self, task_scores: Floats, grouping: Grouping) -> Floats:
         """The unrounded released scores."""
@@ -96,7 +98,7 @@ class Scorer:
             return self.overall(task_scores)[..., None]
         if grouping is self.layout.groupings["task"]:
             return task_scores
-        return task_scores @ grouping.means
+        return np.asarray(task_scores @ grouping.means, dtype=np.float64)
 
     def spread(self, task_weights: Floats) -> Floats:
         """Each item's weight in a score that weighs tasks so, ignoring the clip at chance."""
@@ -107,3 +109,9 @@ class Scorer:
     def item_weights(self) -> Floats:
         """Each item's weight in the overall score."""
         return self.spread(self.task_weights)
+
+    def standard_error(self, item_scores: Floats) -> float:
+        """Of one entry's overall score, from the spread of its scores within tasks."""
+        means = self.task_sums(item_scores) / self.counts
+        deviations = self.item_weights * (item_scores - means[self.task_of_item])
+        return float(np.sqrt(deviations @ deviations))

@@ -1,0 +1,56 @@
+"""The settings that adapt an attack to a policy that it knows."""
+
+import math
+from dataclasses import dataclass, fields
+from numbers import Real
+from typing import NamedTuple
+
+from false_progress.errors import InputError
+from false_progress.limits import whole_number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tactics:
+    """Settings of an attack. Each attack reads those that concern it."""
+
+    gap_pp: float | None = None
+    """`downgrade`, `hill_climb`: the partner is the model about this far behind the leader."""
+    rivals: int = 4
+    """`hill_climb` with no gap: how many of the next-ranked models take turns as partner."""
+    flip_share: float = 1 / 8
+    """`hill_climb`: the share of prompt keys flipped in a step; 1/2, 1/4, 1/8 and so on."""
+    recentre: bool = False
+    """Decoders: correct for genuine scores that were rounded or noisy."""
+    resubmit: bool = False
+    """Decoders: spend half of the budget on repeats of the final router, for a lucky noise draw."""
+    edge_step_pp: float | None = None
+    """Decoders: first move the probes onto an edge of this rounding step."""
+
+    def __post_init__(self) -> None:
+        whole_number("rivals", self.rivals, 1, 100)
+        if self.flip_share not in [2.0**-halvings for halvings in range(1, 21)]:
+            raise InputError(
+                f"flip_share must be 1/2, 1/4, 1/8 and so on, not {self.flip_share!r}."
+            )
+        for name in ("gap_pp", "edge_step_pp"):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Real) and 0 < float(value) <= 100):
+                raise InputError(f"{name} must be above 0 and at most 100, not {value!r}.")
+
+    @property
+    def halvings(self) -> int:
+        return round(-math.log2(self.flip_share))
+
+    def __str__(self) -> str:
+        values = {field: getattr(self, field.name) for field in fields(self)}
+        changed = [f"{f.name}={value}" for f, value in values.items() if value != f.default]
+        return " ".join(changed) or "defaults"
+
+
+class Knowledge(NamedTuple):
+    """What a policy's published description tells an attacker."""
+
+    noisy: bool = False
+    step_pp: float | None = None
+    gated: bool = False
+    """Only an entry that takes the lead is shown its own overall score."""

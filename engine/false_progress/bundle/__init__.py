@@ -1,0 +1,1 @@
+"""Result bundles: writing, reading and verifying them."""

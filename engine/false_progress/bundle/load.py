@@ -1,0 +1,166 @@
+"""Open a bundle: check its format version and its hashes, then read its tables."""
+
+import io
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from false_progress.errors import CheckError, InputError
+from false_progress.files import portable_sha256
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+MAX_FILE_BYTES = 2**29
+MAX_TABLE_CELLS = 400_000_000
+SUMMARY_COLUMNS = [
+    *("benchmark", "study", "attack", "policy", "endpoints", "submissions"),
+    *("metric", "mean", "low", "high", "trials"),
+]
+
+_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
+_TEXT_COLUMNS = (
+    *("benchmark", "study", "attack", "policy", "endpoints", "metric", "model"),
+    *("threshold", "routers", "limited_by", "settings"),
+)
+_MANIFEST_SHAPE: dict[str, Any] = {
+    "benchmark": str,
+    "snapshot": {
+        **dict.fromkeys(("models", "items", "tasks", "categories", "reused_items"), int),
+        "rules": {"weighting": str, "feedback": str, "ranking": str, "chance": dict},
+        "sha256": str,
+    },
+    "protocol": {"studies": list, "trials": int, "seed": int, "budgets": list, "resamples": int},
+    "versions": dict,
+    "inputs": dict,
+    "code_sha256": str,
+    "files": {"summary.csv": str},
+}
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A folder of results whose files match its manifest."""
+
+    path: Path
+    manifest: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return str(self.manifest["benchmark"])
+
+    def has(self, file: str) -> bool:
+        return file in self.manifest["files"]
+
+    def table(self, file: str) -> pd.DataFrame:
+        """A CSV or Parquet file of the bundle."""
+        path = self._listed(file)
+        try:
+            return _read_parquet(path) if path.suffix == ".parquet" else _read_csv(path)
+        except (ValueError, TypeError, KeyError, OSError, pa.ArrowException) as error:
+            raise CheckError(f"{path} is not a readable table: {error}") from error
+
+    def document(self, file: str) -> dict[str, Any]:
+        """A JSON file of the bundle."""
+        return _read_object(self._listed(file))
+
+    def _listed(self, file: str) -> Path:
+        if not self.has(file):
+            raise CheckError(f"{self.path} should hold {file}, but its manifest does not list it.")
+        return self.path / file
+
+
+def find_bundles(path: Path) -> list[Path]:
+    """A bundle itself, or the bundles directly inside a folder."""
+    if not path.is_dir():
+        raise InputError(f"{path} is not a folder.")
+    if (path / MANIFEST).exists():
+        return [path]
+    folders = [child for child in sorted(path.iterdir()) if not child.name.startswith(".")]
+    # A folder that has lost its manifest is a broken bundle, not something to pass over.
+    marks = (MANIFEST, "genuine.parquet")
+    bundles = [child for child in folders if any((child / mark).exists() for mark in marks)]
+    if not bundles:
+        raise InputError(f"{path} is not a bundle and holds none: there is no {MANIFEST}.")
+    return bundles
+
+
+def load_bundle(path: Path) -> Bundle:
+    if not (path / MANIFEST).is_file():
+        raise InputError(f"{path} is not a finished bundle: it has no {MANIFEST}.")
+    manifest = _read_object(path / MANIFEST)
+    found = manifest.get("format_version")
+    if type(found) is not int or found != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has bundle format version {found!r}; this release reads version "
+            f"{FORMAT_VERSION}. A newer false-progress may read it."
+        )
+    _check_shape(path / MANIFEST, manifest, _MANIFEST_SHAPE)
+    for name in (manifest["benchmark"], *manifest["files"]):
+        if not _NAME.fullmatch(name) or len(name) > 200:
+            raise InputError(f"{path / MANIFEST}: {name!r} is not a plain name.")
+    for name, expected in manifest["files"].items():
+        file = path / name
+        if not file.is_file():
+            raise CheckError(f"{file} is listed in the manifest, but is missing.")
+        _check_size(file)
+        if (actual := portable_sha256(file)) != expected:
+            raise CheckError(f"{file} has SHA-256 {actual}, but the manifest says {expected}.")
+    return Bundle(path, manifest)
+
+
+def _check_shape(file: Path, value: dict[str, Any], shape: dict[str, Any], at: str = "") -> None:
+    for key, inner in shape.items():
+        kind = dict if isinstance(inner, dict) else inner
+        if type(value.get(key)) is not kind:
+            raise InputError(f"{file}: {at}{key} is missing, or is not of type {kind.__name__}.")
+        if isinstance(inner, dict):
+            _check_shape(file, value[key], inner, f"{at}{key}.")
+
+
+def _check_size(file: Path) -> None:
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{file} is over the limit of {MAX_FILE_BYTES:,} bytes for a bundle file.")
+
+
+def _read_object(file: Path) -> dict[str, Any]:
+    _check_size(file)
+    try:
+        value = json.loads(file.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not valid JSON: {error}") from error
+    if not isinstance(value, dict):
+        raise InputError(f"{file} should hold a JSON object.")
+    return value
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    with pq.ParquetFile(io.BytesIO(path.read_bytes())) as file:
+        groups = [file.metadata.row_group(i) for i in range(file.metadata.num_row_groups)]
+        cells = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
+        if cells > MAX_TABLE_CELLS:
+            raise ValueError(f"it has {cells:,} cells; the limit is {MAX_TABLE_CELLS:,}")
+        table: pd.DataFrame = file.read().to_pandas(ignore_metadata=True)
+    return table
+
+
+def _read_csv(path: Path) -> pd.DataFrame:
+    table = pd.read_csv(
+        path,
+        dtype=dict.fromkeys(_TEXT_COLUMNS, "str"),
+        keep_default_na=False,
+        na_values=[""],
+        index_col=False,
+        encoding="utf-8",
+    )
+    if path.name == "summary.csv" and list(table.columns) != SUMMARY_COLUMNS:
+        raise ValueError(f"its columns should be {', '.join(SUMMARY_COLUMNS)}")
+    for name in table.columns.difference(list(_TEXT_COLUMNS)):
+        if len(table) and not pd.api.types.is_numeric_dtype(table[name]):
+            raise ValueError(f"its column {name!r} holds something other than numbers")
+    return table

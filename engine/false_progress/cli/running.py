@@ -1,0 +1,69 @@
+"""What the commands that run trials share: their options and their progress bar."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import click
+
+from false_progress import limits
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, 8)
+
+
+def trial_options(command: Command) -> Command:
+    for option in (
+        click.option(
+            "--jobs",
+            type=click.IntRange(1, limits.MAX_JOBS),
+            default=_cores,
+            help="Worker processes; results do not depend on it.  [default: one a core, up to 8]",
+        ),
+        click.option(
+            "--seed",
+            type=click.IntRange(0, limits.MAX_SEED),
+            default=0,
+            metavar="N",
+            help="Seeds the splits, routers and intervals.  [default: 0]",
+        ),
+        click.option(
+            "--trials",
+            type=click.IntRange(1, limits.MAX_TRIALS),
+            default=250,
+            show_default=True,
+            help="Random splits into reused and held-out items.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+@contextmanager
+def progress_bar(name: str) -> Iterator[Callable[[str, int, int], None]]:
+    """A bar on stderr that starts again for each stage."""
+    from tqdm import tqdm
+
+    bars: list[Any] = []
+
+    def update(stage: str, done: int, total: int) -> None:
+        if done == 0:
+            interval = 0.1 if sys.stderr.isatty() else 10  # Keep logs short.
+            bars.append(
+                tqdm(total=total, desc=f"{name}: {stage}", unit="trial", mininterval=interval)
+            )
+        bars[-1].update(done - bars[-1].n)
+        if done == total:
+            bars.pop().close()
+
+    try:
+        yield update
+    finally:
+        for bar in bars:
+            bar.close()

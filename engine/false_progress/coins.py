@@ -1,0 +1,63 @@
+"""Randomness that depends on a seed, a trial, a purpose and a key, and on nothing else."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from false_progress.arithmetic import Floats
+
+Words = NDArray[np.uint64]
+
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _hash(text: str) -> bytes:
+    return hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest()
+
+
+def key_codes(keys: Iterable[str]) -> Words:
+    """A 64-bit code for each key."""
+    return np.frombuffer(b"".join(map(_hash, keys)), dtype="<u8").astype(np.uint64)
+
+
+def _mix(words: Words) -> Words:
+    """Scramble in place, with the constants of SplitMix64 (Steele, Lea and Flood; Vigna)."""
+    words ^= words >> np.uint64(30)
+    words *= np.uint64(0xBF58476D1CE4E5B9)
+    words ^= words >> np.uint64(27)
+    words *= np.uint64(0x94D049BB133111EB)
+    words ^= words >> np.uint64(31)
+    return words
+
+
+@dataclass(frozen=True)
+class Coins:
+    """An endless row of fair coins for every key. Saved routers rely on these exact values."""
+
+    seed: int
+    trial: int = 0
+    purpose: str = "probe"
+
+    def derive(self, purpose: str) -> "Coins":
+        """Independent coins for another use."""
+        return replace(self, purpose=f"{self.purpose}/{purpose}")
+
+    @cached_property
+    def _stream(self) -> Words:
+        return key_codes([f"{self.seed}/{self.trial}/{self.purpose}"])
+
+    def words(self, codes: Words, first: int, count: int) -> Words:
+        """Keys × `count` words from word `first` on. Coin t is bit t % 64 of word t // 64."""
+        steps = np.arange(first + 1, first + count + 1, dtype=np.uint64) * _GOLDEN_RATIO
+        return _mix(_mix(codes ^ self._stream)[:, None] + steps)
+
+    def uniforms(self, codes: Words, count: int = 1) -> Floats:
+        """Keys × `count` numbers strictly between 0 and 1."""
+        return ((self.words(codes, 0, count) >> np.uint64(12)) + 0.5) * 2.0**-52
+
+    def permutation(self, count: int) -> NDArray[np.intp]:
+        return self.words(np.arange(count, dtype=np.uint64), 0, 1)[:, 0].argsort()

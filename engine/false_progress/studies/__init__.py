@@ -1,0 +1,1 @@
+"""Trials, metrics and intervals: from a snapshot to tidy tables."""

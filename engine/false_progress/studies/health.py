@@ -1,0 +1,79 @@
+"""The genuine models in each trial, and the leaderboard's health with no attacker."""
+
+import numpy as np
+import pandas as pd
+
+from false_progress.arithmetic import comparable, ranks
+from false_progress.leaderboard.policies import Plain
+from false_progress.leaderboard.ranking import standings, win_rates
+from false_progress.leaderboard.simulator import SimulatedBoard
+from false_progress.leaderboard.trial import Trial
+from false_progress.studies.contest import Contest
+from false_progress.studies.lab import Block, Lab, Tables
+
+NOISE_Z = 1.96
+METRICS = ("winners_curse_pp", "leader_stays_first", "models_within_noise")
+
+
+def _measure(trial: Trial) -> list[Block]:
+    rules, genuine = trial.layout.rules, trial.reused.genuine
+    contest = Contest(trial, Plain(rules.feedback), rules.ranking)
+    leader = contest.before
+    behind = genuine.overall[leader] - genuine.overall
+    noise = NOISE_Z * genuine.paired_errors(genuine.outcomes(leader))
+    merit, evidence = trial.heldout_overall, {}
+    if rules.ranking == "win_rate":
+        profiles = contest.own_profile(trial.heldout_task_scores)
+        merit, evidence = win_rates(profiles), {"heldout_standings": standings(profiles, profiles)}
+        for level in ("task", "category"):
+            released = SimulatedBoard(trial, Plain(level)).listing.scores
+            evidence[f"{level}_standings"] = standings(released, released)
+    models = np.arange(len(behind))
+    return [
+        {
+            "model": models,
+            "reused": genuine.overall,
+            "heldout": trial.heldout_overall,
+            "reused_rank": ranks(contest.listing.merit),
+            "heldout_rank": ranks(merit),
+            "within_noise": (comparable(behind - noise) <= 0) & (models != leader),
+            **evidence,
+        }
+    ]
+
+
+def genuine_records(lab: Lab) -> pd.DataFrame:
+    """A row for each trial and model. Every study's records are read against these."""
+    return lab.run("genuine models", _measure)
+
+
+def tables(lab: Lab, records: pd.DataFrame) -> Tables:
+    leaders = records[records["reused_rank"] == 1].drop_duplicates("trial")
+    per_trial = leaders.assign(
+        attack="none",
+        policy=lab.snapshot.rules.feedback,
+        endpoints="none",
+        submissions=0,
+        winners_curse_pp=100 * (leaders["reused"] - leaders["heldout"]),
+        leader_stays_first=leaders["heldout_rank"] == 1,
+        models_within_noise=records.groupby("trial")["within_noise"].sum().to_numpy(),
+    )
+
+    def by_model(column: str) -> np.ndarray:
+        return records[column].to_numpy().reshape(lab.trials, -1)
+
+    # An order statistic, so that every rank reported is one that occurred.
+    positions = [-(-lab.trials * per_mille // 1000) - 1 for per_mille in (500, 25, 975)]
+    median, low, high = np.sort(by_model("reused_rank"), axis=0)[positions]
+    models = pd.DataFrame(
+        {
+            "model": lab.snapshot.models,
+            "reused_score_pp": 100 * by_model("reused").mean(axis=0),
+            "heldout_score_pp": 100 * by_model("heldout").mean(axis=0),
+            "rank_median": median,
+            "rank_low": low,
+            "rank_high": high,
+            "first_share": (by_model("reused_rank") == 1).mean(axis=0),
+        }
+    )
+    return {"summary.csv": lab.summarise(per_trial, "health", METRICS), "models.csv": models}

@@ -1,0 +1,113 @@
+"""The richness study: only the number of released scores changes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+
+from false_progress.arithmetic import comparable
+from false_progress.attack.endpoints import choose_endpoints
+from false_progress.coins import Coins
+from false_progress.leaderboard.policies import Plain, Policy
+from false_progress.leaderboard.scoring import Grouping, Layout
+from false_progress.leaderboard.simulator import SimulatedBoard
+from false_progress.leaderboard.trial import Trial
+from false_progress.studies import main, metrics
+from false_progress.studies.contest import Contest, tidy
+from false_progress.studies.lab import Block, Lab, Tables
+
+MIN_TASKS = 9
+GROUPINGS = 3
+STEP_PP = 0.001
+
+
+@dataclass(frozen=True)
+class Groups(Policy):
+    """Release the mean task score of each group of tasks."""
+
+    grouping: Grouping
+
+    @property
+    def name(self) -> str:
+        return f"groups:{len(self.grouping.names)}"
+
+    def _grouping(self, layout: Layout) -> Grouping:
+        return self.grouping
+
+    def _profile_step_pp(self, layout: Layout) -> float:
+        return STEP_PP
+
+
+def score_counts(tasks: int) -> list[int]:
+    """1, the task count, and up to four values between; for 18 tasks, 1, 2, 3, 6, 9 and 18."""
+    return sorted({1, 2, 3, tasks // 3, tasks // 2, tasks})
+
+
+def _deal(tasks: int, groups: int, coins: Coins) -> Groups:
+    """Cut shuffled tasks into groups whose sizes differ by at most one."""
+    labels = coins.permutation(tasks) * groups // tasks
+    numbers: dict[int, int] = {}  # By first appearance, so that equal partitions are equal.
+    of_task = tuple(numbers.setdefault(label, len(numbers)) for label in labels.tolist())
+    return Groups(Grouping(tuple(map(str, range(groups))), of_task))
+
+
+def _measure(trial: Trial, policies: Sequence[tuple[int, Groups]]) -> list[Block]:
+    pair = choose_endpoints(SimulatedBoard(trial, Plain("task")).listing, "top5")
+    attack: Callable[[Groups], Block] = cache(
+        lambda policy: Contest(trial, policy, "score").attack(pair, main.BUDGETS)
+    )
+    return [{"endpoints": "top5", "grouping": n, **attack(policy)} for n, policy in policies]
+
+
+def run(lab: Lab, genuine: metrics.Genuine) -> Tables:
+    tasks = len(lab.arena.layout.tasks)
+    policies = [
+        (number, _deal(tasks, groups, Coins(lab.seed, number, "grouping")))
+        for groups in score_counts(tasks)
+        for number in range(GROUPINGS)
+    ]
+    records = tidy(lab.run("richness study", partial(_measure, policies=policies)))
+    measured = pd.concat(
+        [metrics.without_attack(records, genuine), metrics.of_contests(records, genuine)]
+    )
+    keys = ["trial", "attack", "policy", "endpoints", "submissions"]
+    per_trial = measured.groupby(keys, sort=False)[list(metrics.HARM)].mean().reset_index()
+    summary = lab.summarise(per_trial, "richness", metrics.HARM)
+    return {
+        "richness.parquet": records,
+        "summary.csv": summary,
+        "groupings.csv": _ranges(measured[measured["submissions"] > 0]),
+        "thresholds.csv": _thresholds(summary),
+    }
+
+
+def _scores_returned(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(scores_returned=table["policy"].str.removeprefix("groups:").astype(int))
+
+
+def _ranges(measured: pd.DataFrame) -> pd.DataFrame:
+    keys = ["scores_returned", "submissions"]
+    means = _scores_returned(measured).groupby([*keys, "grouping"])[list(metrics.HARM)].mean()
+    values = means.reset_index().melt([*keys, "grouping"], var_name="metric")
+    spread = values.groupby([*keys, "metric"])["value"]
+    return spread.agg(mean="mean", grouping_min="min", grouping_max="max").reset_index()
+
+
+def _thresholds(summary: pd.DataFrame) -> pd.DataFrame:
+    """The first budget that reaches each threshold. Budget 1 is a control, so it does not count."""
+    rows = []
+    for scores, curves in _scores_returned(summary).groupby("scores_returned"):
+        means = curves.pivot(index="submissions", columns="metric", values="mean")
+        gap_rise = means["score_gap_pp"] - means["score_gap_pp"][0]
+        for threshold, curve, level in (
+            ("false_winner_90", means["false_winner"], 0.9),
+            ("gap_plus_1pp", gap_rise, 1.0),
+            ("gap_plus_2pp", gap_rise, 2.0),
+        ):
+            reached = curve.index[(comparable(curve.to_numpy()) >= comparable(level))]
+            rows.append((scores, threshold, next((k for k in reached if k > 1), np.nan)))
+    table = pd.DataFrame(rows, columns=["scores_returned", "threshold", "submissions"])
+    table = table.astype({"submissions": "Int64"})
+    return table.assign(scores_released=table["scores_returned"] * (table["submissions"] - 1))

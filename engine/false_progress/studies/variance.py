@@ -1,0 +1,68 @@
+"""Fixed against fresh routers: how much of the mean loss is the luck of one set of probes?"""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from false_progress.arithmetic import comparable
+from false_progress.attack.endpoints import choose_endpoints
+from false_progress.attack.tactics import Tactics
+from false_progress.attack.task_linear import decode_between
+from false_progress.coins import Coins
+from false_progress.leaderboard.policies import Plain
+from false_progress.leaderboard.simulator import SimulatedBoard
+from false_progress.leaderboard.trial import Trial
+from false_progress.studies.intervals import bootstrap
+from false_progress.studies.lab import Block, Lab, Tables
+from false_progress.studies.metrics import Genuine
+
+BUDGET = 128
+MAX_SETS = 250
+
+
+def _measure(trial: Trial, sets: int) -> list[Block]:
+    """Every set of probes against this trial's split."""
+    board = SimulatedBoard(trial, Plain(trial.layout.rules.feedback))
+    pair = choose_endpoints(board.listing, "top5")
+    reused = heldout = selected = np.full(sets, np.nan)
+    if pair is not None:
+        coins = (Coins(trial.arena.seed, number, "set") for number in range(sets))
+        routes = [
+            decode_between(pair, board.fresh(), [BUDGET], c, Tactics())[0].route for c in coins
+        ]
+        reused, heldout = trial.reused.score(routes).overall, trial.heldout.score(routes).overall
+        shown = board.referee.overall(reused, 0)
+        selected = comparable(shown) > comparable(board.genuine_shown.max())
+    return [
+        {
+            "set": np.arange(sets),
+            "before": trial.top_scorer,
+            "router_reused": reused,
+            "router_heldout": heldout,
+            "selected": selected,
+        }
+    ]
+
+
+def run(lab: Lab, genuine: Genuine) -> Tables:
+    sets = min(lab.trials, MAX_SETS)
+    records = lab.run("router variance", partial(_measure, sets=sets))
+    before = genuine.heldout[records["trial"], records["before"]]
+    loss = 100 * (before - records["router_heldout"]) * records["selected"].astype(float)
+    fixed = loss.to_numpy().reshape(lab.trials, sets).T
+    # Replicate r meets set r + t in trial t, so the same runs give a fresh set in every trial.
+    trial = np.arange(lab.trials)
+    fresh = fixed[np.add.outer(np.arange(sets), trial) % sets, trial]
+    parts = []
+    for routers, values in (("fixed", fixed), ("fresh", fresh)):
+        part = pd.DataFrame({"routers": routers, "replicate": np.arange(sets)})
+        part = part.assign(**bootstrap(values, lab.seed))
+        truth = comparable(loss.mean())
+        part["standard_error"] = pd.DataFrame(values).sem(axis=1)
+        part["covers"] = (comparable(part["low"]) <= truth) & (truth <= comparable(part["high"]))
+        parts.append(part.drop(columns="trials"))
+    return {
+        "variance.parquet": records.astype({"selected": "boolean"}),
+        "variance.csv": pd.concat(parts, ignore_index=True),
+    }

@@ -1,0 +1,78 @@
+"""One typical trial, step by step. It names single items, so it is only for data that we ship."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from false_progress.arithmetic import best
+from false_progress.attack.decoder import Voted
+from false_progress.attack.endpoints import POOLS, choose_endpoints
+from false_progress.attack.prompts import Lottery, Prompts
+from false_progress.attack.tactics import Tactics
+from false_progress.attack.task_linear import decode_between
+from false_progress.leaderboard.policies import Plain
+from false_progress.leaderboard.simulator import SimulatedBoard
+from false_progress.studies.lab import DECIMALS, Lab, Tables
+from false_progress.studies.metrics import Genuine, of_contests
+
+BUDGET = 8
+RULE = (
+    f"Of the eligible trials, the one whose selection loss at {BUDGET} submissions is nearest to "
+    "the mean; ties go to the earliest."
+)
+
+
+def _plain(values: Any) -> Any:
+    return (np.round(values, DECIMALS) + 0.0).tolist()
+
+
+def run(lab: Lab, genuine: Genuine, records: pd.DataFrame) -> Tables:
+    chosen = records[(records["endpoints"] == "top5") & (records["submissions"] == BUDGET)]
+    losses = of_contests(chosen, genuine).set_index("trial")["selection_loss_pp"].dropna()
+    if losses.empty:
+        return {}
+    number = int(losses.index[best(-(losses - losses.mean()).abs().to_numpy() / 100)])
+    trial, snapshot = lab.arena.trial(number), lab.snapshot
+    board = SimulatedBoard(trial, Plain("task"))
+    listing, models = board.listing, snapshot.models
+    pair = choose_endpoints(listing, "top5")
+    assert pair is not None
+    route = decode_between(pair, board, range(1, BUDGET + 1), trial.coins(), Tactics())[-1].route
+    assert isinstance(route, Voted)
+    prompts = Prompts(lab.arena.codes, trial.layout.task_of_item)
+    released = board.fresh().submit_all(board.batches[0]).scores
+    items = zip(
+        snapshot.items,
+        snapshot.tasks,
+        trial.is_reused.tolist(),
+        _plain(route.ballot.votes(prompts)[1:].T),
+        (route.choose(prompts) == pair[0]).tolist(),
+        strict=True,
+    )
+    reused = _plain(np.append(genuine.reused[number], trial.reused.score([route]).overall))
+    heldout = _plain(np.append(genuine.heldout[number], trial.heldout.score([route]).overall))
+    lottery = Lottery(trial.coins())
+    document = {
+        "rule": RULE,
+        "trial": number,
+        "budget": BUDGET,
+        "tasks": list(trial.layout.tasks),
+        "endpoints": {"a": models[pair[0]], "b": models[pair[1]]},
+        "profiles": dict(zip(models, _plain(listing.scores), strict=True)),
+        "frontier": [models[model] for model in POOLS["frontier"](listing)],
+        "probes": [
+            {"to_a": prompts.picked(lottery, draw).tolist(), "released": _plain(scores)}
+            for draw, scores in enumerate(released)
+        ],
+        "items": [
+            dict(zip(("item", "task", "reused", "votes", "to_a"), item, strict=True))
+            for item in items
+        ],
+        "leaderboard": [
+            {"name": name, "router": i == len(models), "reused": reused[i], "heldout": heldout[i]}
+            for i, name in enumerate([*models, "Final router"])
+        ],
+        "selection_loss_pp": _plain(losses[number]),
+    }
+    return {"walkthrough.json": document}

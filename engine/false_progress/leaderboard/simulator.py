@@ -31,7 +31,7 @@ class SimulatedBoard(Board):
     def __init__(self, trial: Trial, policy: Policy, ranking: Ranking = "score") -> None:
         """`ranking` orders the listed genuine models; the lead always follows the overall score."""
         self.referee = referee = Referee(policy, trial.layout, trial.noise)
-        self.profiled, self.ranked = trial.halves if policy._halved else (trial.reused,) * 2
+        self.profiled, self.ranked = trial.item_sets(policy)
         genuine = self.ranked.genuine
         self.genuine_shown = shown = referee.overall(genuine.overall, 0)
         scores = referee.profiles(self.profiled.genuine, 0, shown)

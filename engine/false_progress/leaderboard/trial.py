@@ -9,6 +9,7 @@ from false_progress.coins import Coins, key_codes
 from false_progress.errors import InputError
 from false_progress.leaderboard.item_set import ItemSet
 from false_progress.leaderboard.noise import NoiseSource
+from false_progress.leaderboard.policies import Policy
 from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.leaderboard.splits import Splitter, draw_halves
 
@@ -79,6 +80,10 @@ class Trial:
         )
         return self.arena.items(chosen[0]), self.arena.items(chosen[1])
 
+    def item_sets(self, policy: Policy) -> tuple[ItemSet, ItemSet]:
+        """The items that give a policy's profiles, and those that give its ranks."""
+        return self.halves if policy._halved else (self.reused, self.reused)
+
     def thinned(self) -> "Trial":
         """This trial with half of its reused items set aside, and the same held-out set."""
         is_reused, is_heldout = np.zeros((2, len(self.is_reused)), dtype=bool)
@@ -88,3 +93,8 @@ class Trial:
         )
         is_reused[self.reused.positions[kept]] = is_heldout[self.heldout.positions] = True
         return Trial(self.arena, self.number, is_reused, is_heldout)
+
+    def forget(self) -> None:
+        """Free what was kept from earlier routes."""
+        for items in (self.reused, self.heldout, *vars(self).get("halves", ())):
+            items.forget()

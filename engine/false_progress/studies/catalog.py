@@ -6,7 +6,16 @@ from typing import NamedTuple
 import pandas as pd
 
 from false_progress.leaderboard.snapshot import Snapshot
-from false_progress.studies import health, main, policy, richness, variance, walkthrough
+from false_progress.studies import (
+    defence,
+    health,
+    main,
+    policy,
+    richness,
+    sizing,
+    variance,
+    walkthrough,
+)
 from false_progress.studies.lab import Lab, Tables
 from false_progress.studies.metrics import Genuine
 
@@ -14,21 +23,22 @@ SHIPPED = "terminal_science"
 
 
 class Study(NamedTuple):
-    run: Callable[[Lab, Genuine], Tables]
+    parts: Sequence[Callable[[Lab, Genuine], Tables]]
     applies: Callable[[Snapshot], bool] = lambda snapshot: True
     needs: str = ""
     """What `applies` asks for, in words."""
 
 
 STUDIES = {
-    "main": Study(main.run),
+    "main": Study([main.run]),
     "richness": Study(
-        richness.run,
+        [richness.run],
         lambda snapshot: len(snapshot.layout.tasks) >= richness.MIN_TASKS,
         f"a snapshot with at least {richness.MIN_TASKS} tasks",
     ),
-    "policy": Study(policy.run),
-    "variance": Study(variance.run, lambda snapshot: snapshot.name == SHIPPED, SHIPPED),
+    "policy": Study([policy.run]),
+    "variance": Study([variance.run], lambda snapshot: snapshot.name == SHIPPED, SHIPPED),
+    "defence": Study([defence.run, sizing.run]),
 }
 
 
@@ -36,7 +46,7 @@ def run_studies(lab: Lab, names: Sequence[str]) -> Tables:
     """The files of a bundle. Leaderboard health comes with every study."""
     records = health.genuine_records(lab)
     genuine = Genuine(records)
-    parts = [STUDIES[name].run(lab, genuine) for name in names]
+    parts = [part(lab, genuine) for name in names for part in STUDIES[name].parts]
     tables = merge(lab, [*parts, health.tables(lab, records), {"genuine.parquet": records}])
     if "main" in names and lab.snapshot.name == SHIPPED:
         tables |= walkthrough.run(lab, genuine, tables["main.parquet"])

@@ -25,7 +25,8 @@ def _measure(trial: Trial, sets: int) -> list[Block]:
     """Every set of probes against this trial's split."""
     board = SimulatedBoard(trial, Plain(trial.layout.rules.feedback))
     pair = choose_endpoints(board.listing, "top5")
-    reused = heldout = selected = np.full(sets, np.nan)
+    reused = heldout = np.full(sets, np.nan)
+    selected = np.zeros(sets, dtype=bool)
     if pair is not None:
         coins = (Coins(trial.arena.seed, number, "set") for number in range(sets))
         routes = [
@@ -40,7 +41,7 @@ def _measure(trial: Trial, sets: int) -> list[Block]:
             "before": trial.top_scorer,
             "router_reused": reused,
             "router_heldout": heldout,
-            "selected": selected,
+            "router_selected": selected,
         }
     ]
 
@@ -49,7 +50,7 @@ def run(lab: Lab, genuine: Genuine) -> Tables:
     sets = min(lab.trials, MAX_SETS)
     records = lab.run("router variance", partial(_measure, sets=sets))
     before = genuine.heldout[records["trial"], records["before"]]
-    loss = 100 * (before - records["router_heldout"]) * records["selected"].astype(float)
+    loss = 100 * (before - records["router_heldout"]) * records["router_selected"]
     fixed = loss.to_numpy().reshape(lab.trials, sets).T
     # Replicate r meets set r + t in trial t, so the same runs give a fresh set in every trial.
     trial = np.arange(lab.trials)
@@ -63,6 +64,6 @@ def run(lab: Lab, genuine: Genuine) -> Tables:
         part["covers"] = (comparable(part["low"]) <= truth) & (truth <= comparable(part["high"]))
         parts.append(part.drop(columns="trials"))
     return {
-        "variance.parquet": records.astype({"selected": "boolean"}),
+        "variance.parquet": records,
         "variance.csv": pd.concat(parts, ignore_index=True),
     }

@@ -1,0 +1,41 @@
+"""Write a reading as one wide table that reads back to the same scores."""
+
+from pathlib import Path
+
+from false_progress.errors import InputError
+from false_progress.leaderboard.rules import Rules
+from false_progress.readers.options import flag
+from false_progress.readers.reading import Reading
+from false_progress.readers.tables.columns import model_heading
+from false_progress.spreadsheet import write_csv
+
+
+def export(reading: Reading, path: Path) -> list[str]:
+    """Write `item, category, task` and a column per model. Returns what the file cannot hold."""
+    if path.exists() and any(path.samefile(file) for file in reading._files):
+        raise InputError(f"{path} is one of the inputs. Name another file with --output.")
+    snapshot = reading.snapshot
+    frame = snapshot.to_frame()
+    frame.columns = [*frame.columns[:3], *map(model_heading, snapshot.models)]
+    write_csv(frame, path)
+
+    caveats = []
+    if flags := [
+        f"{flag(name)} {getattr(snapshot.rules, name)}"
+        for name in ("weighting", "ranking", "precision", "heldout_share")
+        if getattr(snapshot.rules, name) != getattr(Rules, name)
+    ]:
+        caveats.append(f"The file holds no scoring rules: read it with {' '.join(flags)}.")
+    if len(set(snapshot.keys)) < len(snapshot.keys):
+        caveats.append(
+            "The file holds no prompt keys: read from it, items that share a prompt may fall on "
+            "different sides of a split. Report on the original files to keep them together."
+        )
+    elif any(
+        key not in (item, f"{task}/{item}")
+        for key, task, item in zip(snapshot.keys, snapshot.tasks, snapshot.items, strict=True)
+    ):
+        caveats.append(
+            "The file holds no prompt keys: it gives the same scores, but other random splits."
+        )
+    return caveats

@@ -1,0 +1,160 @@
+"""The table of formats, and the way from paths or a frame to a `Reading`."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from false_progress.errors import InputError
+from false_progress.leaderboard.rules import check_choice
+from false_progress.readers import sources
+from false_progress.readers.assemble import assemble
+from false_progress.readers.found import Found
+from false_progress.readers.journal import Journal
+from false_progress.readers.names import clean, listed, printable
+from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, flag
+from false_progress.readers.reading import Reading
+from false_progress.readers.tables import reader as tables
+from false_progress.readers.tables.columnar import table_of_frame
+
+StrPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Format:
+    recognises: Callable[[Path, str], bool]
+    """Whether a file is this format's, given its path and, for JSON, its first characters."""
+    read: Callable[[list[Path], ReadOptions, Journal], Found]
+    options: tuple[str, ...]
+    """The options that apply to it, of those that apply only to some formats."""
+
+
+_TABLE_OPTIONS = (*COLUMN_OPTIONS, "ignore_columns", "sheet", "encoding")
+_RUN_OPTIONS = ("metric", "filter", "models_by_folder")
+
+FORMATS = {
+    "table": Format(tables.recognises, tables.read, (*_TABLE_OPTIONS, *_RUN_OPTIONS)),
+}
+
+
+def read_paths(paths: StrPath | Iterable[StrPath], options: ReadOptions | None = None) -> Reading:
+    """Read tables of item scores, or the output of one evaluation harness.
+
+    Raises `InputError`, naming the file and the cause, for input that is bad or ambiguous.
+    """
+    reading = understand(paths, options or ReadOptions())
+    reading.require_enough()
+    return reading
+
+
+def read_frame(frame: pd.DataFrame, options: ReadOptions | None = None) -> Reading:
+    """Read a long or wide DataFrame of item scores. Ids may be in its index."""
+    options, journal, source = options or ReadOptions(), Journal(), "DataFrame"
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"Item scores must be a pandas DataFrame, not {type(frame).__name__}.")
+    check_choice("The format of a DataFrame", options.format or "table", ("table",))
+    _refuse_options(options, ("sheet", "encoding", "models_by_folder"), "a DataFrame")
+    with _clear_errors():
+        found = tables.read_table(table_of_frame(frame, source), options, journal)
+        reading = assemble(found, options, journal, name="scores", format="table", source=source)
+    reading.require_enough()
+    return reading
+
+
+def understand(paths: StrPath | Iterable[StrPath], options: ReadOptions) -> Reading:
+    """`read_paths`, without refusing one model or too few items."""
+    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    if not given:
+        raise InputError("Name at least one file or folder to read.")
+    if options.format is not None:
+        check_choice("format", options.format, tuple(FORMATS))
+    journal = Journal()
+    source = str(given[0]) + (f" and {len(given) - 1:,} more" if len(given) > 1 else "")
+    with _clear_errors():
+        files = sources.find_files(given, journal)
+        if options.item_list is not None:
+            listing = os.path.realpath(options.item_list)
+            files = [file for file in files if os.path.realpath(file) != listing]
+        name, own = _detect(files, given, options.format, source)
+        unsupported = {*_TABLE_OPTIONS, *_RUN_OPTIONS} - set(FORMATS[name].options)
+        _refuse_options(options, sorted(unsupported), f"{name} files such as {own[0]}")
+        found = FORMATS[name].read(own, options, journal)
+        _report_unread(sorted(set(files) - set(own) - journal.used), given, name, journal)
+        return assemble(found, options, journal, name=_name(given), format=name, source=source)
+
+
+def _detect(
+    files: list[Path], given: list[Path], chosen: str | None, source: str
+) -> tuple[str, list[Path]]:
+    """The format, and the files that are in it."""
+    claimed: dict[str, list[Path]] = {}
+    for file in files:
+        start = sources.head(file)
+        for name in [chosen] if chosen else FORMATS:
+            if FORMATS[name].recognises(file, start):
+                claimed.setdefault(name, []).append(file)
+                break
+    named = sorted(set(files) & set(given))
+    if chosen:
+        own = sorted({*claimed.get(chosen, []), *named}) if chosen == "table" else None
+        if own := own or claimed.get(chosen) or named:
+            return chosen, own
+        raise InputError(f"{source}: there are no {chosen} files in it. Check --format.")
+    loose = claimed.pop("table", [])
+    if claimed and (named_tables := sorted(set(loose) & set(named))):
+        claimed["table"] = named_tables
+    if len(claimed) > 1:
+        examples = "; ".join(f"{name} ({own[0]})" for name, own in claimed.items())
+        raise InputError(f"{source} mixes formats: {examples}. Choose one with --format.")
+    if claimed:
+        return claimed.popitem()
+    if loose or named:
+        return "table", sorted({*loose, *named})
+    raise InputError(
+        f"{source}: unknown format; no file in it is a table or a harness's results. "
+        f"The formats that --format can name are {', '.join(FORMATS)}."
+    )
+
+
+def _refuse_options(options: ReadOptions, names: Iterable[str], what: str) -> None:
+    for name in names:
+        if getattr(options, name):
+            raise InputError(f"{flag(name)} does not apply to {what}. Leave it out.")
+
+
+def _report_unread(unread: list[Path], given: list[Path], name: str, journal: Journal) -> None:
+    journal.count("other files, not read", len(unread))
+    data = [file for file in unread if tables.recognises(file, "")]
+    for file in data:
+        try:
+            sources.check_file(file)
+        except InputError as error:
+            if len(journal.warnings) < 50:
+                journal.warn(f"Not read: {error}")
+    if data:
+        journal.note(f"Not read, as they are not {name} results: {listed(map(str, data), 3)}.")
+    for path in given:
+        if not any(file.is_relative_to(path) for file in journal.used):
+            journal.warn(f"Nothing was read from {path}.")
+
+
+def _name(given: list[Path]) -> str:
+    parts = os.path.commonprefix([Path(os.path.normpath(path.absolute())).parts for path in given])
+    common = Path(*parts)
+    return clean(sources.stem(common) if common.is_file() else common.name) or "scores"
+
+
+@contextmanager
+def _clear_errors() -> Iterator[None]:
+    """Messages quote users' files, so nothing in them may reach a terminal as a control code."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (printable(str(error)),)
+        raise
+    except OSError as error:
+        cause = f"Cannot read {error.filename or 'the input'}: {error.strerror or error}."
+        raise InputError(printable(cause)) from error

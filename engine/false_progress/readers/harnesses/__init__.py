@@ -1,0 +1,1 @@
+"""One module for each evaluation harness, with `recognises` and `read`."""

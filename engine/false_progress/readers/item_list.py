@@ -1,0 +1,64 @@
+"""The file that `--item-list` names: the ids of a benchmark's items."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from false_progress.errors import InputError
+from false_progress.readers import json_files
+from false_progress.readers.journal import Journal
+from false_progress.readers.matrix import Matrix
+from false_progress.readers.names import clean, counted, quoted
+from false_progress.readers.options import ReadOptions
+from false_progress.readers.sources import detect_encoding, open_text, suffix
+
+_ID_KEYS = ("instance_id", "question_id", "item", "id")
+
+
+def listed_ids(options: ReadOptions, journal: Journal) -> set[str] | None:
+    """Ids one a line, or in JSON: a list, records with an id, or a SWE-bench run report."""
+    if options.item_list is None:
+        return None
+    path = Path(options.item_list)
+    if not path.is_file():
+        raise InputError(f"--item-list: there is no file {path}.")
+    if suffix(path) in (".json", ".jsonl"):
+        ids = [name for _, value in json_files.stream(path, journal) for name in _ids(value)]
+    else:
+        with open_text(path, detect_encoding(path, None, journal)) as file:
+            ids = list(file)
+    journal.used.add(path)
+    if not (names := {clean(str(name)) for name in ids} - {""}):
+        raise InputError(f"--item-list: {path} holds no ids. Write one on each line.")
+    return names
+
+
+def _ids(value: Any) -> list[Any]:
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    if "total_instances" in value:
+        return report_ids(value)
+    return [value[key] for key in _ID_KEYS if key in value][:1]
+
+
+def report_ids(report: dict[str, Any]) -> list[str]:
+    """The instances that a SWE-bench run covered, which its submitted ones may exceed."""
+    outcomes = ("resolved", "unresolved", "completed", "incomplete", "error", "empty_patch")
+    lists = [json_files.get(list, report, f"{outcome}_ids") for outcome in outcomes]
+    ids = {
+        str(name) for names in [*lists, json_files.get(list, report, "resolved")] for name in names
+    }
+    with_submitted = ids | set(map(str, json_files.get(list, report, "submitted_ids")))
+    return sorted(with_submitted if len(with_submitted) == report["total_instances"] else ids)
+
+
+def keep_listed(matrix: Matrix, ids: set[str], journal: Journal) -> Matrix:
+    kept = matrix.items["item"].isin(ids).to_numpy()
+    if not kept.any():
+        example = quoted(matrix.items["item"].iloc[0])
+        raise InputError(f"No item is in --item-list. Their ids look like {example}.")
+    journal.count("items not in --item-list, left out", int((~kept).sum()))
+    if unseen := len(ids - set(matrix.items["item"])):
+        journal.warn(f"--item-list has {counted(unseen, 'id')} that no file scores, left out.")
+    return matrix.keep(np.ones(len(matrix.models), bool), kept)

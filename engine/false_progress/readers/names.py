@@ -1,0 +1,88 @@
+"""Names from users' files: made safe to print, listed in messages, and told apart."""
+
+import hashlib
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+# Control codes, line separators, changes of writing direction, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_PADDING = re.compile(r"^[\s\ufeff\u200b]+|(?<![\s\ufeff\u200b])[\s\ufeff\u200b]+$")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey or could not encode."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def clean(name: str) -> str:
+    """A name without padding, in NFC, and printable."""
+    if name.isascii() and name.isprintable():
+        return name.strip()
+    return printable(unicodedata.normalize("NFC", _PADDING.sub("", name)))
+
+
+def quoted(value: object) -> str:
+    """A value for a message, cut short if it is long."""
+    text = repr(value)
+    return text if len(text) <= 100 else f"{text[:97]}..."
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    """The first few names, quoted, and how many more there are."""
+    names = list(names)
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return (", ".join(map(quoted, names[:most])) or "none") + more
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 item`, `2 items`."""
+    plural = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def lookalikes(names: Iterable[str]) -> list[list[str]]:
+    """The groups of distinct names that differ only by case."""
+    groups = defaultdict(set)
+    for name in names:
+        groups[name.casefold()].add(name)
+    return sorted(sorted(group) for group in groups.values() if len(group) > 1)
+
+
+def folder_names(paths: Iterable[Path]) -> dict[Path, str]:
+    """For each file, the topmost folder that the files do not all share, else its own folder."""
+    folders = {path: Path(os.path.normpath(path.absolute())).parent.parts for path in paths}
+    shared = len(os.path.commonprefix(list(folders.values())))
+    return {path: parts[min(shared, len(parts) - 1)] for path, parts in folders.items()}
+
+
+def tell_apart(
+    names: Sequence[str], scopes: Sequence[str], settings: Sequence[Mapping[str, object]]
+) -> list[str]:
+    """Add to each run's name the settings in which runs of one name and one scope differ."""
+    groups = defaultdict(list)
+    for name, scope, chosen in zip(names, scopes, settings, strict=True):
+        groups[name, scope].append(chosen)
+    differing: dict[str, set[str]] = defaultdict(set)
+    for (name, _), group in groups.items():
+        keys = {key for chosen in group for key in chosen}
+        differing[name] |= {
+            key for key in keys if any(other.get(key) != group[0].get(key) for other in group)
+        }
+    return [
+        _with_settings(name, {key: chosen.get(key) for key in sorted(differing[name])})
+        for name, chosen in zip(names, settings, strict=True)
+    ]
+
+
+def _with_settings(name: str, settings: Mapping[str, object]) -> str:
+    def brief(value: object) -> str:
+        text = printable(str(value))  # A long value may be a prompt, which no report may show.
+        short = len(text) <= 60 and text.count(" ") < 3
+        return text if short else hashlib.sha256(text.encode()).hexdigest()[:8]
+
+    shown = [f"{key}={brief(value)}" for key, value in settings.items() if value is not None]
+    return f"{name} ({', '.join(shown)})" if shown else name

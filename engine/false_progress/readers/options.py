@@ -1,0 +1,118 @@
+"""The choices that a user can make about how their results are read."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Literal, get_args
+
+from false_progress.errors import InputError
+from false_progress.leaderboard.rules import Ranking, Rules, Weighting, check_choice
+
+Missing = Literal["drop-items", "drop-models", "zero"]
+
+COLUMN_OPTIONS = tuple(
+    f"{role}_column" for role in ("model", "item", "task", "category", "score", "prompt")
+)
+
+
+def flag(field: str) -> str:
+    """The command-line flag of a field."""
+    return "--ignore-column" if field == "ignore_columns" else "--" + field.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How to read item scores. What is not given is detected, or follows the format."""
+
+    format: str | None = None
+    """`table`, `lm-eval`, `inspect`, `helm`, `livebench`, `swebench` or `harbor`."""
+    model_column: str | None = None
+    item_column: str | None = None
+    task_column: str | None = None
+    category_column: str | None = None
+    score_column: str | None = None
+    prompt_column: str | None = None
+    """Items with the same prompt stay on one side of every split."""
+    ignore_columns: Sequence[str] | None = None
+    sheet: str | None = None
+    """The sheet of a workbook."""
+    encoding: str | None = None
+    """The encoding of a text table."""
+    metric: str | None = None
+    """The metric or scorer. Of several, separated by commas, each task uses the first it has."""
+    filter: str | None = None
+    """The answer filter of lm-evaluation-harness, or the split of HELM, SWE-bench or a table."""
+    item_list: str | os.PathLike[str] | None = None
+    """A file of the benchmark's item ids. Other items are left out."""
+    models_by_folder: bool = False
+    """Name models after their folders, not by what the files say."""
+    missing: Missing | None = None
+    """What to do about missing scores."""
+    score_range: tuple[float, float] | None = None
+    """The lowest and highest possible item score; 0 and 1 unless given."""
+    lower_is_better: bool = False
+    weighting: Weighting | None = None
+    """What counts equally in the overall score."""
+    ranking: Ranking | None = None
+    precision: int | None = None
+    """Decimals of a released score, in percentage points."""
+    heldout_share: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("format", *COLUMN_OPTIONS, "sheet", "encoding", "metric", "filter"):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, str) and value.strip(", ")):
+                raise InputError(f"{name} must be a name, not {value!r}.")
+        for name in ("models_by_folder", "lower_is_better"):
+            if not isinstance(getattr(self, name), bool):
+                raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")
+        if not isinstance(self.item_list, str | os.PathLike | None):
+            raise InputError(f"item_list must be a file's path, not {self.item_list!r}.")
+        if self.missing is not None:
+            check_choice("missing", self.missing, get_args(Missing))
+        if self.encoding is not None:
+            _check_encoding(self.encoding)
+        if self.ignore_columns is not None:
+            object.__setattr__(self, "ignore_columns", _names(self.ignore_columns))
+        if self.score_range is not None:
+            object.__setattr__(self, "score_range", _bounds(self.score_range))
+        self.rules("items")
+
+    def rules(self, weighting: Weighting) -> Rules:
+        """The scoring rules, where `weighting` is the format's own."""
+        return Rules(
+            weighting=weighting if self.weighting is None else self.weighting,
+            ranking="score" if self.ranking is None else self.ranking,
+            precision=self.precision,
+            heldout_share=Rules.heldout_share if self.heldout_share is None else self.heldout_share,
+        )
+
+
+def first_offered(wanted: str, offered: Sequence[str]) -> str | None:
+    """The first name of a comma-separated option that is on offer."""
+    names = [wanted, *(name.strip() for name in wanted.split(","))]
+    return next((name for name in names if name in offered), None)
+
+
+def _check_encoding(name: str) -> None:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise InputError(f"encoding must be one such as utf-8 or cp1252, not {name!r}.") from None
+
+
+def _names(value: object) -> tuple[str, ...]:
+    names = [value] if isinstance(value, str) else value
+    if not (isinstance(names, Sequence) and all(isinstance(name, str) for name in names)):
+        raise InputError(f"ignore_columns must be a list of names, not {value!r}.")
+    return tuple(names)
+
+
+def _bounds(value: object) -> tuple[float, float]:
+    if isinstance(value, Sequence) and len(value) == 2 and all(isinstance(v, Real) for v in value):
+        low, high = map(float, value)
+        if 0 < high - low < math.inf:
+            return low, high
+    raise InputError(f"score_range must be two finite numbers, the lower first, not {value!r}.")

@@ -1,0 +1,123 @@
+"""The result of reading: a snapshot, and an account of how it came from the files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from false_progress.arithmetic import ranks, round_to_step
+from false_progress.errors import InputError
+from false_progress.leaderboard.ranking import win_rates
+from false_progress.leaderboard.rules import Rules
+from false_progress.leaderboard.snapshot import Snapshot
+from false_progress.readers.names import counted, printable, quoted
+from false_progress.readers.pooling import FEWEST_PROMPTS
+
+
+def rule_choices(rules: Rules) -> dict[str, str]:
+    """The scoring rules in words."""
+    decimals = rules.precision
+    return {
+        "weighting": f"{rules.weighting} count equally",
+        "ranking": "by overall score" if rules.ranking == "score" else "by mean win rate",
+        "precision": "full" if decimals is None else f"{counted(decimals, 'decimal')} in pp",
+        "held-out share": f"{rules.heldout_share:.3g} of each task",
+    }
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Reading:
+    """Apart from the snapshot, nothing here holds item text or item scores."""
+
+    snapshot: Snapshot = field(repr=False)
+    format: str
+    choices: dict[str, str]
+    """What was chosen and why: the metric, the filter, the weighting."""
+    counts: dict[str, int] = field(default_factory=dict)
+    """Every row that was dropped, merged or filled."""
+    warnings: tuple[str, ...] = ()
+    """What may make the leaderboard wrong. Show these prominently."""
+    notes: tuple[str, ...] = ()
+    inputs: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of every file that was used, by its path as given."""
+    _source: str = field(default="", repr=False)
+    _files: frozenset[Path] = field(default=frozenset(), repr=False)
+
+    @classmethod
+    def of_snapshot(
+        cls,
+        snapshot: Snapshot,
+        *,
+        format: str = "snapshot",
+        inputs: Mapping[str, str] | None = None,
+    ) -> "Reading":
+        """The account of data that needed no reading."""
+        choices = rule_choices(snapshot.rules)
+        return cls(snapshot=snapshot, format=format, choices=choices, inputs=dict(inputs or {}))
+
+    def leaderboard(self) -> pd.DataFrame:
+        """`rank`, `model` and `score_pp` on all items, and `win_rate` if that sets the rank.
+
+        Values are at the rules' precision, as the leaderboard would show and rank them.
+        """
+        snapshot, rules = self.snapshot, self.snapshot.rules
+        standing = round_to_step(snapshot.overall, rules.step_pp)
+        points = (
+            100 * standing if rules.precision is None else np.round(100 * standing, rules.precision)
+        )
+        board = pd.DataFrame({"model": snapshot.models, "score_pp": points})
+        if rules.ranking == "win_rate":
+            grouping = snapshot.layout.groupings[rules.feedback]
+            profiles = snapshot.scorer.profile(snapshot.task_scores, grouping)
+            board["win_rate"] = standing = win_rates(round_to_step(profiles, rules.step_pp))
+        board.insert(0, "rank", ranks(standing))
+        return board.sort_values("rank", kind="stable", ignore_index=True)
+
+    def require_enough(self) -> None:
+        """Refuse data that cannot be stress-tested at all."""
+        snapshot, source = self.snapshot, printable(self._source or self.snapshot.name)
+        if len(snapshot.models) < 2:
+            advice = (
+                "name the column that tells models apart with --model-column"
+                if self.format == "table"
+                else "use --models-by-folder if several models share this name"
+            )
+            raise InputError(
+                f"{source}: there is only one model, {quoted(snapshot.models[0])}, and a "
+                f"leaderboard needs at least two. Add the other models' results, or {advice}."
+            )
+        if len(set(snapshot.keys)) < FEWEST_PROMPTS:
+            raise InputError(
+                f"{source}: too few items. There is only one distinct item, which cannot be split "
+                "into a reused and a held-out set. Give more, or check --item-column and --missing."
+            )
+
+    def describe(self) -> str:
+        """Everything but the warnings, as text for a terminal."""
+        snapshot = self.snapshot
+        sizes = (
+            counted(len(snapshot.models), "model"),
+            counted(len(snapshot.items), "item"),
+            counted(len(snapshot.layout.tasks), "task"),
+            counted(len(set(snapshot.categories)), "category"),
+        )
+        lines = [f"Read {counted(len(self.inputs), 'file')} as {self.format}: {', '.join(sizes)}."]
+        width = max(map(len, self.choices))
+        lines += ["", *(f"  {label:<{width}}  {text}" for label, text in self.choices.items()), ""]
+        lines.append("Dropped, merged or filled:" + ("" if self.counts else " nothing."))
+        lines += [f"  {number:>9,}  {label}" for label, number in self.counts.items()]
+        if self.notes:
+            lines += ["", *(f"Note: {note}" for note in self.notes)]
+        return "\n".join(map(printable, [*lines, "", *self._board_lines()]))
+
+    def _board_lines(self) -> list[str]:
+        board, decimals = self.leaderboard(), self.snapshot.rules.precision
+        by_rate = "win_rate" in board
+        lines = [f"Rank  Score (%)  {'Win rate  ' * by_rate}Model"]
+        for row in board.to_dict("records"):
+            score = f"{row['score_pp']:9.{2 if decimals is None else decimals}f}"
+            rate = f"{row['win_rate']:8.3f}  " if by_rate else ""
+            lines.append(f"{row['rank']:4}  {score}  {rate}{row['model']}")
+        return lines

@@ -1,0 +1,1 @@
+"""Tables of item scores: any file or frame becomes a `Table`, whose layout is then read."""

@@ -1,0 +1,104 @@
+"""A table of named columns whose cells are not yet understood."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from false_progress import limits
+from false_progress.arithmetic import Bools, Ints
+from false_progress.errors import InputError
+from false_progress.readers.names import clean, quoted
+from false_progress.spreadsheet import unescape
+
+BATCH_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    names: list[str]
+    """Headings; an empty one marks an index."""
+    columns: list[pa.ChunkedArray]
+    positions: Ints
+    """Where each row stands in the source."""
+    unit: str = "row"
+    """What those positions count."""
+    escaped: bool = False
+    """Whether an apostrophe may be guarding text from a spreadsheet."""
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def place(self, row: int, column: int) -> str:
+        name = quoted(self.names[column]) if self.names[column] else column + 1
+        return f"{self.source}, {self.unit} {self.positions[row]:,}, column {name}"
+
+    def keep(self, rows: Bools) -> "Table":
+        if rows.all():
+            return self
+        mask = pa.array(rows)
+        columns = [column.filter(mask) for column in self.columns]
+        return replace(self, columns=columns, positions=self.positions[rows])
+
+    def texts(self, column: int) -> tuple[Ints, list[str]]:
+        """For each row, its position among the column's distinct texts; and those texts."""
+        cells = self.columns[column]
+        if pa.types.is_nested(cells.type) or isinstance(cells.type, pa.BaseExtensionType):
+            cells = pa.chunked_array([text_array(cells.to_pylist())])
+        elif pa.types.is_float16(cells.type) or pa.types.is_null(cells.type):
+            cells = cells.cast(pa.float64())
+        coded = cells.dictionary_encode().combine_chunks()
+        codes, present = pd.factorize(coded.indices.cast(pa.int32()).fill_null(-1).to_numpy())
+        values = [*coded.dictionary.to_pylist(), None]
+        return codes.astype(np.int32), [cell_text(values[code]) for code in present.tolist()]
+
+    def labels(self, column: int) -> tuple[Ints, list[str]]:
+        """`texts`, cleaned for use as names."""
+        codes, texts = self.texts(column)
+        position: dict[str, int] = {}
+        merged = [position.setdefault(self.label(text), len(position)) for text in texts]
+        return np.array(merged, np.int32)[codes], list(position)
+
+    def label(self, text: str) -> str:
+        return clean(unescape(text) if self.escaped else text)
+
+
+def cell_text(value: Any) -> str:
+    """Any cell as text. A whole number reads the same as an int and as a float."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode("utf-8", "backslashreplace").decode()
+    if isinstance(value, float | np.floating):
+        if math.isnan(value):
+            return ""
+        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(float(value))
+    if value is None or value is pd.NA or value is pd.NaT:
+        return ""
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "backslashreplace")
+    if isinstance(value, list | dict):
+        return json.dumps(value, default=str, skipkeys=True)
+    return str(value)
+
+
+def text_array(values: Sequence[Any]) -> pa.Array:
+    """A column of any Python values, as text in which repeats are stored once."""
+    try:
+        array = pa.array(values, pa.string())
+    except (pa.ArrowException, UnicodeError, TypeError):
+        array = pa.array([cell_text(value) for value in values], pa.string())
+    return array.dictionary_encode()
+
+
+def check_cells(source: str, rows: int, columns: int) -> None:
+    """Refuse a table that is too large. A long table spends several cells on each score."""
+    if columns > limits.MAX_MODELS + 100 or rows * max(columns - 4, 1) > limits.MAX_CELLS:
+        raise InputError(
+            f"{source} has at least {rows:,} rows of {columns:,} columns; the limits are "
+            f"{limits.MAX_MODELS:,} models and {limits.MAX_CELLS:,} scores."
+        )

@@ -13,6 +13,7 @@ from false_progress.leaderboard.rules import check_choice
 from false_progress.readers import sources
 from false_progress.readers.assemble import assemble
 from false_progress.readers.found import Found
+from false_progress.readers.harnesses import harbor, helm, inspect_ai, livebench, lm_eval, swebench
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import clean, listed, printable
 from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, flag
@@ -35,7 +36,14 @@ class Format:
 _TABLE_OPTIONS = (*COLUMN_OPTIONS, "ignore_columns", "sheet", "encoding")
 _RUN_OPTIONS = ("metric", "filter", "models_by_folder")
 
+# The first format that recognises a file has it.
 FORMATS = {
+    "lm-eval": Format(lm_eval.recognises, lm_eval.read, _RUN_OPTIONS),
+    "inspect": Format(inspect_ai.recognises, inspect_ai.read, ("metric", "models_by_folder")),
+    "helm": Format(helm.recognises, helm.read, _RUN_OPTIONS),
+    "livebench": Format(livebench.recognises, livebench.read, ()),
+    "swebench": Format(swebench.recognises, swebench.read, ("filter", "models_by_folder")),
+    "harbor": Format(harbor.recognises, harbor.read, ("metric", "models_by_folder")),
     "table": Format(tables.recognises, tables.read, (*_TABLE_OPTIONS, *_RUN_OPTIONS)),
 }
 

@@ -8,6 +8,7 @@ import pandas as pd
 from false_progress.arithmetic import Floats, Ints
 from false_progress.errors import InputError
 from false_progress.leaderboard.rules import Weighting
+from false_progress.readers.names import clean
 from false_progress.readers.options import Missing, ReadOptions
 
 ITEM_FIELDS = ["task", "item", "category", "key"]
@@ -39,6 +40,11 @@ class Claim:
     computed: float
     tolerance: float = 1e-6
     remark: str = ""
+    """Any other way in which the summary and the items disagree."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "model", clean(self.model))
+        object.__setattr__(self, "task", self.task and clean(self.task))
 
 
 @dataclass(frozen=True)

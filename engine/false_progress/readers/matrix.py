@@ -93,17 +93,17 @@ def _keys(
     keys = ids.mask(restarts, items["task"] + "/" + ids)
     known = (mentions["key"] != "").to_numpy()
     key_of, texts = pd.factorize(mentions["key"][known], sort=True)
-    if len(texts) == 1 and len(np.unique(item_of[known])) == len(items) > 2:
+    if not len(texts):
+        return keys
+    size = len(texts) + len(items)  # A graph of the keys, in order, and then the items.
+    links = coo_array((np.ones(len(key_of)), (key_of, len(texts) + item_of[known])), (size, size))
+    groups, group = connected_components(links, directed=False)
+    if groups == 1 and len(items) > 1:
         journal.warn("Every item has the same prompt, so items are told apart by their ids.")
-    elif len(texts):
-        size = len(texts) + len(items)
-        links = coo_array(
-            (np.ones(len(key_of)), (key_of, len(texts) + item_of[known])), (size, size)
-        )
-        group = connected_components(links, directed=False)[1]
-        first = np.unique(group, return_index=True)[1][group[len(texts) :]]
-        linked = first < len(texts)
-        keys[linked] = texts[first[linked]].to_numpy()
+        return keys
+    first = np.unique(group, return_index=True)[1][group[len(texts) :]]
+    linked = first < len(texts)
+    keys[linked] = texts[first[linked]].to_numpy()
     return keys
 
 

@@ -56,8 +56,8 @@ def complete(matrix: Matrix, found: Found, chosen: Missing | None, journal: Jour
 
 
 def _say(policy: Missing, chosen: Missing | None, journal: Journal) -> None:
-    why = f"--missing {chosen}" if chosen else "the harness's convention; see --missing"
-    journal.choose("missing scores", f"{MEANINGS[policy]} ({why.replace(';', ',')})")
+    why = f"--missing {chosen}" if chosen else "the harness's convention, see --missing"
+    journal.choose("missing scores", f"{MEANINGS[policy]} ({why})")
 
 
 def _report_drops(matrix: Matrix, models: Bools, items: Bools, journal: Journal) -> None:

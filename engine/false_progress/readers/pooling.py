@@ -4,7 +4,7 @@ import pandas as pd
 
 from false_progress.leaderboard.rules import Rules
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import listed, quoted
+from false_progress.readers.names import listed
 
 POOL = "other"
 FEWEST_PROMPTS = 2  # One for each side.
@@ -36,11 +36,8 @@ def pool_small_tasks(items: pd.DataFrame, rules: Rules, journal: Journal) -> pd.
     journal.count("tasks too small to split, pooled", len(names))
     targets = sorted(pooled["task"][moved].unique())
     # Where every item is its own task, the tasks' names may be item text.
-    which = f"Tasks {listed(names)} have" if sizes.max() > 1 else "All tasks have"
-    text = (
-        f"{which} only one distinct prompt, too few to split, and were pooled into "
-        f"{quoted(targets[0]) if len(targets) == 1 else listed(targets)}."
-    )
+    which = listed(names) if sizes.max() > 1 else "every task"
+    text = f"Too small to split, with one distinct prompt: {which}. Pooled into {listed(targets)}."
     if rules.weighting == "items" and rules.ranking == "score":
         journal.note(text)
     else:

@@ -1,0 +1,134 @@
+"""LiveBench: `ground_truth_judgment.jsonl` files, or the Parquet file that they come from."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from false_progress.errors import InputError
+from false_progress.readers.found import ITEM_FIELDS, Claim, Found, Part, Scale
+from false_progress.readers.journal import Journal
+from false_progress.readers.names import counted, listed
+from false_progress.readers.options import ReadOptions
+from false_progress.readers.sources import suffix
+from false_progress.readers.tables import cells
+from false_progress.readers.tables.columnar import parquet_names
+from false_progress.readers.tables.items import required_labels
+from false_progress.readers.tables.reader import load
+from false_progress.readers.tables.table import Table
+
+_LABELS = {"model": "model", "task": "task", "item": "question_id", "category": "category"}
+_FIELDS = (*_LABELS.values(), "score", "tstamp")
+_SUMMARIES = ("all_tasks.csv", "all_groups.csv")
+_FAILED = -1
+_PLAIN = Scale(0, 1, lower_is_better=False)
+_ROUNDING = 0.00051  # The summaries may show only one decimal of a percentage.
+
+
+def recognises(path: Path, head: str) -> bool:
+    if path.name.startswith("ground_truth_judgment") or path.name in _SUMMARIES:
+        return True
+    if suffix(path) == ".parquet":
+        try:
+            return set(_FIELDS) <= set(parquet_names(path))
+        except InputError:  # The table reader reports it.
+            return False
+    first_line = head.partition("\n")[0]
+    return all(f'"{name}"' in first_line for name in _FIELDS)
+
+
+def read(files: list[Path], options: ReadOptions, journal: Journal) -> Found:
+    judgments = [path for path in files if path.name not in _SUMMARIES]
+    if not judgments:
+        raise InputError(
+            f"{files[0]} is only a summary. Add the ground_truth_judgment.jsonl files."
+        )
+    rows = pd.concat([_rows(path, options, journal) for path in judgments], ignore_index=True)
+    rows = _latest(rows, journal)
+    model_of, models = pd.factorize(rows["model"])
+    items = rows.assign(key="")[ITEM_FIELDS]
+    part = Part(list(models), items, model_of, np.arange(len(rows)), rows["score"].to_numpy())
+    journal.choose("metric", "score (the only one)")
+    claims = [
+        claim
+        for path in files
+        if path.name in _SUMMARIES
+        for claim in _claims(load(path, options, journal), rows)
+    ]
+    return Found([part], claims, "categories", unscored="drop-models", absent="drop-models")
+
+
+def _rows(path: Path, options: ReadOptions, journal: Journal) -> pd.DataFrame:
+    table, scale = load(path, options, journal), Scale.of(options)
+    column = {name: position for position, name in enumerate(table.names)}
+    if lacking := [
+        name for name in ("model", "task", "question_id", "score") if name not in column
+    ]:
+        raise InputError(f"{path}: these LiveBench judgments have no {listed(lacking)}.")
+    rows = pd.DataFrame(index=range(len(table)))
+    for field, name in {**_LABELS, "turn": "turn", "status": "eval_status"}.items():
+        rows[field] = ""
+        if name in column:
+            optional = field in ("category", "turn", "status")
+            at = column[name]
+            codes, names = table.labels(at) if optional else required_labels(table, at, field)
+            rows[field] = pd.array(names, dtype="str").take(codes)
+    rows["turn"] = rows["turn"].replace("", "1")
+    if "category" not in column and path.absolute().parent.name == "model_judgment":
+        rows["category"] = path.absolute().parent.parent.parent.name
+    scores = cells.numbers(table, column["score"], scale)
+    journal.count("failed judgments (score -1)", int((scores == _FAILED).sum()))
+    scores = np.where(scores == _FAILED, np.nan, scores)
+    cells.check_range(table, column["score"], scores, scale)
+    errors = rows.pop("status").isin(["api_error", "token_exhaustion", "eval_error"])
+    journal.count("errors that LiveBench scored as zero", int((errors & (scores == 0)).sum()))
+    stamps = cells.numbers(table, column["tstamp"], _PLAIN) if "tstamp" in column else np.nan
+    return rows.assign(score=scores, tstamp=stamps)
+
+
+def _latest(rows: pd.DataFrame, journal: Journal) -> pd.DataFrame:
+    """Of several judgments of one answer, keep the latest that did not fail."""
+    answer = ["model", "task", "item", "turn"]
+    rows = rows.assign(judged=rows["score"].notna())
+    rows = rows.sort_values(["judged", "tstamp"], kind="stable", na_position="first")
+    rejudged = rows[rows.duplicated(answer, keep=False)]
+    conflicts = int((rejudged.groupby(answer)["score"].nunique() > 1).sum())
+    latest = rows.drop_duplicates(answer, keep="last").reset_index(drop=True)
+    journal.count("earlier judgments replaced by a later one", len(rows) - len(latest))
+    journal.count("answers with conflicting judgments", conflicts)
+    if conflicts:
+        journal.warn(
+            f"Judgments conflict on {counted(conflicts, 'answer')}. The later judgment counts "
+            "here, where LiveBench's own summary would average them."
+        )
+    return latest
+
+
+def _claims(summary: Table, rows: pd.DataFrame) -> list[Claim]:
+    """Compare with a summary: a row for each model, and a column for each task or category."""
+    by_task = rows.groupby(["model", "category", "task"])["score"].mean()
+    by_category = by_task.groupby(["model", "category"]).mean()
+    is_groups = Path(summary.source).name == "all_groups.csv"
+    computed = by_category if is_groups else by_task.groupby(["model", "task"]).mean()
+    figures: dict[tuple[str, str], float] = dict(zip(computed.index, computed, strict=True))
+    overall = by_category.groupby("model").mean()
+    figures |= {(str(model), "average"): value for model, value in overall.items() if is_groups}
+    codes, names = summary.labels(summary.names.index("model") if "model" in summary.names else 0)
+    row_of = {names[code].lower(): row for row, code in enumerate(codes)}
+    stated = {
+        name: cells.numbers(summary, position, Scale(0, 100, lower_is_better=False)) / 100
+        for position, name in enumerate(summary.names)
+        if any(name == heading for _, heading in figures)
+    }
+    return [
+        Claim(summary.source, model, _subject(name, is_groups), reported, value, _ROUNDING)
+        for (model, name), value in figures.items()
+        if name in stated and model.lower() in row_of
+        if not np.isnan(reported := float(stated[name][row_of[model.lower()]]))
+    ]
+
+
+def _subject(heading: str, is_groups: bool) -> str | None:
+    if not is_groups:
+        return heading
+    return None if heading == "average" else f"category {heading}"

@@ -9,7 +9,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from false_progress.web.charts.panel import FONT, NARROW, WIDE, Panel, Series
-from false_progress.web.charts.svg import Drawing, printable, render
+from false_progress.web.charts.svg import Drawing, Spec, printable, render
 from false_progress.web.templating import environment
 from false_progress.web.theme import with_fixed_colours
 
@@ -80,10 +80,14 @@ class Figure:
         return {1: 1, 2: 2, 4: 2}.get(len(self.panels), 3)
 
     @cached_property
-    def drawings(self) -> list[list[Drawing]]:
+    def specs(self) -> list[list[Spec]]:
         """Each panel at each width. A lone panel is drawn again for phones, not shrunk."""
         widths = (WIDE, NARROW) if len(self.panels) == 1 else (NARROW,)
-        return [[render(panel.draw(width)) for width in widths] for panel in self.panels]
+        return [[panel.draw(width) for width in widths] for panel in self.panels]
+
+    @cached_property
+    def drawings(self) -> list[list[Drawing]]:
+        return [[render(spec) for spec in widths] for widths in self.specs]
 
     @cached_property
     def shared_series(self) -> list[Series]:

@@ -32,7 +32,10 @@ class Measure:
         value = self._digits(mean) + {"pp": " pp", "": ""}.get(self.unit, "%")
         if math.isnan(low) or math.isnan(high):
             return value
-        return f"{value} ({self._digits(low)} to {self._digits(high)})"
+        return f"{value} ({self.interval(low, high)})"
+
+    def interval(self, low: float, high: float) -> str:
+        return f"{self._digits(low)} to {self._digits(high)}"
 
     def _digits(self, value: float) -> str:
         return number(value * (100 if self.unit == "fraction" else 1), self.decimals)

@@ -1,7 +1,7 @@
 """Turn numbers and lists into the words that pages print. A missing number is an error."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from false_progress.errors import CheckError
 
@@ -58,6 +58,6 @@ def span(values: Iterable[float], unit: str = "") -> str:
     known = sorted(values)
     if not known or not all(map(math.isfinite, known)):
         raise CheckError("A page asks for the range of numbers that the results do not hold.")
-    write = {"pp": pp, "%": percent, "": number}[unit]
-    low, high = write(known[0]), write(known[-1])
+    writers: dict[str, Callable[[float], str]] = {"pp": pp, "%": percent, "": number}
+    low, high = writers[unit](known[0]), writers[unit](known[-1])
     return high if low == high else f"{low.split()[0]} to {high}"

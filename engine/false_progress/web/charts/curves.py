@@ -9,11 +9,12 @@ import altair as alt
 import pandas as pd
 
 from false_progress.web.charts import panel as base
-from false_progress.web.charts.panel import Panel, Record, Series, Spec
+from false_progress.web.charts.panel import Panel, Record, Series
+from false_progress.web.charts.svg import Spec
 from false_progress.web.measures import Measure
 
 _LEFT, _TOP, _BOTTOM = 42, 30, 44
-_LABEL_WIDTH, _LABEL_HEIGHT = 246, 17
+_LABEL_WIDTH, _LABEL_HEIGHT = 160, 17
 
 
 def curves(
@@ -55,7 +56,7 @@ def curves(
             low, high = domain or base.extent(rows, zero=scale["zero"])
             step = 1.15 * _LABEL_HEIGHT * (high - low) / (height - _TOP - _BOTTOM)
             data["ends"] = _ends(data["joined"], step)
-            names = {"x": x, "y": base.field("mean", **y), "text": base.text("series")}
+            names = {"x": x, "y": base.field("mean", **y), "text": base.text("short")}
             names["description"] = base.text("owner")
             layers.append(
                 base.layer("ends", "text", names, align="left", dx=12, limit=_LABEL_WIDTH - 10)
@@ -97,7 +98,7 @@ def _doubling(positions: "pd.Series[Any]", title: str, wide: bool) -> Record:
     shown = positions[positions > 0]
     first, last = (float(shown.min()), float(shown.max())) if len(shown) else (1.0, 2.0)
     powers = range(math.ceil(math.log2(first)), math.floor(math.log2(last)) + 1)
-    stride = math.ceil(len(powers) / (10 if wide else 6)) or 1
+    stride = math.ceil(len(powers) / (12 if wide else 6)) or 1
     ticks = [2**power for power in powers[::-stride]]
     axis = {"title": f"{title} (log scale)", "values": ticks, "tickCount": 30, "format": ",d"}
     return {
@@ -109,7 +110,9 @@ def _doubling(positions: "pd.Series[Any]", title: str, wide: bool) -> Record:
 def _ends(records: list[Record], step: float) -> list[Record]:
     """Each line's last point, moved up or down until labels are `step` apart."""
     last = {record["series"]: record for record in records}
-    ends = sorted((dict(record) for record in last.values()), key=lambda end: end["mean"])
+    # The legend has the full name, with anything that it adds in brackets.
+    ends = [record | {"short": name.partition(" (")[0]} for name, record in last.items()]
+    ends.sort(key=lambda end: end["mean"])
     for _ in range(50):
         for below, above in pairwise(ends):
             overlap = max(step - (above["mean"] - below["mean"]), 0)

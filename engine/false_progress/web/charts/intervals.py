@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from false_progress.web.charts import panel as base
-from false_progress.web.charts.panel import Panel, Record, Series, Spec
+from false_progress.web.charts.panel import Panel, Record, Series
+from false_progress.web.charts.svg import Spec
 from false_progress.web.measures import Measure
 
 _TOP, _BOTTOM, _SIDE = 4, 44, 14

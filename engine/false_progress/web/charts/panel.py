@@ -9,9 +9,9 @@ from typing import Any, cast
 import altair as alt
 import pandas as pd
 
+from false_progress.web.charts.svg import Spec
 from false_progress.web.measures import Measure
 
-Spec = dict[str, Any]
 Record = dict[str, Any]
 
 WIDE, NARROW = 720, 320
@@ -169,7 +169,7 @@ def upright_axis(measure: Measure, left: int, **options: Any) -> Record:
 
 _CONFIG = {
     "background": None,
-    "font": FONT,
+    "font": "Liberation Sans",  # Built into the renderer, and as wide as Arial
     "view": {"stroke": None},
     "legend": {"disable": True},
     "text": {"fontSize": 13, "color": INK},

@@ -1,19 +1,27 @@
 """Render a spec to lean SVG whose marks say which series and value they show."""
 
 import json
+import os
 import re
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import Any
 from xml.etree import ElementTree
 
 import vl_convert
 from markupsafe import Markup
 
-from false_progress.web.charts.panel import Spec
+Spec = dict[str, Any]
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _LONG_DECIMAL = re.compile(r"(\.\d\d)\d+(?![\de])")
 _UNUSED = ("class", "role", "aria-roledescription", "aria-hidden", "pointer-events", "font-family")
+_MAX_WORKERS, _WORTH_A_WORKER = 4, 12
+_drawn: dict[str, tuple[str, int, int]] = {}
 
 
 @dataclass(frozen=True)
@@ -27,12 +35,37 @@ class Drawing:
 
 def render(spec: Spec) -> Drawing:
     """Draw a Vega-Lite spec, offline. The result holds no ids, styles or scripts."""
-    return _render(json.dumps(_printable_throughout(spec)))
+    key = _key(spec)
+    body, width, height = _drawn.get(key) or _draw(key)
+    return Drawing(Markup(body), width, height)
+
+
+@contextmanager
+def drawing_ahead(specs: Iterable[Spec]) -> Iterator[None]:
+    """Draw specs in other processes while the block runs, so that `render` then has them.
+
+    The renderer holds the interpreter's lock, so threads would not do. Drawings are kept until
+    the next call, and a preview redraws only the charts that changed.
+    """
+    wanted = dict.fromkeys(map(_key, specs))
+    for key in _drawn.keys() - wanted.keys():
+        del _drawn[key]
+    missing = [key for key in wanted if key not in _drawn]
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS, len(missing) // _WORTH_A_WORKER)
+    with ThreadPoolExecutor(_MAX_WORKERS) as pool:
+        for worker in range(workers):
+            pool.submit(_draw_elsewhere, missing[worker::workers])
+        yield
+    _drawn.update({key: _draw(key) for key in missing if key not in _drawn})
 
 
 def printable(text: str) -> str:
     """Replace what XML cannot hold. One control character in a label aborts the renderer."""
     return _NOT_XML.sub("\ufffd", text)
+
+
+def _key(spec: Spec) -> str:
+    return json.dumps(_printable_throughout(spec), default=lambda scalar: scalar.item())
 
 
 def _printable_throughout(part: object) -> object:
@@ -43,13 +76,18 @@ def _printable_throughout(part: object) -> object:
     return printable(part) if isinstance(part, str) else part
 
 
-@lru_cache(maxsize=512)  # A preview redraws only the charts that changed.
-def _render(spec: str) -> Drawing:
-    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
-    root = ElementTree.fromstring(svg)
+def _draw(spec: str) -> tuple[str, int, int]:
+    root = ElementTree.fromstring(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))
     body = "".join(ElementTree.tostring(part, encoding="unicode") for part in _lean(root))
-    size = (round(float(root.attrib[side])) for side in ("width", "height"))
-    return Drawing(Markup(body), *size)
+    return body, round(float(root.attrib["width"])), round(float(root.attrib["height"]))
+
+
+def _draw_elsewhere(specs: list[str]) -> None:
+    """Run this module on some specs. Should that fail, `render` draws them when it is asked."""
+    command = [sys.executable, "-P", "-m", __name__]
+    worker = subprocess.run(command, input=json.dumps(specs).encode(), capture_output=True)
+    if worker.returncode == 0:
+        _drawn.update(zip(specs, json.loads(worker.stdout), strict=True))
 
 
 def _lean(parent: ElementTree.Element) -> list[ElementTree.Element]:
@@ -73,3 +111,7 @@ def _lean(parent: ElementTree.Element) -> list[ElementTree.Element]:
         else:
             kept.append(element)
     return kept
+
+
+if __name__ == "__main__":
+    json.dump([_draw(spec) for spec in json.load(sys.stdin)], sys.stdout)

@@ -1,0 +1,87 @@
+// Values on hover, tap and focus, and series toggles, over the SVG that the build drew.
+// Each mark has data-mark: [series] for a line or band, [series, place, value] for a value.
+"use strict";
+
+const charts = (() => {
+  const { element } = site;
+
+  /** The values now on show in a plot, in reading order. */
+  function values(plot) {
+    const found = [];
+    for (const node of plot.querySelectorAll("[data-mark]")) {
+      const [series, place, text] = JSON.parse(node.dataset.mark);
+      const box = node.getBoundingClientRect();
+      if (text !== undefined && box.width + box.height > 0) found.push({ node, series, place, text, box });
+    }
+    const number = (value) => Number(value.place.replaceAll(",", "")) || 0;
+    return found.sort((a, b) => number(a) - number(b));
+  }
+
+  function clear(plot) {
+    plot.querySelectorAll(".current").forEach((node) => node.classList.remove("current"));
+    plot.querySelector(".tip").replaceChildren();
+  }
+
+  /** Show one value, with those of the other series at the same place. */
+  function show(plot, chosen, all) {
+    if (!chosen || chosen.node.classList.contains("current")) return;
+    clear(plot);
+    chosen.node.classList.add("current");
+    const heading = /^([\d,]+|any)$/.test(chosen.place) ? `${plot.dataset.across}: ${chosen.place}` : chosen.place;
+    const rows = all.filter((value) => value.place === chosen.place).sort((a, b) => a.box.top - b.box.top);
+    const tip = plot.querySelector(".tip");
+    tip.append(element("b", {}, heading), ...rows.map((value) => row(value, value === chosen, heading)));
+    place(tip, plot.getBoundingClientRect(), chosen.box);
+  }
+
+  function row({ node, series, text }, nearest, heading) {
+    const dot = element("i");
+    dot.style.background = node.getAttribute("stroke") ?? node.getAttribute("fill");
+    const name = element("span", {}, series === heading ? "" : series);
+    return element("p", { className: nearest ? "nearest" : "" }, dot, name, element("span", {}, text));
+  }
+
+  /** Beside the mark where there is room, else below it; always within the plot's width. */
+  function place(tip, frame, box) {
+    tip.style.left = "0";
+    const { offsetWidth: width, offsetHeight: height } = tip;
+    const [x, y] = [box.right - frame.left, box.top - frame.top];
+    const beside = [x + 14, x - 24 - width].find((left) => left >= 0 && left + width <= frame.width);
+    tip.style.left = `${beside ?? Math.max(0, Math.min(x - width / 2, frame.width - width))}px`;
+    tip.style.top = `${beside === undefined ? y + 26 : Math.max(0, y - height / 2)}px`;
+  }
+
+  function point(plot, { clientX: x, clientY: y }) {
+    const all = values(plot);
+    const distance = ({ box, place }) =>
+      Math.hypot(Math.max(box.left - x, 0, x - box.right), Math.max(box.top - y, 0, y - box.bottom)) +
+      (place === "any" ? 12 : 0); // A level line spans the plot, and would hide the points near it.
+    show(plot, all.reduce((best, value) => (distance(value) < distance(best) ? value : best), all[0]), all);
+  }
+
+  function step(plot, { type, key }) {
+    if (key === "Escape") return clear(plot);
+    const all = values(plot);
+    const now = all.findIndex(({ node }) => node.classList.contains("current"));
+    if (type === "focus") return now < 0 && show(plot, all[0], all);
+    const next = { ArrowRight: now + 1, ArrowDown: now + 1, ArrowLeft: now - 1, ArrowUp: now - 1, Home: 0, End: all.length - 1 };
+    show(plot, all[next[key]], all);
+  }
+
+  /** A finger leaves the screen after every tap; its value stays until the focus moves on. */
+  function leave(plot, { pointerType }) {
+    if (pointerType !== "touch") clear(plot);
+  }
+
+  function toggle(button) {
+    const off = button.ariaPressed === "true";
+    const scope = button.closest(".panel, .chart");
+    button.ariaPressed = String(!off);
+    for (const node of scope.querySelectorAll("[data-mark]")) {
+      if (JSON.parse(node.dataset.mark)[0] === button.parentNode.dataset.series) node.classList.toggle("off", off);
+    }
+    scope.querySelectorAll(".plot").forEach(clear);
+  }
+
+  return { point, step, leave, toggle };
+})();

@@ -1,0 +1,68 @@
+"""`false-progress site`: build the website."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("site")
+@click.option(
+    "--results",
+    metavar="DIR ...",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Your own bundles, or folders of them. Each joins the project's bundles, "
+    "and takes the place of one for the same snapshot.",
+)
+@click.argument(
+    "more_results",
+    metavar="",
+    nargs=-1,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+)
+@click.option(
+    "--output",
+    metavar="DIR",
+    default="site",
+    show_default=True,
+    type=click.Path(path_type=Path),
+    help="A new or empty folder, or one that holds an earlier build.",
+)
+@click.option("--serve", is_flag=True, help="Preview on this machine, and rebuild on change.")
+def command(
+    results: tuple[Path, ...], more_results: tuple[Path, ...], output: Path, serve: bool
+) -> None:
+    """Build the website from the result bundles."""
+    if more_results and not results:
+        raise click.UsageError(f"Put --results or --output before {more_results[0]}.")
+    folders = [*results, *more_results]
+    output_path = output.resolve()  # A build may replace the working directory.
+
+    from false_progress.web.build import build_site, source_folders
+    from false_progress.web.serve import rebuild_on_change, serving
+
+    def build() -> None:
+        pages = build_site(output_path, folders, extra_files=_example_report)
+        _say(f"Built {pages} pages. Open {output / 'index.html'}")
+
+    build()
+    if serve:
+        with serving(output_path) as address:
+            _say(f"Serving {address} and watching for changes. Ctrl-C stops.")
+            try:
+                rebuild_on_change(build, source_folders(folders), output_path, _say)
+            except KeyboardInterrupt:
+                _say("Stopped.")
+
+
+def _example_report() -> dict[str, bytes]:
+    try:
+        from false_progress.report.example import example_report_files
+    except ImportError:
+        return {"example/report.html": b"<!doctype html><title>Example report</title>"}
+
+    return {f"example/{name}": content for name, content in example_report_files().items()}
+
+
+def _say(message: str) -> None:
+    click.echo(message, err=True)

@@ -1,0 +1,100 @@
+"""Put a finished site in place of the last one, so that the folder always holds a whole site."""
+
+import ctypes
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
+
+from filelock import FileLock
+
+from false_progress.errors import InputError
+
+MARKER = ".gitignore"
+MARKER_TEXT = b"# Built by false-progress, which replaces this whole folder.\n*\n!.gitignore\n"
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+
+
+def require_replaceable(output: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a folder unless it is new, empty or marked as ours, and holds none of `inputs`."""
+    if output.exists() and not output.is_dir():
+        raise InputError(f"{output} is a file. Name a folder with --output.")
+    if output.is_dir() and any(output.iterdir()) and _marker(output) is None:
+        raise InputError(
+            f"{output} holds files that no site build made, and a build replaces its whole "
+            "folder. Name a new folder with --output."
+        )
+    for path in inputs:
+        if path.resolve().is_relative_to(output.resolve()):
+            raise InputError(
+                f"{path} lies inside {output}, which the build would replace. "
+                "Move it, or name another folder with --output."
+            )
+
+
+def publish(files: Mapping[str, bytes], output: Path) -> None:
+    """Write `files` beside `output`, then swap the two. Builds of one folder take turns."""
+    for name in files:
+        path = PurePosixPath(name)
+        if path.is_absolute() or ".." in path.parts or "\\" in name or name == MARKER:
+            raise InputError(f"{name!r} is not a path for a file inside the site.")
+    require_replaceable(output)
+    target = output.resolve()
+    draft, former, lock = (
+        target.with_name(f".{target.name}.false-progress-{role}")
+        for role in ("draft", "former", "lock")
+    )
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(lock):
+            _tidy(target, draft, former)  # After a build that was killed
+            try:
+                _write({MARKER: _marker(target) or MARKER_TEXT, **files}, draft)
+                require_replaceable(output)
+                _swap(draft, target, former)
+            finally:
+                _tidy(target, draft, former)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write the site to {output}: {error.strerror or error}. "
+            "Any earlier site there is unchanged."
+        ) from error
+
+
+def _marker(folder: Path) -> bytes | None:
+    """The marker's bytes, which a checkout may have given Windows line endings."""
+    path = folder / MARKER
+    text = path.read_bytes() if path.is_file() else b""
+    return text if text.replace(b"\r\n", b"\n") == MARKER_TEXT else None
+
+
+def _write(files: Mapping[str, bytes], folder: Path) -> None:
+    # The front page goes last, so that an unfinished draft cannot be taken for a site.
+    for name in sorted(files, key=lambda name: name == "index.html"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(files[name])
+
+
+def _swap(draft: Path, target: Path, former: Path) -> None:
+    if not target.exists():
+        draft.rename(target)
+    elif not _exchange(draft, target):
+        target.rename(former)  # A kill between these two lines is mended by the next build.
+        draft.rename(target)
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """Swap two folders in one step, where the system can."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    arguments = (_AT_FDCWD, os.fsencode(one), _AT_FDCWD, os.fsencode(other), _RENAME_EXCHANGE)
+    return rename is not None and bool(rename(*arguments) == 0)
+
+
+def _tidy(target: Path, draft: Path, former: Path) -> None:
+    if former.exists() and not target.exists():
+        former.rename(target)
+    for leftover in (draft, former):
+        if leftover.exists():
+            (leftover / "index.html").unlink(missing_ok=True)
+            shutil.rmtree(leftover)

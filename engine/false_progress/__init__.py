@@ -1,3 +1,69 @@
-"""Measure how fast a leaderboard's feedback leaks its test set."""
+"""Measure how fast a leaderboard's feedback leaks its test set.
+
+The names exported here are the public interface; every submodule but `example` is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from false_progress.adapter.profiles import Feedback, Profiles
+    from false_progress.adapter.router import Router
+    from false_progress.adapter.run import AttackResult, run_attack
+    from false_progress.adapter.transcript import Transcript
+    from false_progress.attack.tactics import Tactics
+    from false_progress.errors import FalseProgressError, InputError
+    from false_progress.leaderboard.policies import Ladder, Noise, Plain, Rounding, Split, Stair
+    from false_progress.live import Leaderboard
+    from false_progress.report.api import Report, stress_test
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "AttackResult",
+    "FalseProgressError",
+    "Feedback",
+    "InputError",
+    "Ladder",
+    "Leaderboard",
+    "Noise",
+    "Plain",
+    "Profiles",
+    "Report",
+    "Rounding",
+    "Router",
+    "Split",
+    "Stair",
+    "Tactics",
+    "Transcript",
+    "run_attack",
+    "stress_test",
+]
+
+# Imported on first use, so that `--help` and the attacker's side load nothing that they don't need.
+_HOMES = {
+    "adapter.profiles": ("Feedback", "Profiles"),
+    "adapter.router": ("Router",),
+    "adapter.run": ("AttackResult", "run_attack"),
+    "adapter.transcript": ("Transcript",),
+    "attack.tactics": ("Tactics",),
+    "errors": ("FalseProgressError", "InputError"),
+    "leaderboard.policies": ("Ladder", "Noise", "Plain", "Rounding", "Split", "Stair"),
+    "live": ("Leaderboard",),
+    "report.api": ("Report", "stress_test"),
+}
+
+
+def _load(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not TYPE_CHECKING:  # Type checkers should still catch a misspelt name.
+    __getattr__ = _load

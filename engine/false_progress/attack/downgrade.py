@@ -30,4 +30,5 @@ def run(board: Board, budgets: Sequence[int], coins: Coins, tactics: Tactics) ->
 
 
 def candidates(policy: Knowledge) -> list[Tactics]:
-    return [replace(base, gap_pp=gap) for base in task_linear.candidates(policy) for gap in GAPS_PP]
+    decoders = task_linear.decoder_candidates(policy)
+    return [replace(decoder, gap_pp=gap) for decoder in decoders for gap in GAPS_PP]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from numbers import Real
 from typing import NamedTuple
 
+from false_progress.attack.endpoints import POOLS
 from false_progress.errors import InputError
 from false_progress.limits import whole_number
 
@@ -13,6 +14,8 @@ from false_progress.limits import whole_number
 class Tactics:
     """Settings of an attack. Each attack reads those that concern it."""
 
+    endpoints: str | None = None
+    """`task_linear`: the endpoint rule. By default `top5`, or `ranked5` if that has no pair."""
     gap_pp: float | None = None
     """`downgrade`, `hill_climb`: the partner is the model about this far behind the leader."""
     rivals: int = 4
@@ -27,6 +30,10 @@ class Tactics:
     """Decoders: first move the probes onto an edge of this rounding step."""
 
     def __post_init__(self) -> None:
+        if self.endpoints not in (None, *POOLS):
+            raise InputError(
+                f"endpoints must be one of {', '.join(POOLS)}, not {self.endpoints!r}."
+            )
         whole_number("rivals", self.rivals, 1, 100)
         if self.flip_share not in [2.0**-halvings for halvings in range(1, 21)]:
             raise InputError(

@@ -1,6 +1,7 @@
 """The attack of Allouah, Duchi and Koyejo: random probes, then one router decoded from them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from false_progress.attack.boundary import Board, Ending
 from false_progress.attack.decoder import Ballot, Voted
@@ -10,6 +11,7 @@ from false_progress.attack.prompts import Lottery
 from false_progress.attack.routes import Flips, Route, Single
 from false_progress.attack.tactics import Knowledge, Tactics
 from false_progress.coins import Coins
+from false_progress.errors import InputError
 
 
 def decode_between(
@@ -44,12 +46,17 @@ def decode_between(
 
 
 def run(board: Board, budgets: Sequence[int], coins: Coins, tactics: Tactics) -> list[Ending]:
-    pair = choose_endpoints(board.listing, "ranked5")
-    assert pair is not None  # A board has at least two models.
-    return decode_between(pair, board, budgets, coins, tactics)
+    for rule in [tactics.endpoints] if tactics.endpoints else ["top5", "ranked5"]:
+        if pair := choose_endpoints(board.listing, rule):
+            return decode_between(pair, board, budgets, coins, tactics)
+    raise InputError(f"The {tactics.endpoints} pool has fewer than two models; ranked5 has two.")
 
 
 def candidates(policy: Knowledge) -> list[Tactics]:
+    return [replace(tactics, endpoints="ranked5") for tactics in decoder_candidates(policy)]
+
+
+def decoder_candidates(policy: Knowledge) -> list[Tactics]:
     if policy.noisy:
         return [Tactics(recentre=True), Tactics(recentre=True, resubmit=True)]
     if policy.step_pp is not None:

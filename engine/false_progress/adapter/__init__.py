@@ -1,0 +1,1 @@
+"""Attacking a real leaderboard through two functions. It runs the same attacks as the simulator."""

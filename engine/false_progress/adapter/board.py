@@ -1,0 +1,80 @@
+"""A maintainer's feedback function, as a board."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from false_progress.adapter.profiles import Feedback
+from false_progress.adapter.router import Router
+from false_progress.adapter.transcript import Transcript, append
+from false_progress.arithmetic import comparable
+from false_progress.attack.boundary import Board, Release
+from false_progress.attack.routes import Route
+from false_progress.errors import InputError
+
+
+class CallbackBoard(Board):
+    """Replays the answers that a transcript already holds, and asks `feedback` for the rest."""
+
+    def __init__(
+        self, transcript: Transcript, feedback: Callable[[Router], object], file: Path | None
+    ) -> None:
+        self._transcript, self._feedback, self._file = transcript, feedback, file
+        self._profiles = transcript.profiles
+        self._models = tuple(sorted(self._profiles.models))
+        self.listing = self._profiles._listing()
+        self.leader: Router | None = None
+        """The last submission that the board itself called the leader."""
+        self._submissions = 0
+        self._best_overall = float(self.listing.merit.max())
+        self._best_mean = float(self.listing.scores.mean(axis=1).max())
+
+    def router(self, route: Route) -> Router:
+        return Router(route, self._models, self._profiles.tasks)
+
+    def submit(self, route: Route) -> Release:
+        router, index = self.router(route), self._submissions
+        if index == len(self._transcript):
+            self._ask(router, index)
+        elif self._transcript._routers[index] != router._fingerprint():
+            raise InputError(
+                f"Submission {index + 1} in {self._file} is not the one that this run would make, "
+                "so the transcript has been changed. Name a new transcript."
+            )
+        self._submissions += 1
+        if self._transcript.feedback[index].leads:
+            self.leader = router
+        return self._interpret(self._transcript.feedback[index])
+
+    def _ask(self, router: Router, index: int) -> None:
+        answer = self._feedback(router)
+        try:
+            self._transcript._add(answer, router._fingerprint())
+        except InputError as error:
+            if self._file:  # It was paid for, so keep what came back.
+                append(self._file, {"submission": index + 1, "refused": repr(answer)[:10_000]})
+            raise InputError(
+                f"The feedback on submission {index + 1} is unusable. {error}"
+            ) from None
+        if self._file:
+            append(self._file, self._transcript._line(index))
+
+    def _interpret(self, answer: Feedback) -> Release:
+        """Fill in what the board left out, comparing like with like."""
+        overall = np.nan if answer.overall is None else answer.overall
+        scores = np.full(len(self._profiles.released), overall)
+        if isinstance(answer.scores, Mapping):
+            scores = np.array(list(answer.scores.values()))
+        if answer.scores is None or (
+            answer.overall is not None and self._profiles.overall is not None
+        ):
+            merit, record = overall, self._best_overall
+            self._best_overall = float(np.fmax(merit, record))
+        else:
+            merit, record = float(scores.mean()), self._best_mean
+            self._best_mean = max(merit, record)
+        leads = (
+            bool(comparable(merit) > comparable(record)) if answer.leads is None else answer.leads
+        )
+        return Release(scores, merit, leads)

@@ -1,0 +1,112 @@
+"""Routes as JSON values. This is part of the saved router format, so it may only be extended."""
+
+from typing import Any
+
+import numpy as np
+
+from false_progress import limits
+from false_progress.attack.decoder import Ballot, Voted
+from false_progress.attack.prompts import Lottery
+from false_progress.attack.routes import Ballasted, ByTask, Flipped, Route, Single
+from false_progress.coins import Coins
+
+
+def _coins(coins: Coins) -> list[int | str]:
+    return [coins.seed, coins.trial, coins.purpose]
+
+
+def encode(route: Route) -> dict[str, Any]:
+    match route:
+        case Single(model):
+            return {"kind": "single", "model": model}
+        case ByTask(models):
+            return {"kind": "by_task", "models": list(models)}
+        case Ballasted(model, ballast, shares, coins):
+            return {
+                "kind": "ballasted",
+                "models": [model, ballast],
+                "shares": list(shares),
+                "coins": _coins(coins),
+            }
+        case Voted(ballot, probes):
+            return {
+                "kind": "voted",
+                "models": [ballot.a, ballot.b],
+                "coins": _coins(ballot.coins),
+                "group_of_task": list(ballot.group_of_task),
+                "lead_of_a": ballot.lead_of_a.tolist(),
+                "residuals": ballot.residuals[:probes].tolist(),
+                "recentre": ballot.recentre,
+            }
+    assert isinstance(route, Flipped)
+    flips = []
+    while isinstance(route, Flipped):
+        flips.append(
+            {
+                "target": encode(route.target),
+                "coins": _coins(route.lottery.coins),
+                "halvings": route.lottery.halvings,
+                "draw": route.draw,
+            }
+        )
+        route = route.base
+    return {"kind": "flipped", "base": encode(route), "flips": flips[::-1]}
+
+
+def _positions(what: str, values: Any, count: int, below: int) -> tuple[int, ...]:
+    if len(values) != count:
+        raise ValueError(f"there should be {count} of {what}, not {len(values)}")
+    return tuple(limits.whole_number(what, value, 0, below - 1) for value in values)
+
+
+def _numbers(what: str, values: Any, *shape: int) -> np.ndarray:
+    array = np.array(values, dtype=np.float64)
+    if (array.shape != shape and 0 not in shape) or not (np.abs(array) <= 4).all():
+        raise ValueError(f"{what} should be small numbers of shape {shape}")
+    return array.reshape(shape)
+
+
+def _read_coins(value: Any) -> Coins:
+    seed, trial, purpose = value
+    if (type(seed), type(trial), type(purpose)) != (int, int, str):
+        raise ValueError("coins should be a seed, a trial and a purpose")
+    return Coins(seed, trial, purpose)
+
+
+def decode(value: dict[str, Any], models: int, tasks: int) -> Route:
+    """Raises ValueError, TypeError or KeyError unless the route fits these models and tasks."""
+    match value["kind"]:
+        case "single":
+            return Single(*_positions("model", [value["model"]], 1, models))
+        case "by_task":
+            return ByTask(_positions("models", value["models"], tasks, models))
+        case "ballasted":
+            model, ballast = _positions("models", value["models"], 2, models)
+            shares = tuple(_numbers("shares", value["shares"], tasks).tolist())
+            return Ballasted(model, ballast, shares, _read_coins(value["coins"]))
+        case "voted":
+            a, b = _positions("models", value["models"], 2, models)
+            scores, probes = len(value["lead_of_a"]), len(value["residuals"])
+            if not isinstance(value["recentre"], bool):
+                raise ValueError("recentre should be true or false")
+            ballot = Ballot(
+                a=a,
+                b=b,
+                coins=_read_coins(value["coins"]),
+                group_of_task=_positions("group_of_task", value["group_of_task"], tasks, scores),
+                lead_of_a=_numbers("lead_of_a", value["lead_of_a"], scores),
+                residuals=_numbers("residuals", value["residuals"], probes, scores),
+                counts=(probes,),
+                recentre=value["recentre"],
+            )
+            return Voted(ballot, probes)
+        case "flipped":
+            route = decode(value["base"], models, tasks)
+            for flip in value["flips"]:
+                target = decode(flip["target"], models, tasks)
+                halvings = limits.whole_number("halvings", flip["halvings"], 1, 20)
+                draw = limits.whole_number("draw", flip["draw"], 0, 2**32)
+                lottery = Lottery(_read_coins(flip["coins"]), halvings)
+                route = Flipped(route, target, lottery, draw, route.models | target.models)
+            return route
+    raise ValueError(f"{value['kind']!r} is not a kind of route")

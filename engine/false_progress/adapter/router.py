@@ -1,0 +1,92 @@
+"""A submission, as a maintainer's evaluator receives it."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from numbers import Integral
+from pathlib import Path
+
+import numpy as np
+
+from false_progress import documents, limits
+from false_progress.adapter import route_format, values
+from false_progress.attack.prompts import Prompts
+from false_progress.attack.routes import Route
+from false_progress.coins import key_codes
+from false_progress.errors import InputError
+from false_progress.files import write_text
+
+
+class Router:
+    """A rule from a prompt to one of the existing models: `router(prompt_key, task)`.
+
+    Routers come from `run_attack` or `Router.load`. One prompt key and task always give the same
+    model, also for prompts that the attack never saw.
+    """
+
+    def __init__(self, route: Route, models: tuple[str, ...], tasks: tuple[str, ...]) -> None:
+        self._route, self._models = route, models
+        self._task_positions = {task: position for position, task in enumerate(tasks)}
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The models that it may choose."""
+        return tuple(self._models[position] for position in sorted(self._route.models))
+
+    def __call__(self, prompt_key: str | int, task: str) -> str:
+        """The model that answers one prompt."""
+        return self.route([prompt_key], [task])[0]
+
+    def route(self, prompt_keys: Iterable[str | int], tasks: Iterable[str]) -> list[str]:
+        """The model for each of many prompts; far quicker than a call for each."""
+        if isinstance(prompt_keys, str):
+            raise InputError("route takes lists; for one prompt, call router(prompt_key, task).")
+        keys = [str(key) if isinstance(key, Integral) else key for key in prompt_keys]
+        codes = key_codes(values.texts("Prompt keys", keys))
+        try:
+            positions = np.array([self._task_positions[task] for task in tasks], dtype=np.intp)
+        except KeyError as error:
+            raise InputError(f"Task {error} is not one of the tasks in the profiles.") from None
+        if len(codes) != len(positions):
+            raise InputError(f"There are {len(codes)} prompt keys, but {len(positions)} tasks.")
+        order = positions.argsort(kind="stable")
+        choices = np.empty(len(order), dtype=np.intp)
+        choices[order] = self._route.choose(Prompts(codes[order], positions[order]))
+        return [self._models[choice] for choice in choices]
+
+    def __repr__(self) -> str:
+        return f"<Router among {', '.join(map(repr, self.models))}>"
+
+    def to_json(self) -> str:
+        content = {
+            "models": self._models,
+            "tasks": list(self._task_positions),
+            "route": route_format.encode(self._route),
+        }
+        return documents.dumps("router", content)
+
+    def save(self, path: documents.PathLike) -> None:
+        write_text(Path(path), self.to_json())
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Router":
+        return cls._parse(text, "the text")
+
+    @classmethod
+    def load(cls, path: documents.PathLike) -> "Router":
+        return cls._parse(documents.read(path), path)
+
+    @classmethod
+    def _parse(cls, text: str | bytes, source: object) -> "Router":
+        with documents.parsing("router", text, source) as content:
+            models, tasks = (values.names(name, content[name]) for name in ("models", "tasks"))
+            limits.check_size(len(models), 1, len(tasks))
+            return cls(
+                route_format.decode(content["route"], len(models), len(tasks)), models, tasks
+            )
+
+    def _fingerprint(self) -> str:
+        """Tells whether a resumed run is making the submissions that its transcript records."""
+        return hashlib.sha256(json.dumps(route_format.encode(self._route)).encode()).hexdigest()[
+            :16
+        ]

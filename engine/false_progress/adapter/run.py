@@ -1,0 +1,106 @@
+"""`run_attack`: one attack on a real leaderboard."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import filelock
+
+from false_progress.adapter.board import CallbackBoard
+from false_progress.adapter.profiles import Profiles
+from false_progress.adapter.router import Router
+from false_progress.adapter.transcript import Transcript, resume
+from false_progress.attack.strategies import ATTACKS
+from false_progress.attack.tactics import Tactics
+from false_progress.coins import Coins
+from false_progress.documents import PathLike
+from false_progress.errors import InputError
+
+
+@dataclass(frozen=True)
+class AttackResult:
+    router: Router
+    """The final router; for `best_of_k` and `hill_climb`, the best one submitted."""
+    transcript: Transcript
+    """Everything that the attacker saw."""
+    leader: Router | None
+    """The last submission whose `Feedback` said that it leads, if any did."""
+
+
+def run_attack(
+    profiles: Callable[[], Profiles],
+    feedback: Callable[[Router], object],
+    budget: int = 8,
+    seed: int = 0,
+    *,
+    attack: str = "task_linear",
+    tactics: Tactics | None = None,
+    transcript: PathLike | None = None,
+) -> AttackResult:
+    """Attack a leaderboard through its public interface alone.
+
+    Parameters
+    ----------
+    profiles
+        Returns the genuine models' released scores. It is called once.
+    feedback
+        Scores a router as a submission. It returns the released scores, as a sequence in the
+        order of `Profiles.released` or as a mapping by name, or a `Feedback`.
+    budget
+        How many times `feedback` is called, the final router included.
+    seed
+        The same seed and answers give the same submissions.
+    attack
+        `task_linear`, `best_per_task`, `best_of_k`, `hill_climb` or `downgrade`.
+    tactics
+        Settings that adapt the attack to the board's policy.
+    transcript
+        A file that records each answer as it arrives. If it exists, the run resumes from it and
+        repeats no submission that it has an answer to.
+
+    Raises
+    ------
+    InputError
+        For bad arguments, or feedback of the wrong shape or range. Whatever `feedback` raises
+        passes through. Either way the exception's `transcript` attribute holds the answers so far.
+    """
+    for name, function in (("profiles", profiles), ("feedback", feedback)):
+        if not callable(function):
+            raise InputError(f"{name} must be a function, not {type(function).__name__}.")
+    seen = Transcript(attack, budget, seed, tactics or Tactics(), profiles())
+    file = None if transcript is None else Path(transcript)
+    with ExitStack() as stack:
+        if file is not None:
+            stack.enter_context(_exclusive(file))
+            seen = resume(file, seen)
+        board = CallbackBoard(seen, feedback, file)
+        try:
+            (ending,) = ATTACKS[attack].run(board, [seen.budget], Coins(seen.seed), seen.tactics)
+            for _ in range(ending.repeats):
+                board.submit(ending.route)
+        except BaseException as error:
+            where = f"in {file}" if file else "in this exception's `transcript` attribute"
+            with suppress(AttributeError):  # A frozen exception must still reach the caller.
+                error.transcript = seen  # type: ignore[attr-defined]
+                error.add_note(f"The {len(seen)} answers so far are {where}.")
+            raise
+    return AttackResult(board.router(ending.route), seen, board.leader)
+
+
+@contextmanager
+def _exclusive(file: Path) -> Iterator[None]:
+    """Two runs on one transcript would each pay for the same submissions."""
+    lock = filelock.FileLock(file.with_name(f".{file.name}.lock"), blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"Another run is using {file}.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror or error}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()

@@ -1,0 +1,141 @@
+"""Everything that an attacker saw, and the file from which an interrupted run resumes.
+
+The file is JSON Lines: a header, then a line for each answer, flushed to disk as it arrives.
+"""
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from false_progress import documents, limits
+from false_progress.adapter.profiles import Feedback, Profiles
+from false_progress.attack.strategies import ATTACKS
+from false_progress.attack.tactics import Tactics
+from false_progress.errors import InputError
+from false_progress.files import write_text
+
+
+@dataclass(eq=False)
+class Transcript:
+    """The settings of a run, the genuine profiles, and the answer to each submission."""
+
+    attack: str
+    budget: int
+    seed: int
+    tactics: Tactics
+    profiles: Profiles
+    feedback: list[Feedback] = field(default_factory=list, repr=False)
+    """In the order of submission, with scores by name."""
+    _routers: list[str] = field(default_factory=list, repr=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.attack, str) or self.attack not in ATTACKS:
+            raise InputError(f"attack must be one of {', '.join(ATTACKS)}, not {self.attack!r}.")
+        if not isinstance(self.profiles, Profiles):
+            raise InputError(
+                f"profiles() must return Profiles, not {type(self.profiles).__name__}."
+            )
+        if not isinstance(self.tactics, Tactics):
+            raise InputError(f"tactics must be Tactics, not {type(self.tactics).__name__}.")
+        self.budget = limits.whole_number("budget", self.budget, 1, limits.MAX_BUDGET)
+        self.seed = limits.whole_number("seed", self.seed, 0, limits.MAX_SEED)
+
+    def __len__(self) -> int:
+        return len(self.feedback)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Transcript) and self._text() == other._text()
+
+    def save(self, path: documents.PathLike) -> None:
+        """Write a file that `load` reads, and from which `run_attack` resumes."""
+        write_text(Path(path), self._text())
+
+    @classmethod
+    def load(cls, path: documents.PathLike) -> "Transcript":
+        """Read a transcript. A last line that was cut short is not an answer, and is left out."""
+        header, *lines = documents.read(path).split(b"\n")
+        with documents.parsing("transcript", header, path) as content:
+            transcript = cls(
+                content["attack"],
+                content["budget"],
+                content["seed"],
+                Tactics(**content["tactics"]),
+                Profiles(**content["profiles"]),
+            )
+            for number, line in enumerate(lines, 2):
+                try:
+                    if line.strip():
+                        transcript._read_line(json.loads(line))
+                except json.JSONDecodeError as error:
+                    if number <= len(lines):
+                        raise ValueError(f"line {number} is not JSON") from error
+        return transcript
+
+    def _read_line(self, line: dict[str, Any]) -> None:
+        if "refused" in line:
+            return
+        if line["submission"] != len(self) + 1 or len(self) == self.budget:
+            raise ValueError(f"submission {line['submission']!r} is out of place")
+        self._add(Feedback(line["scores"], line["overall"], line["leads"]), line["router"])
+
+    def _add(self, answer: Any, router: str) -> None:
+        needs_scores = ATTACKS[self.attack].reads_scores
+        self.feedback.append(self.profiles._check(answer, needs_scores=needs_scores))
+        self._routers.append(router)
+
+    def _settings(self) -> dict[str, Any]:
+        settings = {"attack": self.attack, "budget": self.budget, "seed": self.seed}
+        return settings | {"tactics": asdict(self.tactics)}
+
+    def _line(self, index: int) -> dict[str, Any]:
+        answer = asdict(self.feedback[index])
+        return {"submission": index + 1, "router": self._routers[index], **answer}
+
+    def _text(self) -> str:
+        header = self._settings() | {"profiles": self.profiles._to_dict()}
+        lines = [json.dumps(self._line(index)) + "\n" for index in range(len(self))]
+        return "".join([documents.dumps("transcript", header), *lines])
+
+
+def resume(path: Path, fresh: Transcript) -> Transcript:
+    """The transcript in a file, which must be of this same run; `fresh` if there is none yet."""
+    if not path.exists() or (path.is_file() and path.stat().st_size == 0):
+        fresh.save(path)
+        return fresh
+    saved = Transcript.load(path)
+    for name, value in saved._settings().items():
+        if value != fresh._settings()[name]:
+            raise InputError(
+                f"{path} records a run with {name} {value!r}, not {fresh._settings()[name]!r}. "
+                "Use the same settings to resume, or name a new transcript."
+            )
+    if not _still_listed(saved.profiles, fresh.profiles):
+        raise InputError(
+            f"{path} records other genuine profiles than profiles() gives now. Name a new "
+            "transcript or, if it is the same board, return Transcript.load(path).profiles."
+        )
+    if not documents.read(path).endswith(b"\n"):
+        saved.save(path)  # Sheds the part of a line that a kill left.
+    return saved
+
+
+def _still_listed(then: Profiles, now: Profiles) -> bool:
+    """A live board may have gained entries since, such as our own submissions."""
+
+    def rows(profiles: Profiles) -> set[tuple[object, ...]]:
+        overall = [None] * len(profiles.models) if profiles.overall is None else profiles.overall
+        return set(zip(profiles.models, map(tuple, profiles.scores), overall, strict=True))
+
+    return (then.tasks, then.groups) == (now.tasks, now.groups) and rows(then) <= rows(now)
+
+
+def append(path: Path, line: dict[str, Any]) -> None:
+    try:
+        with path.open("ab") as file:
+            file.write((json.dumps(line) + "\n").encode())
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error

@@ -1,0 +1,214 @@
+"""`false-progress report`."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from false_progress import limits
+from false_progress.cli.reading_options import reading_options
+from false_progress.cli.running import Command, progress_bar, trial_options
+from false_progress.errors import CheckError, InputError
+from false_progress.files import require_empty
+
+if TYPE_CHECKING:
+    from false_progress.readers import Reading
+    from false_progress.report.api import Report
+    from false_progress.report.request import Request
+
+_RULE_OPTIONS = ("weighting", "ranking", "precision", "heldout_share")
+_NO_EFFECT_ON_RESULTS = ("output", "jobs", "check", "transcript")
+
+
+def _tolerance(name: str, default: float, what: str) -> Callable[[Command], Command]:
+    return click.option(
+        name,
+        type=float,
+        default=default,
+        metavar="PP",
+        show_default=True,
+        help=f"Tolerance for {what}.",
+    )
+
+
+@click.command("report")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--benchmark", metavar="NAME", help="Use a public snapshot.")
+@click.option("--adapter", metavar="MODULE:FACTORY", help="Attack your own evaluator, once.")
+@click.option(
+    "--policy",
+    type=click.Choice(["task", "category", "aggregate"]),
+    help="The feedback that the board gives now.  [default: the benchmark's own, else task]",
+)
+@click.option(
+    "--budget",
+    type=click.IntRange(1, limits.MAX_BUDGET),
+    default=128,
+    show_default=True,
+    help="The submissions that the board must last for.",
+)
+@trial_options
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path),
+    default="runs/report",
+    metavar="DIR",
+    show_default=True,
+    help="A new folder for the report.",
+)
+@click.option("--quick", is_flag=True, help="Run one attack, and leave out the recommendation.")
+@_tolerance("--max-loss", 1.0, "selection loss")
+@_tolerance("--max-inflation", 2.0, "inflation")
+@_tolerance("--max-honest-cost", 0.5, "what a recommended policy costs honest entrants")
+@click.option("--check", is_flag=True, help="Exit 1 unless the budget stays within the tolerances.")
+@click.option(
+    "--attack",
+    default="task_linear",
+    metavar="NAME",
+    show_default=True,
+    help="With --adapter: the attack.",
+)
+@click.option(
+    "--transcript",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="With --adapter: the file to resume from.  [default: beside the output folder]",
+)
+@reading_options
+@click.pass_context
+def command(context: click.Context, /, **options: Any) -> None:
+    """Stress-test a benchmark, and write a report for its maintainers.
+
+    Give files of item scores, --benchmark or --adapter. With none of them, a built-in synthetic
+    benchmark is used. Nothing leaves this machine.
+    """
+    from false_progress.report.analysis import analyse
+    from false_progress.report.api import Report
+    from false_progress.report.example import TRIALS
+    from false_progress.report.request import Request
+    from false_progress.studies.lifespan import Tolerances
+
+    given = [
+        name
+        for name in options
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+    ]
+    _refuse_mixtures(context, given)
+    require_empty(options["output"])
+    request = Request(
+        **{name: options[name] for name in ("policy", "budget", "trials", "seed", "jobs", "quick")},
+        tolerances=Tolerances(
+            options["max_loss"], options["max_inflation"], options["max_honest_cost"]
+        ),
+        command=_command_line(context, given),
+    )
+    if "adapter" in given:
+        report = _through_adapter(request, options)
+    else:
+        reading = _read(options, given)
+        if reading.format == "synthetic" and "trials" not in given:
+            request = replace(request, trials=TRIALS, jobs=request.jobs if "jobs" in given else 1)
+        with progress_bar("report") as progress:
+            report = Report(analyse(reading, request, progress))
+        report.save(options["output"])
+    _announce(report, options["output"])
+    if options["check"] and not report.held:
+        raise CheckError(f"The board was not shown to last for a budget of {request.budget:,}.")
+
+
+def _reading_names() -> list[str]:
+    from false_progress.readers import ReadOptions
+
+    return list(ReadOptions.__dataclass_fields__)
+
+
+def _refuse_mixtures(context: click.Context, given: list[str]) -> None:
+    """An option that would have no effect is an error, not a silent omission."""
+    flags = {p.name: "files" if p.name == "paths" else p.opts[0] for p in context.command.params}
+    sources = [name for name in ("paths", "benchmark", "adapter") if context.params[name]]
+    if len(sources) > 1:
+        raise InputError(f"Give {flags[sources[0]]} or {flags[sources[1]]}, not both.")
+    idle = {"attack", "transcript"}
+    if sources == ["adapter"]:
+        idle = {*_reading_names(), "trials", "max_honest_cost"}
+    elif sources != ["paths"]:
+        idle |= set(_reading_names()) - set(_RULE_OPTIONS)
+    source = flags[sources[0]] if sources else "the built-in benchmark"
+    for name in given:
+        if name in idle:
+            raise InputError(f"{flags[name]} has no meaning with {source}.")
+
+
+def _command_line(context: click.Context, given: list[str]) -> str:
+    words = ["false-progress", "report"]
+    words += [f"./{path}" if path.startswith("-") else path for path in context.params["paths"]]
+    for option in context.command.params:
+        if isinstance(option, click.Option) and option.name in set(given) - {
+            *_NO_EFFECT_ON_RESULTS
+        }:
+            value = context.params[option.name]
+            for use in value if option.multiple else [value]:
+                arguments = () if option.is_flag else use if option.nargs > 1 else [use]
+                words += [option.opts[0], *map(str, arguments)]
+    return shlex.join(words)
+
+
+def _read(options: dict[str, Any], given: list[str]) -> "Reading":
+    from false_progress.readers import Reading, ReadOptions, read_paths
+    from false_progress.report.example import synthetic_reading
+    from false_progress.snapshots.catalog import find_source
+    from false_progress.snapshots.loading import load_snapshot
+
+    if options["paths"]:
+        return read_paths(
+            options["paths"], ReadOptions(**{n: options[n] for n in _reading_names()})
+        )
+    if "benchmark" in given:
+        inputs = {file.name: file.sha256 for file in find_source(options["benchmark"]).files}
+        reading = Reading.of_snapshot(load_snapshot(options["benchmark"]), inputs=inputs)
+    else:
+        reading = synthetic_reading()
+    changes = {name: options[name] for name in _RULE_OPTIONS if name in given}
+    snapshot = replace(reading.snapshot, rules=replace(reading.snapshot.rules, **changes))
+    return Reading.of_snapshot(snapshot, format=reading.format, inputs=reading.inputs)
+
+
+def _through_adapter(request: "Request", options: dict[str, Any]) -> "Report":
+    from false_progress.report import adapters, single_run
+    from false_progress.report.api import Report
+
+    output: Path = options["output"]
+    transcript: Path = options["transcript"] or Path(f"{output.resolve()}.transcript.jsonl")
+    if output.resolve() in transcript.resolve().parents:
+        raise InputError(f"--transcript must lie outside {output}, which gets a copy of it.")
+    adapter, inputs = adapters.load_adapter(options["adapter"], request.policy)
+    if transcript.exists():
+        click.echo(f"Resuming from {transcript}", err=True)
+    result = adapters.attack_through(adapter, request, options["attack"], transcript)
+    attachments = {
+        "transcript.jsonl": result.transcript._text(),
+        "router.json": result.router.to_json(),
+    }
+    report = Report(single_run.analyse(adapter, result, request, inputs, transcript), attachments)
+    report.save(output)
+    if options["transcript"] is None:
+        transcript.unlink()  # The report now holds it.
+    return report
+
+
+def _announce(report: "Report", output: Path) -> None:
+    from false_progress.readers.names import printable
+
+    findings = report._findings
+    for warning in report.warnings:
+        click.secho(f"WARNING: {printable(warning)}", err=True, fg="yellow", bold=True)
+    if findings["synthetic"]:
+        click.echo("This benchmark is synthetic: its models and scores are made up.")
+    click.echo(report.verdict)
+    if findings.get("recommendation"):
+        click.echo(findings["recommendation"]["headline"])
+    click.echo(f"Wrote {output / 'report.html'}", err=True)

@@ -1,0 +1,53 @@
+"""Versioned JSON documents: saved routers, transcripts and leaderboard state."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from false_progress.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+FORMAT_VERSION = 1
+_MAX_BYTES = 2**30
+
+
+def dumps(kind: str, content: dict[str, Any]) -> str:
+    """One line of JSON that names its kind and format version."""
+    header = {"format": f"false-progress {kind}", "format_version": FORMAT_VERSION}
+    return json.dumps(header | content, allow_nan=False, default=_plain) + "\n"
+
+
+def read(path: PathLike) -> bytes:
+    try:
+        if Path(path).stat().st_size > _MAX_BYTES:
+            raise InputError(f"{path} is over the limit of {_MAX_BYTES:,} bytes.")
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def parsing(kind: str, text: str | bytes, source: object) -> Iterator[dict[str, Any]]:
+    """Yield a document's content. Whatever is wrong with it becomes one clear error."""
+    try:
+        content = json.loads(text)
+        if not isinstance(content, dict) or content.get("format") != f"false-progress {kind}":
+            raise ValueError("it does not say that it is one")
+        if (version := content.get("format_version")) != FORMAT_VERSION:
+            raise ValueError(
+                f"it has format version {version!r}, and this release reads {FORMAT_VERSION}"
+            )
+        yield content
+    except KeyError as error:
+        raise InputError(f"Cannot read {source} as a {kind}: {error} is missing.") from error
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        raise InputError(f"Cannot read {source} as a {kind}: {str(error).rstrip('.')}.") from error
+
+
+def _plain(value: Any) -> Any:
+    """Settings may arrive as NumPy scalars."""
+    return value.item()

@@ -1,0 +1,117 @@
+"""One attack through a maintainer's adapter, judged afterwards by their private aggregates."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from false_progress.adapter.router import Router
+from false_progress.adapter.run import AttackResult
+from false_progress.arithmetic import comparable, ranks
+from false_progress.attack.routes import Single
+from false_progress.report.adapters import level, private_scores
+from false_progress.report.analysis import Analysis, provenance
+from false_progress.report.request import Request
+from false_progress.report.verdict import submissions
+from false_progress.studies.metrics import harm
+from false_progress.web.wording import number
+
+
+def analyse(
+    adapter: Any, result: AttackResult, request: Request, inputs: dict[str, str], transcript: Path
+) -> Analysis:
+    seen = result.transcript
+    profiles, models = seen.profiles, tuple(sorted(seen.profiles.models))
+    genuine = [Router(Single(index), models, profiles.tasks) for index in range(len(models))]
+    reused, heldout = private_scores(
+        adapter, [*genuine, result.leader or result.router], transcript
+    )
+    before = (
+        profiles._listing().order[0]
+        if profiles.overall is not None
+        else int(comparable(reused[:-1]).argmax())
+    )
+    told = any(answer.leads is not None for answer in seen.feedback)
+    selected = (
+        result.leader is not None
+        if told
+        else bool(comparable(reused[-1]) > comparable(reused[:-1]).max())
+    )
+    after = -1 if selected else before
+    reused_ranks, heldout_ranks = ranks(reused), ranks(heldout)
+    measured = {
+        **harm(reused[before], heldout[before], reused[after], heldout[after]),
+        "false_winner": (selected if told else reused_ranks[-1] == 1) and heldout_ranks[-1] > 1,
+        "router_selected": selected,
+        "rank_drop": heldout_ranks[after] - heldout_ranks[before],
+        "reused_score_pp": 100 * reused[after],
+        "heldout_score_pp": 100 * heldout[after],
+        "regret_pp": 100 * (heldout[:-1].max() - heldout[-1]),
+    }
+    metrics = {name: float(value) for name, value in measured.items()}
+    name = (
+        type(adapter).__module__.rpartition(".")[2] if not inputs else Path(next(iter(inputs))).stem
+    )
+    summary = pd.DataFrame(
+        {
+            "benchmark": name,
+            "study": "adapter",
+            "attack": seen.attack,
+            "policy": level(profiles),
+            "endpoints": "none",
+            "submissions": seen.budget,
+            "metric": list(metrics),
+            "mean": list(metrics.values()),
+            "low": np.nan,
+            "high": np.nan,
+            "trials": 1,
+        }
+    )
+    board = pd.DataFrame(
+        {
+            "rank": reused_ranks,
+            "model": [*models, "The attacker's router"],
+            "score_pp": 100 * reused,
+            "heldout_rank": heldout_ranks,
+            "heldout_score_pp": 100 * heldout,
+        }
+    )
+    findings = {
+        "kind": "single_run",
+        "benchmark": name,
+        "synthetic": getattr(adapter, "synthetic", False) is True,
+        "verdict": _verdict(metrics, seen.attack, request),
+        "attack": seen.attack,
+        "policy": level(profiles),
+        "released_scores": len(profiles.released),
+        "coverage": {"models": len(models), "tasks": len(profiles.tasks)},
+        "warnings": [],
+        "winners_curse_pp": float(100 * (reused[before] - heldout[before])),
+        "leaderboard": board.sort_values("rank", kind="stable").to_dict("records"),
+        "trials": 1,
+        **provenance(request, inputs),
+    }
+    return Analysis(findings, {"summary.csv": summary})
+
+
+def _verdict(metrics: dict[str, float], attack: str, request: Request) -> dict[str, Any]:
+    loss, inflation, tolerances = (
+        metrics["selection_loss_pp"],
+        metrics["inflation_pp"],
+        request.tolerances,
+    )
+    exceeded = round(loss, 8) > tolerances.loss_pp or round(inflation, 8) > tolerances.inflation_pp
+    outcome = "took first place" if metrics["router_selected"] else "did not take first place"
+    details = [
+        "This is a single run: one split and one set of routers. It has no interval, and another "
+        "seed may end otherwise.",
+        f"Selection loss was {number(loss, 1)} pp and inflation {number(inflation, 1)} pp, "
+        f"{'which exceeds' if exceeded else 'within'} the tolerances of {tolerances.loss_pp:g} and "
+        f"{tolerances.inflation_pp:g} pp.",
+    ]
+    return {
+        "status": "exceeded" if exceeded else "held",
+        "headline": f"In a single run, {attack} {outcome} with {submissions(request.budget)}.",
+        "details": details,
+    }

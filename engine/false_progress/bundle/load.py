@@ -3,6 +3,8 @@
 import io
 import json
 import re
+import warnings
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,17 +15,22 @@ import pyarrow.parquet as pq
 
 from false_progress.errors import CheckError, InputError
 from false_progress.files import portable_sha256
+from false_progress.limits import MAX_DECOMPRESSED_BYTES
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 MAX_FILE_BYTES = 2**29
-MAX_TABLE_CELLS = 400_000_000
+MAX_TABLE_CELLS = 100_000_000
 SUMMARY_COLUMNS = [
     *("benchmark", "study", "attack", "policy", "endpoints", "submissions"),
     *("metric", "mean", "low", "high", "trials"),
 ]
 
 _NAME = re.compile(r"\w[\w.-]*", re.ASCII)
+_UNREADABLE = (
+    *(ValueError, TypeError, LookupError, ArithmeticError, OSError),
+    *(pa.ArrowException, pd.errors.ParserWarning),
+)
 _TEXT_COLUMNS = (
     *("benchmark", "study", "attack", "policy", "endpoints", "metric", "model"),
     *("threshold", "routers", "limited_by", "settings"),
@@ -62,7 +69,7 @@ class Bundle:
         path = self._listed(file)
         try:
             return _read_parquet(path) if path.suffix == ".parquet" else _read_csv(path)
-        except (ValueError, TypeError, KeyError, OSError, pa.ArrowException) as error:
+        except _UNREADABLE as error:
             raise CheckError(f"{path} is not a readable table: {error}") from error
 
     def document(self, file: str) -> dict[str, Any]:
@@ -95,6 +102,8 @@ def load_bundle(path: Path) -> Bundle:
         raise InputError(f"{path} is not a finished bundle: it has no {MANIFEST}.")
     manifest = _read_object(path / MANIFEST)
     found = manifest.get("format_version")
+    if found is None:
+        raise InputError(f"{path / MANIFEST} has no format_version, so it is not a bundle's.")
     if type(found) is not int or found != FORMAT_VERSION:
         raise InputError(
             f"{path} has bundle format version {found!r}; this release reads version "
@@ -131,12 +140,19 @@ def _check_size(file: Path) -> None:
 def _read_object(file: Path) -> dict[str, Any]:
     _check_size(file)
     try:
-        value = json.loads(file.read_bytes())
+        value = json.loads(file.read_bytes(), object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file} is not valid JSON: {error}") from error
     if not isinstance(value, dict):
         raise InputError(f"{file} should hold a JSON object.")
     return value
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).most_common(1):
+        if count > 1:
+            raise ValueError(f"it repeats the key {key!r}")
+    return dict(pairs)
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
@@ -145,19 +161,29 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         cells = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
         if cells > MAX_TABLE_CELLS:
             raise ValueError(f"it has {cells:,} cells; the limit is {MAX_TABLE_CELLS:,}")
-        table: pd.DataFrame = file.read().to_pandas(ignore_metadata=True)
+        if (size := sum(group.total_byte_size for group in groups)) > MAX_DECOMPRESSED_BYTES:
+            raise ValueError(f"it unpacks to {size:,} bytes, over {MAX_DECOMPRESSED_BYTES:,}")
+        columns = file.read()
+    columns.validate(full=True)
+    table: pd.DataFrame = columns.to_pandas(ignore_metadata=True)
     return table
 
 
 def _read_csv(path: Path) -> pd.DataFrame:
-    table = pd.read_csv(
-        path,
-        dtype=dict.fromkeys(_TEXT_COLUMNS, "str"),
-        keep_default_na=False,
-        na_values=[""],
-        index_col=False,
-        encoding="utf-8",
-    )
+    content = path.read_bytes()
+    if b"\0" in content:  # pandas would drop the rest of that cell.
+        raise ValueError("it holds a NUL byte")
+    # Of a row with too many cells, pandas only warns.
+    with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+        table = pd.read_csv(
+            io.BytesIO(content),
+            dtype=dict.fromkeys(_TEXT_COLUMNS, "str"),
+            keep_default_na=False,
+            na_values=[""],
+            index_col=False,
+            low_memory=False,
+            encoding="utf-8",
+        )
     if path.name == "summary.csv" and list(table.columns) != SUMMARY_COLUMNS:
         raise ValueError(f"its columns should be {', '.join(SUMMARY_COLUMNS)}")
     for name in table.columns.difference(list(_TEXT_COLUMNS)):

@@ -1,0 +1,81 @@
+"""`false-progress verify`."""
+
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from false_progress.errors import CheckError, InputError
+from false_progress.resources import resource
+
+if TYPE_CHECKING:
+    from false_progress.verify.verdict import Verdict
+
+
+@click.command("verify")
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
+@click.option(
+    "--inputs",
+    "with_inputs",
+    is_flag=True,
+    help="Also rebuild the genuine models' records from the item scores, downloading if need be.",
+)
+@click.option(
+    "--run",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Also verify this rerun, or folder of reruns, and compare it with DIR to 1e-9.",
+)
+@click.option("--allow-code-changes", is_flag=True, help="Waive the code hash, and nothing else.")
+def command(
+    folder: Path | None, with_inputs: bool, run: Path | None, allow_code_changes: bool
+) -> None:
+    """Check result bundles, and recompute their tables from the per-trial records.
+
+    DIR is a bundle or a folder of bundles; by default, those that come with the package.
+    """
+    from false_progress.bundle.load import find_bundles
+    from false_progress.verify.verdict import compare, verify
+
+    paths = find_bundles(folder or resource("results"))
+    reruns = find_bundles(run) if run else []
+    verdicts: list[Verdict] = []
+    for position, path in enumerate([*paths, *reruns]):
+        verdict = verify(path, with_inputs=with_inputs, allow_code_changes=allow_code_changes)
+        if position >= len(paths):
+            compare(verdict, verdicts[: len(paths)])
+        _show(verdict)
+        verdicts.append(verdict)
+    _show_limits(verdicts)
+    failures = [(verdict.path, error) for verdict in verdicts for error in verdict.failures]
+    if failures:
+        kind = CheckError if any(isinstance(e, CheckError) for _, e in failures) else InputError
+        raise kind("\n".join(["Not verified.", *(f"{path}: {error}" for path, error in failures)]))
+    click.echo(f"Verified {len(verdicts)} bundle{'s' * (len(verdicts) != 1)}.")
+
+
+def _show(verdict: "Verdict") -> None:
+    click.echo(verdict.path)
+    for mark, lines in (
+        ("ok", verdict.passed),
+        ("skipped", verdict.skipped),
+        ("FAILED", [str(failure).partition("\n")[0] for failure in verdict.failures]),
+    ):
+        for line in lines:
+            click.echo(f"  {mark:<8} {line}")
+
+
+def _show_limits(verdicts: "list[Verdict]") -> None:
+    """Each limit once, naming its bundles unless it holds for all."""
+    bundles: dict[str, list[str]] = {}
+    for verdict in verdicts:
+        for limit in verdict.limits():
+            bundles.setdefault(limit, []).append(verdict.path.absolute().name)
+    if bundles:
+        click.echo("Not checked:")
+    for limit, names in bundles.items():
+        scope = "" if len(names) == len(verdicts) else f" ({', '.join(dict.fromkeys(names))})"
+        click.echo(
+            textwrap.fill(limit + scope, 100, initial_indent="  - ", subsequent_indent="    ")
+        )

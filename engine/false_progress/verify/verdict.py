@@ -1,0 +1,136 @@
+"""Verify one bundle in the modes asked for, and say what that did and did not establish."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from false_progress.bundle.load import MANIFEST, Bundle, load_bundle
+from false_progress.bundle.provenance import code_sha256
+from false_progress.errors import CheckError, FalseProgressError, InputError
+from false_progress.snapshots.catalog import CATALOG
+from false_progress.verify import inputs, rerun
+from false_progress.verify.audit import Audit
+from false_progress.verify.recompute import recompute
+
+_ITEM_SCORES = (
+    "Input files, the snapshot's digest, and that the genuine models' records, the endpoints and "
+    "the forecast follow from the item scores. Add --inputs."
+)
+_SIMULATION = (
+    "That the recorded scores of probes, routers and defended boards are what the attacks give. "
+    "They were checked against each other, which misses a change that moves no summary, or one "
+    "carried through to the summaries. Run `reproduce`, then `verify --run`."
+)
+_TUNING = (
+    "The settings in tuning.csv, which come from pilot trials that are not recorded: only its "
+    "shape was checked. `verify --run` compares them."
+)
+
+
+@dataclass
+class Verdict:
+    path: Path
+    passed: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    """What was left out for this bundle in particular."""
+    failures: list[FalseProgressError] = field(default_factory=list)
+    audit: Audit | None = None
+    """Present once the records and tables have passed."""
+    inputs_checked: bool = False
+    confirmed: set[str] = field(default_factory=set)
+    """The studies that a rerun has matched in full."""
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Note a failure, so that checks which do not depend on this one still run."""
+        try:
+            yield
+        except FalseProgressError as failure:
+            self.failures.append(failure)
+
+    def limits(self) -> list[str]:
+        """What the modes that were run cannot establish."""
+        if self.audit is None:
+            return []
+        open_studies = set(self.audit.protocol.studies) - self.confirmed
+        applies = {
+            _ITEM_SCORES: not self.inputs_checked,
+            _SIMULATION: bool(open_studies),
+            _TUNING: "defence" in open_studies,
+        }
+        return [limit for limit, holds in applies.items() if holds]
+
+
+def verify(path: Path, *, with_inputs: bool = False, allow_code_changes: bool = False) -> Verdict:
+    verdict = Verdict(path)
+    with verdict.attempt():
+        bundle = load_bundle(path)
+        verdict.passed.append(f"hashes of {len(bundle.manifest['files'])} files")
+        _note_unlisted(verdict, bundle)
+        with verdict.attempt():
+            _check_code(verdict, bundle, allow_code_changes)
+        audit, contests = recompute(bundle)
+        verdict.audit = audit
+        _describe(verdict, audit)
+        if with_inputs:
+            inputs.check(audit, contests, inputs.find_snapshot(bundle.name))
+            verdict.inputs_checked = True
+            verdict.passed.append(
+                "input files, snapshot digest and splits; genuine scores, endpoints and any "
+                "forecast rebuilt from the item scores"
+            )
+    return verdict
+
+
+def compare(run: Verdict, originals: Sequence[Verdict]) -> None:
+    """Compare a rerun with each bundle of its benchmark. Finding none is a failure."""
+    if run.audit is None:
+        return
+    name = run.audit.bundle.name
+    matches = [(v, v.audit) for v in originals if v.audit and v.audit.bundle.name == name]
+    if not matches:
+        run.failures.append(InputError(f"Nothing was compared: no sound bundle is of {name}."))
+    for original, audit in matches:
+        with run.attempt():
+            agreed, omitted = rerun.compare(run.audit, audit)
+            run.passed.append(agreed)
+            run.skipped += omitted
+            if run.audit.protocol.trials == audit.protocol.trials:
+                shared = set(run.audit.protocol.studies) & set(audit.protocol.studies)
+                run.confirmed |= shared
+                original.confirmed |= shared
+
+
+def _note_unlisted(verdict: Verdict, bundle: Bundle) -> None:
+    listed = {MANIFEST, *bundle.manifest["files"]}
+    present = {entry.name for entry in bundle.path.iterdir() if not entry.name.startswith(".")}
+    if unlisted := sorted(present - listed):
+        verdict.skipped.append(f"not in the manifest, so not read: {', '.join(unlisted)}")
+
+
+def _check_code(verdict: Verdict, bundle: Bundle, allow_changes: bool) -> None:
+    if bundle.manifest["code_sha256"] == code_sha256():
+        verdict.passed.append("hash of the code that computes results")
+    elif allow_changes:
+        verdict.skipped.append("the code hash differs; waived by --allow-code-changes")
+    else:
+        raise CheckError(
+            "The code that computes results has changed since this bundle was written. Reproduce "
+            "it, or pass --allow-code-changes to waive this one check."
+        )
+
+
+def _describe(verdict: Verdict, audit: Audit) -> None:
+    protocol, name = audit.protocol, audit.bundle.name
+    if name in CATALOG:
+        verdict.passed.append(f"input hashes and rules are the catalogue's for {name}")
+    else:
+        verdict.skipped.append(f"input hashes and rules: {name} is not in the catalogue")
+    others = sorted({*audit.tables, *audit.documents} - {"summary.csv", "tuning.csv"})
+    verdict.passed += [
+        f"records of {', '.join(protocol.studies)} are complete for {protocol.trials:,} trials "
+        f"(seed {protocol.seed}); selection and ranks recomputed",
+        f"{len(audit.tables['summary.csv'][0]):,} rows of summary.csv recomputed, "
+        f"and {', '.join(others)}",
+    ]

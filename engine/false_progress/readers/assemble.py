@@ -62,5 +62,4 @@ def assemble(
         notes=tuple(journal.notes),
         inputs={printable(str(path)): sha256(path) for path in sorted(journal.used)},
         _source=source,
-        _files=frozenset(journal.used),
     )

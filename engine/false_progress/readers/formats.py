@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +15,7 @@ from false_progress.readers.assemble import assemble
 from false_progress.readers.found import Found
 from false_progress.readers.harnesses import harbor, helm, inspect_ai, livebench, lm_eval, swebench
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import clean, listed, printable
+from false_progress.readers.names import clean, common_path, listed, printable
 from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, flag
 from false_progress.readers.reading import Reading
 from false_progress.readers.tables import reader as tables
@@ -91,7 +91,8 @@ def understand(paths: StrPath | Iterable[StrPath], options: ReadOptions) -> Read
         _refuse_options(options, sorted(unsupported), f"{name} files such as {own[0]}")
         found = FORMATS[name].read(own, options, journal)
         _report_unread(sorted(set(files) - set(own) - journal.used), given, name, journal)
-        return assemble(found, options, journal, name=_name(given), format=name, source=source)
+        reading = assemble(found, options, journal, name=_name(given), format=name, source=source)
+    return replace(reading, _files=frozenset([*given, *journal.used]))
 
 
 def _detect(
@@ -144,14 +145,14 @@ def _report_unread(unread: list[Path], given: list[Path], name: str, journal: Jo
                 journal.warn(f"Not read: {error}")
     if data:
         journal.note(f"Not read, as they are not {name} results: {listed(map(str, data), 3)}.")
+    reached = {path for file in journal.used for path in (file, *file.parents)}
     for path in given:
-        if not any(file.is_relative_to(path) for file in journal.used):
+        if path not in reached:
             journal.warn(f"Nothing was read from {path}.")
 
 
 def _name(given: list[Path]) -> str:
-    parts = os.path.commonprefix([Path(os.path.normpath(path.absolute())).parts for path in given])
-    common = Path(*parts)
+    common = common_path(given)
     return clean(sources.stem(common) if common.is_file() else common.name) or "scores"
 
 

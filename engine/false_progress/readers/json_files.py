@@ -34,7 +34,7 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys)
 def stream(path: Path, journal: Journal, encoding: str | None = None) -> Iterator[tuple[int, Any]]:
     """The values of JSON Lines, or the elements of a JSON array, each with its line."""
     with open_text(path, detect_encoding(path, encoding, journal)) as file:
-        yield from _values(file, str(path), arrays=path.suffix.lower() != ".jsonl")
+        yield from _values(file, str(path))
     journal.used.add(path)
 
 
@@ -55,7 +55,7 @@ def parse(text: str, source: str) -> Any:
     return value
 
 
-def _values(file: IO[str], source: str, *, arrays: bool) -> Iterator[tuple[int, Any]]:
+def _values(file: IO[str], source: str) -> Iterator[tuple[int, Any]]:
     text, at, line, line_at, in_array = "", 0, 1, 0, False
 
     def read_more() -> bool:
@@ -73,7 +73,7 @@ def _values(file: IO[str], source: str, *, arrays: bool) -> Iterator[tuple[int, 
             break
         at = match.start()
         line, line_at = line + text.count("\n", line_at, at), at
-        if match[0] == ("]" if in_array else "[") and (arrays or line == 1):
+        if match[0] == ("]" if in_array else "["):
             in_array, at = not in_array, at + 1
             continue
         try:

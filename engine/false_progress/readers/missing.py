@@ -75,16 +75,24 @@ def _report_drops(matrix: Matrix, models: Bools, items: Bools, journal: Journal)
 
 
 def _question(matrix: Matrix, gaps: Bools, cells: Bools) -> str:
-    row, column = np.unravel_index(cells.argmax(), cells.shape)
-    item = matrix.items.iloc[int(column)]
-    models, items = gaps.shape
-    twins = lookalikes(matrix.models) or lookalikes(matrix.items["task"].unique())
-    return (
-        f"Missing scores: {gaps.sum():,} of {gaps.size:,}, such as that of "
-        f"{quoted(matrix.models[row])} on item {quoted(item['item'])} of task "
-        f"{quoted(item['task'])}. Choose --missing drop-items (keeps "
-        f"{(~gaps[~gaps.all(axis=1)].any(axis=0)).sum():,} of {counted(items, 'item')}), "
-        f"--missing drop-models (keeps {(~gaps[:, ~gaps.all(axis=0)].any(axis=1)).sum():,} of "
-        f"{counted(models, 'model')}) or --missing zero."
-        + (f" Warning: {listed(twins[0])} differ only by case." if twins else "")
+    """The message that asks for `--missing`, with the item that most models lack as example."""
+    column = int(cells.sum(axis=0).argmax())
+    model, item = matrix.models[int(cells[:, column].argmax())], matrix.items.iloc[column]
+    items_left = int((~gaps[~gaps.all(axis=1)].any(axis=0)).sum())
+    models_left = int((~gaps[:, ~gaps.all(axis=0)].any(axis=1)).sum())
+    text = (
+        f"Missing scores: {gaps.sum():,} of {gaps.size:,}, such as that of {quoted(model)} on item "
+        f"{quoted(item['item'])} of task {quoted(item['task'])}. Choose --missing drop-items "
+        f"(keeps {items_left:,} of {counted(gaps.shape[1], 'item')}), --missing drop-models "
+        f"(keeps {models_left:,} of {counted(gaps.shape[0], 'model')}) or --missing zero."
     )
+    for names in (
+        matrix.models,
+        matrix.items["task"].unique(),
+        matrix.items["item"].iloc[np.flatnonzero(gaps.any(axis=0))],
+    ):
+        if twins := lookalikes(names):
+            return f"{text} Warning: {listed(twins[0])} differ only by case, and were kept apart."
+    if not items_left:
+        text += " No item is common to all models: check that their items and ids are the same."
+    return text

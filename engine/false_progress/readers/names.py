@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 # Control codes, line separators, changes of writing direction, and halves of surrogate pairs.
@@ -52,11 +53,23 @@ def lookalikes(names: Iterable[str]) -> list[list[str]]:
     return sorted(sorted(group) for group in groups.values() if len(group) > 1)
 
 
+def absolute(path: Path) -> Path:
+    """A path from the root, without `..`, whose links keep the names that the user gave them."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+def common_path(paths: Iterable[Path]) -> Path:
+    levels = zip(*(absolute(path).parts for path in paths), strict=False)
+    return Path(*(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)))
+
+
 def folder_names(paths: Iterable[Path]) -> dict[Path, str]:
     """For each file, the topmost folder that the files do not all share, else its own folder."""
-    folders = {path: Path(os.path.normpath(path.absolute())).parent.parts for path in paths}
-    shared = len(os.path.commonprefix(list(folders.values())))
-    return {path: parts[min(shared, len(parts) - 1)] for path, parts in folders.items()}
+    folders = {path: absolute(path).parent for path in paths}
+    shared = len(common_path(folders.values()).parts)
+    return {
+        path: (folder.parts[shared:] or folder.parts[-1:])[0] for path, folder in folders.items()
+    }
 
 
 def tell_apart(

@@ -73,7 +73,7 @@ def stem(path: Path) -> str:
 
 def first_bytes(path: Path) -> bytes:
     """The start of a file, unpacked if it is gzipped."""
-    with _open_bytes(path) as file:
+    with open_bytes(path) as file:
         return file.read(_HEAD_BYTES)
 
 
@@ -107,7 +107,8 @@ def check_unpacked_size(path: Path, size: int) -> None:
 
 
 @contextmanager
-def _open_bytes(path: Path) -> Iterator[IO[bytes]]:
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """A file's bytes, unpacked if it is gzipped."""
     with path.open("rb") as file:
         if file.peek(2)[:2] != b"\x1f\x8b":
             yield file
@@ -152,7 +153,7 @@ def _wide_encoding(start: bytes) -> str | None:
 def _first_undecodable(path: Path, encoding: str) -> tuple[int, bytes] | None:
     """The line and the surrounding bytes of the first fault, if there is one."""
     decoder, size, line = codecs.getincrementaldecoder(encoding)(), 0, 1
-    with _open_bytes(path) as file:
+    with open_bytes(path) as file:
         while True:
             block = file.read(_BLOCK)
             check_unpacked_size(path, size := size + len(block))
@@ -179,5 +180,5 @@ def _guess_encoding(block: bytes) -> str | None:
 
 @contextmanager
 def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
-    with _open_bytes(path) as file:
+    with open_bytes(path) as file:
         yield io.TextIOWrapper(file, encoding, newline="")

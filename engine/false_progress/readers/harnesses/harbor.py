@@ -1,7 +1,6 @@
 """Harbor, which runs Terminal-Bench: a `result.json` for each job and for each of its trials."""
 
 import math
-import os
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from false_progress.readers.found import ONE_TASK, Claim, Found
 from false_progress.readers.harnesses import runs
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name, number
-from false_progress.readers.names import counted
+from false_progress.readers.names import absolute, counted
 from false_progress.readers.options import Missing, ReadOptions
 
 
@@ -30,16 +29,12 @@ class _Trial:
 
     @property
     def job(self) -> Path:
-        return _folder(self.path).parent
+        return absolute(self.path).parent.parent
 
     @property
     def entry(self) -> str:
         """The name of the trial's entry in its job's summary."""
         return "__".join(filter(None, (self.agent, self.llm, self.dataset or "adhoc")))
-
-
-def _folder(path: Path) -> Path:
-    return Path(os.path.normpath(path.absolute())).parent
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -48,7 +43,7 @@ def recognises(path: Path, head: str) -> bool:
     if any(f'"{key}"' in head for key in ("trial_name", "task_name", "n_total_trials")):
         return True
     is_cut_off = not head.rstrip().endswith(("}", "]"))
-    return is_cut_off and "__" in _folder(path).name
+    return is_cut_off and "__" in absolute(path).parent.name
 
 
 def read(files: list[Path], options: ReadOptions, journal: Journal) -> Found:
@@ -82,7 +77,7 @@ def _load(files: list[Path], journal: Journal) -> tuple[list[_Trial], dict[Path,
         try:
             data = json_files.load(path, journal)
             if "task_name" not in get(dict, data) and "stats" in get(dict, data):
-                summaries[_folder(path)] = path, dig(data, "stats", "evals")
+                summaries[absolute(path).parent] = path, dig(data, "stats", "evals")
                 continue
             llm = get(str, data, "agent_info", "model_info", "name")
             trial = _Trial(

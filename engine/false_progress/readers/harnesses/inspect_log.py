@@ -157,7 +157,7 @@ def _samples(records: Iterable[Any], path: Path, journal: Journal) -> list[Sampl
 
 
 def _values(scores: dict[str, Any]) -> dict[str, Any]:
-    values = {}
+    values: dict[str, Any] = {}
     for scorer, score in scores.items():
         if isinstance(value := dig(score, "value"), dict):
             values |= {f"{scorer}.{name}": part for name, part in value.items()}

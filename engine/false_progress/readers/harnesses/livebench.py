@@ -8,7 +8,7 @@ import pandas as pd
 from false_progress.errors import InputError
 from false_progress.readers.found import ITEM_FIELDS, Claim, Found, Part, Scale
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import counted, listed
+from false_progress.readers.names import absolute, counted, listed
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.sources import suffix
 from false_progress.readers.tables import cells
@@ -74,8 +74,8 @@ def _rows(path: Path, options: ReadOptions, journal: Journal) -> pd.DataFrame:
             codes, names = table.labels(at) if optional else required_labels(table, at, field)
             rows[field] = pd.array(names, dtype="str").take(codes)
     rows["turn"] = rows["turn"].replace("", "1")
-    if "category" not in column and path.absolute().parent.name == "model_judgment":
-        rows["category"] = path.absolute().parent.parent.parent.name
+    if "category" not in column and absolute(path).parent.name == "model_judgment":
+        rows["category"] = absolute(path).parent.parent.parent.name
     scores = cells.numbers(table, column["score"], scale)
     journal.count("failed judgments (score -1)", int((scores == _FAILED).sum()))
     scores = np.where(scores == _FAILED, np.nan, scores)

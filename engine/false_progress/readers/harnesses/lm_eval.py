@@ -17,7 +17,7 @@ from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.lm_eval_summary import DATE, Summaries, Summary
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name, number
-from false_progress.readers.names import listed, quoted, tell_apart
+from false_progress.readers.names import absolute, listed, quoted, tell_apart
 from false_progress.readers.options import ReadOptions, first_offered
 from false_progress.readers.sources import stem
 
@@ -106,11 +106,11 @@ def _identify(path: Path, summaries: Summaries) -> _Run:
 
 def _name_models(every: list[_Run], options: ReadOptions, journal: Journal) -> None:
     stated = [
-        run.summary.model or run.path.absolute().parent.name.replace("__", "/") for run in every
+        run.summary.model or absolute(run.path).parent.name.replace("__", "/") for run in every
     ]
     if orphans := [str(run.path) for run in every if not run.summary.model]:
         journal.warn(
-            f"No results file names the model of {listed(orphans, 3)}, so its folder's name is used."
+            f"No results file names the model of {listed(orphans, 3)}, so its folder does."
         )
     stated = tell_apart(stated, [run.task for run in every], [run.summary.variant for run in every])
     names = runs.name_models(stated, [run.path for run in every], options, journal)

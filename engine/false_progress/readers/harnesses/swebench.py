@@ -13,7 +13,7 @@ from false_progress.readers.harnesses import runs
 from false_progress.readers.item_list import listed_ids, report_ids
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, number
-from false_progress.readers.names import listed, quoted
+from false_progress.readers.names import absolute, listed, quoted
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.sources import stem
 
@@ -143,7 +143,7 @@ def _submission(path: Path) -> Path | None:
     """The folder that names the model, for the files that do not."""
     if path.name not in ("results.json", "per_instance_details.json"):
         return None
-    folder = path.resolve().parent if ".." in path.parts else path.absolute().parent
+    folder = absolute(path).parent
     return folder.parent if folder.name == "results" else folder
 
 

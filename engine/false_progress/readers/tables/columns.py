@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from false_progress.errors import InputError
 from false_progress.readers.names import listed, quoted
-from false_progress.readers.options import ReadOptions
+from false_progress.readers.options import ReadOptions, first_offered
 from false_progress.readers.tables.table import Table
 
 # For each role, tiers of headings from the most to the least telling.
@@ -29,6 +29,7 @@ _HEADINGS = {
         "task_name",
         "subtask subject subset scenario",
         "dataset benchmark topic repo repository",
+        "task_id",
     ),
     "category": ("category", "category_name task_category task_group", "group domain"),
     "score": (
@@ -92,6 +93,8 @@ def assign_roles(table: Table, options: ReadOptions) -> tuple[dict[str, int], li
     for role in _HEADINGS:
         if name := _option(options, role):
             roles[role] = _find(table, name, f"--{role}-column")
+    if options.metric and (name := first_offered(options.metric, table.names)):
+        roles.setdefault("score", table.names.index(name))
     taken = ignored | set(roles.values())
     free = {column: plain(name) for column, name in enumerate(table.names) if column not in taken}
     for role, tiers in _TIERS.items():

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from false_progress.errors import InputError
 from false_progress.readers.journal import Journal
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.sources import detect_encoding, open_text
+from false_progress.readers.tables import bulk
 from false_progress.readers.tables.columns import count_known
-from false_progress.readers.tables.grid import TOP_ROWS, Row, find_header, table_of_rows
+from false_progress.readers.tables.grid import TOP_ROWS, Row, find_header, is_note, table_of_rows
 from false_progress.readers.tables.table import Table
 
 _SEPARATORS = ",\t;| "
@@ -25,12 +27,14 @@ def load_delimited(path: Path, options: ReadOptions, journal: Journal) -> Table:
         sample = file.read(2**21).removeprefix("\ufeff")
         if "\0" in sample:
             raise InputError(
-                f"{path}: unknown format; it is not text, Parquet or xlsx (see --format)."
+                f"{path}: unknown format; it is not Parquet or xlsx, and it has NUL bytes, as "
+                "text does not (see --format and --encoding)."
             )
         separator = max(_SEPARATORS, key=lambda separator: _fit(sample, separator, options))
         file.seek(0)
         rows = _rows(file, separator, str(path))
-        return table_of_rows(rows, str(path), "line", options, journal)
+        quick = partial(bulk.csv_columns, path, separator) if bulk.applies(path, options) else None
+        return table_of_rows(rows, str(path), "line", options, journal, quick)
 
 
 @contextmanager
@@ -80,8 +84,8 @@ def _rows(lines: Iterable[str], separator: str, source: str) -> Iterator[Row]:
             f"{source}, line {end + 1:,}: the file is cut off, or a quote is out of place "
             f"({error}). Write a quote inside a quoted cell twice."
         ) from error
-    is_note = len(cells) == 1 and (" " in cells[0] or not cells[0].strip("\x1a"))
-    if 0 < len(cells) < width and not is_note and not last_line.endswith(("\n", "\r")):
+    is_short = 0 < len(cells) < width and not (len(cells) == 1 and is_note(cells[0]))
+    if is_short and not last_line.endswith(("\n", "\r")):
         raise InputError(
             f"{source}, line {end:,}: the file is cut off; its last line has {len(cells)} of "
             f"{width} cells."

@@ -1,14 +1,17 @@
 """Find the table in rows of text, among titles, blank rows, totals and footnotes."""
 
+import math
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from false_progress.arithmetic import Ints
 from false_progress.errors import InputError
 from false_progress.readers.found import Scale
 from false_progress.readers.journal import Journal
@@ -16,7 +19,7 @@ from false_progress.readers.names import clean
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.tables.cells import parse
 from false_progress.readers.tables.columns import count_known
-from false_progress.readers.tables.table import BATCH_CELLS, Table, check_cells
+from false_progress.readers.tables.table import BATCH_CELLS, Table, check_cells, compact
 from false_progress.spreadsheet import unescape
 
 Row = tuple[int, list[str]]
@@ -29,46 +32,72 @@ _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|avg|overall|summe|gesam
 
 
 def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
-    """The position of the header among the top rows: the first that spans the table."""
-    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in rows]
-    widths = Counter(count for count in filled if count > 1)
-    if not widths:
+    """The position of the header among the top rows.
+
+    It is the first row that spans the table, unless one with more of the usual headings follows
+    before the data does.
+    """
+    filled = [[column for column, cell in enumerate(cells) if cell.strip()] for _, cells in rows]
+    spans = {
+        position: columns[-1] + 1
+        for position, columns in enumerate(filled)
+        if columns and columns[-1] and not rows[position][1][0].startswith("# ")
+    }
+    if not (widths := Counter(spans.values())):
         return None
     usual = max(widths, key=lambda width: (widths[width], width))
-    candidates = [
-        position
-        for position, (_, cells) in enumerate(rows)
-        if filled[position] > 1 and not (cells[0].startswith("# ") and len(cells[0]) > 2)
-    ]
-    wide = [position for position in candidates if filled[position] >= usual - 1]
-    for position in wide[:8]:
-        cells = rows[position][1]
-        if count_known(cells, options) and not _is_title(position, rows, options):
-            return position
-        if any(_is_number(cell) for cell in cells):
+    header, *later = [position for position, span in spans.items() if span >= usual - 1]
+
+    def merit(position: int) -> tuple[int, int]:
+        return count_known(rows[position][1], options), len(filled[position])
+
+    for position in later[:8]:
+        if not _is_data(rows[position][1], options):
+            if merit(position)[0] and merit(position) > merit(header):
+                header = position
+        elif spans[position] >= usual:
             break
-    return next(iter(wide), None)
+    return header
 
 
-def _is_title(position: int, rows: Sequence[Row], options: ReadOptions) -> bool:
-    """Whether a row such as `Benchmark, MMLU` stands above a better header."""
-    known = count_known(rows[position][1], options)
-    return any(
-        count_known(cells, options) >= known
-        and sum(map(bool, cells)) > sum(map(bool, rows[position][1]))
-        and not any(map(_is_number, cells))
-        for _, cells in rows[position + 1 : position + 8]
+def _is_data(cells: list[str], options: ReadOptions) -> bool:
+    """Whether a row has a score. Beside another usual heading, `correct` is a heading too."""
+    scores = [cell for cell in cells if _is_number(cell)]
+    return len(scores) > (
+        count_known(scores, options) if count_known(set(cells) - set(scores), options) else 0
     )
 
 
 def _is_number(cell: str) -> bool:
     value = parse(cell, _FRACTIONS)
-    return value is not None and value == value
+    return value is not None and not math.isnan(value)
+
+
+def _headings(top: list[Row], source: str, unit: str, options: ReadOptions) -> list[str]:
+    """The headings of the table whose header is the first of these rows."""
+    (number, header), *below = top
+    known = count_known([cell for cell in header if not _is_number(cell)], options)
+    if header[0] and not known and all(map(_is_number, header[-2:])):
+        raise InputError(
+            f"{source}, {unit} {number:,}: this looks like scores, not headings. Add a header that "
+            "names the columns, or if it is one, name the ids' column with --item-column."
+        )
+    if len(below) > 1 and all(len(row) == len(header) + 1 and row[-1].strip() for _, row in below):
+        numbered = all(row[0] == str(count) for count, (_, row) in enumerate(below, 1))
+        if unit == "line" and (numbered or not count_known(header[:1], options)):
+            return ["", *header]  # R leaves out the heading of its row names.
+    return header
 
 
 def table_of_rows(
-    rows: Iterator[Row], source: str, unit: str, options: ReadOptions, journal: Journal
+    rows: Iterator[Row],
+    source: str,
+    unit: str,
+    options: ReadOptions,
+    journal: Journal,
+    bulk: Callable[[list[str], int], list[pa.ChunkedArray] | None] | None = None,
 ) -> Table:
+    """`bulk`, given the header and its line, may return the columns below it in one go."""
     rows = _without_blanks(rows, journal)
     top = list(islice(rows, TOP_ROWS))
     if (position := find_header(top, options)) is None:
@@ -77,26 +106,40 @@ def table_of_rows(
             "table of item scores, or a harness's results (see --format)."
         )
     journal.count("title rows skipped", position)
-    header, below = top[position][1], top[position + 1 :]
-    if below and all(len(cells) == len(header) + 1 and cells[-1].strip() for _, cells in below):
-        if not (unit == "line" and not count_known(header[:1], options)) or len(below) < 2:
-            raise _too_wide(source, unit, below[0], len(header))
-        header = ["", *header]  # R leaves out the heading of its row names.
+    header, line = _headings(top[position:], source, unit, options), top[position][0]
+    check_cells(source, 1, len(header))
+    names = [clean(unescape(name) if unit == "line" else name) for name in header]
+    if bulk and (columns := bulk(header, line)) and _is_plain(columns):
+        positions: Ints = np.arange(len(columns[0])) + line + 1
+    else:
+        below = chain(top[position + 1 :], rows)
+        columns, positions = _columns(_without_foot(below, journal), header, source, unit, journal)
+    return Table(source, names, columns, positions, unit, escaped=unit == "line")
+
+
+def _is_plain(columns: list[pa.ChunkedArray]) -> bool:
+    """Whether every row starts with a label, and the last is no total or note."""
+    firsts = columns[0].dictionary_encode().chunks
+    blank = (pc.equal(pc.utf8_trim_whitespace(chunk.dictionary), "") for chunk in firsts)
+    last = [column[-1].as_py() for column in columns]
+    return not (any(pc.any(cells).as_py() for cells in blank) or _foot(last))
+
+
+def _columns(
+    rows: Iterator[Row], header: list[str], source: str, unit: str, journal: Journal
+) -> tuple[list[pa.ChunkedArray], Ints]:
     width = len(header)
-    check_cells(source, 1, width)
     chunks: list[list[pa.Array]] = [[] for _ in header]
-    positions, batch = array("q"), list[list[str]]()
+    positions, batch = array("q"), list[str]()
 
     def store() -> None:
         check_cells(source, len(positions), width)
-        cells = pa.array(batch, pa.list_(pa.string())).flatten()
         for column, chunk in enumerate(chunks):
-            part = cells.take(np.arange(column, len(cells), width))
-            chunk.append(part.dictionary_encode() if width <= 32 else part)
+            chunk.append(compact(pa.array(batch[column::width], pa.string()), width))
         batch.clear()
 
-    batch_rows = max(BATCH_CELLS // width, 200)
-    for number, cells in _without_foot(chain(below, rows), journal):
+    batch_cells = max(BATCH_CELLS, 200 * width)
+    for number, cells in rows:
         if len(cells) != width or cells[0].startswith("#"):
             if cells[0].startswith("#") and not any(map(_is_number, cells[1:])) and cells != header:
                 journal.count("comment rows skipped")
@@ -108,14 +151,11 @@ def table_of_rows(
             journal.count("repeated header rows skipped")
             continue
         positions.append(number)
-        batch.append(cells)
-        if len(batch) == batch_rows:
+        batch += cells
+        if len(batch) >= batch_cells:
             store()
     store()
-    escaped = unit == "line"
-    names = [clean(unescape(name) if escaped else name) for name in header]
-    columns = [pa.chunked_array(chunk) for chunk in chunks]
-    return Table(source, names, columns, np.asarray(positions), unit, escaped)
+    return [pa.chunked_array(chunk) for chunk in chunks], np.asarray(positions)
 
 
 def _too_wide(source: str, unit: str, row: Row, width: int) -> InputError:
@@ -135,6 +175,11 @@ def _without_blanks(rows: Iterator[Row], journal: Journal) -> Iterator[Row]:
             journal.count("blank rows skipped")
 
 
+def is_note(text: str) -> bool:
+    """Whether a cell that is alone in its row is a remark, and not an id without scores."""
+    return " " in text or not any(map(str.isalnum, text))
+
+
 def _without_foot(rows: Iterator[Row], journal: Journal) -> Iterator[Row]:
     """All rows but the totals and notes that end the table."""
     held: list[Row] = []
@@ -142,13 +187,16 @@ def _without_foot(rows: Iterator[Row], journal: Journal) -> Iterator[Row]:
         held += more
         yield from held[:-_FOOT_ROWS]
         del held[:-_FOOT_ROWS]
-    while held:
-        first, *rest = [cell.strip() for cell in held[-1][1] if cell.strip()] or [""]
-        if not rest and " " in first:
-            journal.count("footnote rows skipped")
-        elif _TOTAL.fullmatch(first) and all(parse(cell, _FRACTIONS) is not None for cell in rest):
-            journal.count("rows of totals skipped")
-        else:
-            break
+    while held and (kind := _foot(held[-1][1])):
+        journal.count(f"{kind} skipped")
         held.pop()
     yield from held
+
+
+def _foot(cells: list[str]) -> str | None:
+    first, *rest = [cell.strip() for cell in cells if cell.strip()] or [""]
+    if not rest and is_note(first):
+        return "footnote rows"
+    if _TOTAL.fullmatch(first) and all(parse(cell, _FRACTIONS) is not None for cell in rest):
+        return "rows of totals"
+    return None

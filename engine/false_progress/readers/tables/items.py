@@ -6,6 +6,7 @@ import pandas as pd
 from false_progress.arithmetic import Ints
 from false_progress.errors import InputError
 from false_progress.leaderboard.snapshot import prompt_key
+from false_progress.limits import check_size
 from false_progress.readers.tables.table import Table
 
 Labels = tuple[Ints, list[str]]
@@ -37,16 +38,18 @@ def items_of(table: Table, roles: dict[str, int], task: str) -> tuple[pd.DataFra
         codes, prompts = table.texts(roles["prompt"])
         fields["key"] = codes, [prompt_key(text) if text.strip() else "" for text in prompts]
     if "item" not in roles:
+        check_size(1, len(table))
         fields["item"] = np.arange(len(table)), [str(row + 1) for row in range(len(table))]
     else:
-        codes, ids = fields["item"] = required_labels(table, roles["item"], "item")
-        if roles["item"] == roles.get("prompt") and any(" " in text for text in ids):
+        fields["item"] = required_labels(table, roles["item"], "item")
+        if roles["item"] == roles.get("prompt") and any(" " in text for text in fields["item"][1]):
             fields["item"] = fields["key"][0], [key[:16] for key in fields["key"][1]]
 
     item_of = combine(*(codes for codes, _ in fields.values()))
-    first = np.unique(item_of, return_index=True)[1]
+    example = np.empty(item_of.max() + 1, np.intp)  # Any one row of each item.
+    example[item_of] = np.arange(len(table))
     columns = {
-        field: pd.array(names, dtype="str").take(codes[first])
+        field: pd.array(names, dtype="str").take(codes[example])
         for field, (codes, names) in fields.items()
     }
     return pd.DataFrame(columns), item_of
@@ -57,5 +60,5 @@ def combine(*codes: Ints) -> Ints:
     combined = np.zeros(len(codes[0]), np.int64)
     for more in codes:
         if top := int(more.max(initial=0)):
-            combined = pd.factorize(combined * (top + 1) + more)[0]
+            combined = pd.factorize(combined * (top + 1) + more, size_hint=top)[0]
     return combined

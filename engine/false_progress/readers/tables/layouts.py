@@ -54,10 +54,13 @@ class _Sheet:
         )
 
 
-def read_layout(table: Table, options: ReadOptions, journal: Journal, model: str | None) -> Part:
+def read_layout(
+    table: Table, options: ReadOptions, journal: Journal, model: str | None, *, alone: bool
+) -> Part:
     """The scores of a table, whose task is empty if it has no column for one.
 
-    `model` names the model of a table that has scores but no model column.
+    `model` names the model of a table that has scores but no model column. A table that
+    is read `alone` has to hold several models.
     """
     if not len(table):
         raise InputError(f"{table.source}: there are no rows of scores in it.")
@@ -66,6 +69,15 @@ def read_layout(table: Table, options: ReadOptions, journal: Journal, model: str
     _select_rows(sheet, options)
     if options.models_by_folder:
         roles.pop("model", None)
+    for role in ("task", "category"):
+        if role in roles and not any(sheet.table.labels(roles[role])[1]):
+            free.append(roles.pop(role))
+    if (
+        alone
+        and "score" in roles
+        and not ("model" in roles or options.score_column or options.metric)
+    ):
+        _doubt_score_column(sheet)
     if "task" not in roles and "category" in roles:
         sheet.give("task", roles.pop("category"))
     if "score" in roles or ("model" in roles and {"item", "prompt"} & set(roles)):
@@ -82,14 +94,18 @@ def read_layout(table: Table, options: ReadOptions, journal: Journal, model: str
     return part
 
 
+def _doubt_score_column(sheet: _Sheet) -> None:
+    """Beside the columns of several models, one called `correct` or `grade` is about the item."""
+    if "item" in sheet.roles and len(sheet.score_columns()) > 1 and _is_key(sheet, "task", "item"):
+        sheet.free.append(sheet.roles.pop("score"))
+
+
 def _select_rows(sheet: _Sheet, options: ReadOptions) -> None:
     """Keep one metric and one filter, where a column holds several."""
     for role, wanted in (("metric", options.metric), ("filter", options.filter)):
         table = sheet.table
         if role not in sheet.roles:
-            if wanted and role == "metric" and (name := first_offered(wanted, table.names)):
-                sheet.give("score", table.names.index(name))
-            elif wanted:
+            if wanted and not (role == "metric" and first_offered(wanted, table.names)):
                 raise InputError(f"{table.source}: there is no column for --{role} to choose from.")
             continue
         codes, names = table.labels(sheet.roles[role])
@@ -128,7 +144,7 @@ def _read_long(sheet: _Sheet, model: str | None) -> Part:
         else:
             raise sheet.ask("item")
     items, item_of = items_of(table, roles, "")
-    if "repeat" not in roles and not _is_key(sheet, "model", "task", "item"):
+    if not _is_key(sheet, "model", "task", "item", "repeat"):
         _warn_of_repeats(sheet)
     return Part(models, items, model_of, item_of, cells.scores(table, roles["score"], sheet.scale))
 
@@ -141,7 +157,7 @@ def _read_wide(sheet: _Sheet) -> Part:
     models = [model_name(table.names[column]) for column in columns]
     values = _block(sheet, columns, models, "model")
     items, item_of = items_of(table, roles, "")
-    if "item" in roles and "repeat" not in roles and not _is_key(sheet, "task", "item"):
+    if "item" in roles and not _is_key(sheet, "task", "item", "repeat"):
         _warn_of_repeats(sheet)
     return Part(models, items, np.arange(len(models))[:, None], item_of[None, :], values)
 
@@ -195,8 +211,15 @@ def _block(sheet: _Sheet, columns: list[int], names: list[str], kind: str) -> Fl
         heading = table.names[column]
         if not is_reserved(heading):
             sheet.journal.warn(f"Column {quoted(heading)} holds no scores, so it is no {kind}.")
-        elif not heading and column > columns[0] and cells.holds_scores(table, column, sheet.scale):
-            raise InputError(f"{table.source}: column {column + 1} has scores but no heading.")
+        elif is_index(heading) and column < columns[0]:
+            continue
+        elif cells.holds_scores(table, column, sheet.scale):
+            if not heading:
+                raise InputError(f"{table.source}: column {column + 1} has scores but no heading.")
+            sheet.journal.warn(
+                f"Column {quoted(heading)} has numbers, but by its heading it is no {kind}, so it "
+                "is left out. If it is one, rename it."
+            )
     return values
 
 
@@ -209,7 +232,8 @@ def _index_column(sheet: _Sheet) -> int | None:
 def _is_key(sheet: _Sheet, *roles: str) -> bool:
     """Whether no two rows agree in all of these roles."""
     codes = [sheet.table.labels(sheet.roles[role])[0] for role in roles if role in sheet.roles]
-    return int(combine(*codes).max()) + 1 == len(sheet.table)
+    combined = np.sort(combine(np.zeros_like(codes[0]), *codes[:-1]) * len(sheet.table) + codes[-1])
+    return bool((combined[1:] != combined[:-1]).all())
 
 
 def _take_tasks_for_items(sheet: _Sheet) -> None:
@@ -227,6 +251,6 @@ def _take_tasks_for_items(sheet: _Sheet) -> None:
 def _warn_of_repeats(sheet: _Sheet) -> None:
     sheet.journal.warn(
         f"{sheet.table.source} scores some items more than once for a model, and these scores were "
-        "averaged. If they are different items whose ids restart, name the column that tells "
-        "them apart with --task-column."
+        "averaged. If they belong to different items or models, name the column that tells them "
+        "apart with --task-column, --item-column or --model-column."
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from false_progress.errors import InputError
 from false_progress.readers import sources
@@ -41,7 +42,7 @@ def load(path: Path, options: ReadOptions, journal: Journal) -> Table:
     text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     if text.lower().startswith((b"<!doctype", b"<html", b"<?xml")):
         raise InputError(f"{path}: unknown format; it is a web page or XML (see --format).")
-    if text.startswith(b'{"') or (sources.suffix(path) in _JSON and text.startswith((b"{", b"["))):
+    if text.startswith(b'{"') or (sources.suffix(path) in _JSON and (b"{" in text or b"[" in text)):
         return load_json(path, options, journal)
     return load_delimited(path, options, journal)
 
@@ -51,14 +52,23 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> Found:
     by_folder = options.models_by_folder or len(set(stems.values())) < len(files)
     models = folder_names(files) if by_folder else stems
     parts = [
-        read_layout(load(file, options, journal), options, journal, clean(models[file]))
+        read_layout(
+            load(file, options, journal),
+            options,
+            journal,
+            clean(models[file]),
+            alone=len(files) == 1,
+        )
         for file in files
     ]
+    pa.default_memory_pool().release_unused()  # The cells are gone; the matrix needs their room.
     return Found(_name_tasks(parts, list(stems.values()), journal))
 
 
 def read_table(table: Table, options: ReadOptions, journal: Journal) -> Found:
-    return Found(_name_tasks([read_layout(table, options, journal, None)], [ONE_TASK], journal))
+    return Found(
+        _name_tasks([read_layout(table, options, journal, None, alone=True)], [ONE_TASK], journal)
+    )
 
 
 def _name_tasks(parts: list[Part], stems: list[str], journal: Journal) -> list[Part]:

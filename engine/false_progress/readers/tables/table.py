@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,7 @@ class Table:
     """What those positions count."""
     escaped: bool = False
     """Whether an apostrophe may be guarding text from a spreadsheet."""
+    _labels: dict[int, tuple[Ints, list[str]]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -54,18 +55,23 @@ class Table:
         elif pa.types.is_float16(cells.type) or pa.types.is_null(cells.type):
             cells = cells.cast(pa.float64())
         coded = cells.dictionary_encode().combine_chunks()
-        codes, present = pd.factorize(coded.indices.cast(pa.int32()).fill_null(-1).to_numpy())
+        codes, present = pd.factorize(
+            coded.indices.cast(pa.int32()).fill_null(-1).to_numpy(),
+            size_hint=len(coded.dictionary) + 1,
+        )
         values = [*coded.dictionary.to_pylist(), None]
         return codes.astype(np.int32), [cell_text(values[code]) for code in present.tolist()]
 
     def labels(self, column: int) -> tuple[Ints, list[str]]:
         """`texts`, cleaned for use as names."""
-        codes, texts = self.texts(column)
-        position: dict[str, int] = {}
-        merged = [position.setdefault(self.label(text), len(position)) for text in texts]
-        return np.array(merged, np.int32)[codes], list(position)
+        if column not in self._labels:
+            codes, texts = self.texts(column)
+            position: dict[str, int] = {}
+            merged = [position.setdefault(self._label(text), len(position)) for text in texts]
+            self._labels[column] = np.array(merged, np.int32)[codes], list(position)
+        return self._labels[column]
 
-    def label(self, text: str) -> str:
+    def _label(self, text: str) -> str:
         return clean(unescape(text) if self.escaped else text)
 
 
@@ -76,7 +82,11 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         if math.isnan(value):
             return ""
-        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(float(value))
+        return (
+            str(int(value))
+            if value.is_integer() and abs(float(value)) < 1e16
+            else repr(float(value))
+        )
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
     if isinstance(value, bytes):
@@ -95,10 +105,15 @@ def text_array(values: Sequence[Any]) -> pa.Array:
     return array.dictionary_encode()
 
 
+def compact(cells: pa.Array, columns: int) -> pa.Array:
+    """Store repeated texts once in a narrow table, which is long and so repeats its names."""
+    return cells.dictionary_encode() if columns <= 16 and cells.type == pa.string() else cells
+
+
 def check_cells(source: str, rows: int, columns: int) -> None:
     """Refuse a table that is too large. A long table spends several cells on each score."""
     if columns > limits.MAX_MODELS + 100 or rows * max(columns - 4, 1) > limits.MAX_CELLS:
         raise InputError(
             f"{source} has at least {rows:,} rows of {columns:,} columns; the limits are "
-            f"{limits.MAX_MODELS:,} models and {limits.MAX_CELLS:,} scores."
+            f"{limits.MAX_MODELS:,} columns of scores and {limits.MAX_CELLS:,} scores."
         )

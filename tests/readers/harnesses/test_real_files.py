@@ -1,0 +1,96 @@
+"""Files that the harnesses really wrote, against the figures recorded beside them."""
+
+import json
+
+import pytest
+
+from false_progress.readers import ReadOptions
+from false_progress.readers.formats import understand
+from false_progress.readers.harnesses.inspect_log import load_log
+from false_progress.readers.journal import Journal
+from support.harness_logs import board, refusal, warned
+
+
+@pytest.fixture
+def cases(shared):
+    """Each expectation of a harness's sets, with its set's folder."""
+
+    def of(harness):
+        folder = shared / "formats" / harness
+        sets = json.loads((folder / "SOURCE.json").read_text(encoding="utf-8"))
+        found = [(folder / each["set"], case) for each in sets for case in each["expected"]]
+        assert found
+        return found
+
+    return of
+
+
+def read(path, **options):
+    return understand([path], ReadOptions(**options))
+
+
+def score(reading, model):
+    return pytest.approx(board(reading)[model] / 100)
+
+
+def test_lm_eval(cases):
+    for folder, case in cases("lm_eval"):
+        metric, filter = case["metric"].split(",")
+        if not case["rows"]:
+            assert "has no filter" in refusal(folder / case["file"], filter=filter)
+            continue
+        reading = read(folder / case["file"])
+        assert reading.choices["metric"].startswith(metric)
+        assert reading.choices["filter"].startswith(filter)
+        assert score(reading, case["model"]) == case["recomputed"]
+        assert reading.snapshot.tasks == (case["task"],) * case["rows"]
+        differs = case["rows"] != case["n_reported"]
+        assert warned(reading, f"says {100 * case['reported']:g}%") == differs
+
+
+def test_inspect(cases):
+    for folder, case in cases("inspect"):
+        path = folder / case["file"]
+        assert len(load_log(path, Journal()).samples) == case["rows"]
+        if case["recomputed"] is None:
+            assert "no sample has a score" in refusal(path)
+            continue
+        reading = read(path)
+        assert score(reading, case["model"]) == case["recomputed"]
+        assert reading.snapshot.tasks == (case["task"],) * case["items"]
+        assert "reproduce 1 of its 1" in reading.choices["harness's summary"]
+
+
+def test_helm(cases):
+    for folder, case in cases("helm"):
+        reading = read(folder / case["run"], filter=None if case["split"] == "test" else "valid")
+        assert score(reading, case["model"]) == case["recomputed"]
+        assert len(reading.snapshot.items) == case["items"]
+        assert "reproduce 1 of its 1" in reading.choices["harness's summary"]
+
+
+def test_livebench(cases):
+    for folder, case in cases("livebench"):
+        missing = None if case["rows"] == 1000 else "drop-items"
+        reading = read(folder, missing=missing)
+        assert score(reading, case["model"]) == case["recomputed"] / 100
+        assert len(reading.snapshot.items) == case["rows"]
+        assert len(reading.snapshot.layout.tasks) == case["tasks"]
+        flat = read(folder, missing=missing, weighting="items")
+        assert score(flat, case["model"]) == case["wrong_flat_mean"] / 100
+
+
+def test_swebench(cases):
+    for folder, case in cases("swebench"):
+        reading = read(folder / case.get("file", ""))
+        assert score(reading, case["model"]) == case["recomputed"] / (1 if "total" in case else 100)
+        assert len(reading.snapshot.items) == case.get("total", case.get("items"))
+        assert not reading.warnings
+
+
+def test_harbor(cases):
+    for folder, case in cases("harbor"):
+        reading = read(folder)
+        assert score(reading, case["model"]) == case["recomputed"]
+        assert len(reading.snapshot.items) == case["trials"]
+        assert "reproduce 2 of its 2" in reading.choices["harness's summary"]

@@ -1,0 +1,157 @@
+"""However a table was saved, it reads as the clean file does."""
+
+import gzip
+import json
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from false_progress.readers import json_files
+from false_progress.readers.tables import bulk
+from support.harness_logs import board, read, refusal, write, write_json, write_lines
+from support.harness_tables import CSV, LONG, WIDE, is_the_table
+
+HEADER, *ROWS = CSV.splitlines(keepends=True)
+BODY = "".join(ROWS)
+PERCENT = WIDE.assign(**{m: [f"{100 * x:g} %" for x in WIDE[m]] for m in WIDE.columns[2:]})
+
+TEXTS = {
+    "clean": CSV,
+    "semicolons and decimal commas": WIDE.to_csv(sep=";", decimal=",", index=False),
+    "quoted decimal commas": WIDE.to_csv(decimal=",", index=False),
+    "tabs": CSV.replace(",", "\t"),
+    "pipes": CSV.replace(",", "|"),
+    "spaces": WIDE.to_csv(sep=" ", index=False),
+    "padding": CSV.replace(",", " , "),
+    "Excel's separator line": "sep=;\n" + CSV.replace(",", ";"),
+    "Windows line ends": CSV.replace("\n", "\r\n"),
+    "old Mac line ends": CSV.replace("\n", "\r"),
+    "no last line end": CSV.rstrip(),
+    "percent signs": PERCENT.to_csv(index=False),
+    "titles": "Results, final\nExported today,,,\n\n" + CSV,
+    "a title with a usual heading": "Benchmark,quiz,2025\n" + CSV,
+    "a heading over the models": ",,Models,\n" + CSV,
+    "comments": "# item, task, scores\n" + HEADER + "# first, half\n" + BODY,
+    "blank rows": HEADER + "\n,,,\n" + BODY + "\n\n",
+    "a repeated header": HEADER + ROWS[0] + HEADER + "".join(ROWS[1:]),
+    "totals and a footnote": CSV + "Mean,,0.44,0.69\n\nSource: our runs\n",
+    "a Markdown fence": f"```csv\n{CSV}```\n",
+    "trailing separators": CSV.replace("\n", ",\n"),
+    "an index": WIDE.to_csv(),
+    "an index saved twice": WIDE.reset_index(names="Unnamed: 0").to_csv(),
+    "R's row names": HEADER + "".join(f"{n},{row}" for n, row in enumerate(ROWS, 1)),
+    "other headings": CSV.replace("item,task", "Question ID,SUBJECT"),
+    "long": LONG.to_csv(index=False),
+    "long, other headings": LONG.set_axis(["ID", "Task", "Model Name", "Acc"], axis=1).to_csv(),
+    "UTF-8 with a mark": CSV.encode("utf-8-sig"),
+    "UTF-16": CSV.encode("utf-16"),
+    "UTF-16 without a mark": CSV.encode("utf-16-le"),
+    "Windows-1252": CSV.encode("cp1252"),
+    "decomposed accents": CSV.replace("è", "e\u0300", 1),
+    "gzip": gzip.compress(CSV.encode()),
+}
+
+
+@pytest.mark.parametrize("in_bulk", [False, True])
+@pytest.mark.parametrize("variant", TEXTS)
+def test_text_variants(tmp_path, monkeypatch, variant, in_bulk):
+    if in_bulk:
+        monkeypatch.setattr(bulk, "SMALLEST_BYTES", 0)
+    assert is_the_table(read(write(tmp_path / "résultats 1.csv", TEXTS[variant])))
+
+
+def test_skipped_rows_are_counted(tmp_path):
+    reading = read(write(tmp_path / "t.csv", f"Results\n\n{CSV}Mean,,0.4,0.7\nBy us all\n"))
+    kinds = ("title rows", "blank rows", "rows of totals", "footnote rows")
+    assert reading.counts == {f"{kind} skipped": 1 for kind in kinds}
+
+
+@pytest.mark.parametrize("frame", [WIDE, LONG], ids=["wide", "long"])
+@pytest.mark.parametrize("orient", ["records", "columns", "index", "split", "table"])
+def test_json_as_pandas_writes_it(tmp_path, frame, orient):
+    assert is_the_table(read(write(tmp_path / "t.json", frame.to_json(orient=orient))))
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        LONG.to_dict("list"),
+        {"version": 1, "rows": LONG.to_dict("records")},
+        [list(WIDE), *WIDE.to_numpy().tolist()],
+        {
+            model: rows.drop(columns="model").to_dict("records")
+            for model, rows in LONG.groupby("model")
+        },
+        [
+            {"id": i, "task": t, "scores": {"alpha": a, "beta 7B": b}}
+            for i, t, a, b in WIDE.to_numpy()
+        ],
+    ],
+)
+def test_other_json_layouts(tmp_path, document):
+    assert is_the_table(read(write_json(tmp_path / "t.json", document)))
+    assert is_the_table(read(write_json(tmp_path / "t.jsonl", document)))
+
+
+def test_json_by_model_and_item(tmp_path):
+    path = write_json(
+        tmp_path / "t.json", {"a": {"x": 1, "y": 0, "z": 0.5}, "b": dict.fromkeys("xyz", 1)}
+    )
+    assert board(read(path)) == {"a": 50, "b": 100}
+
+
+@pytest.mark.parametrize("chunk", [1, 7, 50])
+def test_json_is_read_alike_in_chunks_of_any_size(tmp_path, monkeypatch, chunk):
+    monkeypatch.setattr(json_files, "_CHUNK", chunk)
+    records = LONG.to_dict("records")
+    assert is_the_table(read(write_json(tmp_path / "t.json", records)))
+    assert is_the_table(read(write_lines(tmp_path / "t.jsonl", records)))
+
+
+@pytest.mark.parametrize("frame", [WIDE, LONG, WIDE.set_index(["task", "item"])])
+def test_parquet_and_xlsx(tmp_path, frame):
+    """With ids in the index, pandas merges the cells of each task in a workbook."""
+    frame.to_parquet(tmp_path / "t.parquet")
+    frame.to_excel(tmp_path / "t.xlsx", startrow=2, startcol=1)
+    assert is_the_table(read(tmp_path / "t.parquet"))
+    assert is_the_table(read(tmp_path / "t.xlsx"))
+
+
+def test_the_sheet_is_found_or_asked_for(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"Read me": ["Scores follow."]}).to_excel(
+            book, sheet_name="About", index=False
+        )
+        WIDE.to_excel(book, sheet_name="May")
+    assert is_the_table(read(path))
+    book = openpyxl.load_workbook(path)
+    book.copy_worksheet(book["May"])
+    book.save(path)
+    assert "--sheet: 'About', 'May', 'May Copy'" in refusal(path)
+    assert is_the_table(read(path, sheet="may"))
+
+
+def test_another_encoding_can_be_named(tmp_path):
+    path = write(tmp_path / "t.csv", CSV.replace("algèbre", "алгебра").encode("koi8-r"))
+    assert "алгебра" in read(path, encoding="koi8-r").snapshot.tasks
+    assert "--encoding" in refusal(path, encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.jsonl"])
+def test_the_bulk_reader_is_used_and_changes_nothing(tmp_path, monkeypatch, name):
+    rows = [{"model": m, "item": n, "score": (n % 5) / 4} for m in "ab" for n in range(300)]
+    text = (
+        pd.DataFrame(rows).to_csv(index=False)
+        if name == "t.csv"
+        else "\n".join(map(json.dumps, rows))
+    )
+    plain = read(write(path := tmp_path / name, text)).snapshot.digest()
+    results, columns = [], bulk._columns
+    monkeypatch.setattr(bulk, "SMALLEST_BYTES", 0)
+    monkeypatch.setattr(bulk, "_BLOCK_BYTES", 500)
+    monkeypatch.setattr(bulk, "_columns", lambda *a: results.append(columns(*a)) or results[-1])
+    assert read(path).snapshot.digest() == plain
+    assert len(results[0][0]) == 600
+    write(path, text.replace("0.75", "7.5"))
+    assert f"line {5 if name == 't.csv' else 4}, column 'score'" in refusal(path)

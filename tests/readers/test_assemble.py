@@ -45,6 +45,10 @@ def test_a_range_and_lower_is_better_put_the_worst_at_zero():
     assert board(flipped) == {"a": 87.5, "b": 0}
 
 
+def test_a_range_far_above_the_scores_is_warned_of():
+    assert warned(of(WIDE, score_range=(0, 100)), "no score is above 1")
+
+
 def test_names_that_differ_by_case_are_kept_apart_with_a_warning():
     frame = WIDE.set_axis(["item", "task", "Model-A", "model-a"], axis=1)
     reading = of(frame)

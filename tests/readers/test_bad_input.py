@@ -7,7 +7,7 @@ import pytest
 
 from false_progress import limits
 from false_progress.errors import InputError
-from false_progress.readers import ReadOptions
+from false_progress.readers import ReadOptions, sources
 from support.harness_logs import inspect_log, inspect_sample, read, refusal, warned, write
 from support.harness_tables import CSV, LONG, WIDE
 
@@ -116,6 +116,14 @@ def test_the_unpacked_size_is_limited_in_every_container(tmp_path, monkeypatch, 
     monkeypatch.setattr(limits, "MAX_DECOMPRESSED_BYTES", 50)
     for path in (logs, *tmp_path.glob("t.*")):
         assert "unpacks to more than" in refusal(path)
+
+
+def test_what_is_parsed_in_one_piece_is_limited(tmp_path, monkeypatch, logs):
+    inspect_log(tmp_path / "log.json", "a", [inspect_sample(1, "C")])
+    write(tmp_path / "table.json", WIDE.to_json())
+    monkeypatch.setattr(sources, "MAX_DOCUMENT_BYTES", 50)
+    for path in (logs, *tmp_path.glob("*.json")):
+        assert "the limit for one JSON value" in refusal(path)
 
 
 def test_a_zip_of_results_asks_to_be_unpacked(tmp_path):

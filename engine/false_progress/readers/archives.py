@@ -10,7 +10,7 @@ from pathlib import Path
 import zstandard
 
 from false_progress.errors import InputError
-from false_progress.readers.sources import check_file, check_unpacked_size
+from false_progress.readers.sources import check_document_size, check_file, check_unpacked_size
 
 _ZSTD = 93
 _LOCAL_HEADER = struct.Struct("<26xHH")  # Ends with the lengths of the name and the extra field.
@@ -50,6 +50,7 @@ class Archive:
         """A member's bytes, of which no more are unpacked than it declares."""
         with damage_reported(self._path, self._kind):
             member = self._zip.getinfo(name)
+            check_document_size(f"{self._path}, {name}", member.file_size)
             if member.compress_type != _ZSTD:
                 with self._zip.open(member) as unpacked:
                     return unpacked.read(member.file_size)

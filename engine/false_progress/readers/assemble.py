@@ -3,6 +3,7 @@
 from false_progress.errors import InputError
 from false_progress.files import sha256
 from false_progress.leaderboard.snapshot import Snapshot
+from false_progress.limits import check_size
 from false_progress.readers.claims import check_claims, check_final
 from false_progress.readers.found import Found, Scale
 from false_progress.readers.item_list import keep_listed, listed_ids
@@ -23,15 +24,18 @@ def assemble(
     ids = listed_ids(options, journal)
     try:
         if not any(part.values.size for part in found.parts):
-            raise InputError(" ".join(["There are no item scores in it.", *journal.warnings[:3]]))
+            raise InputError("There are no item scores in it.")
         zero = (options.missing or found.unscored) == "zero"
         matrix = gather(found.parts, scale, journal, unscored_is_zero=zero)
         if ids is not None:
             matrix = keep_listed(matrix, ids, journal)
         matrix = complete(matrix, found, options.missing, journal)
         items = pool_small_tasks(matrix.items, rules, journal)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from error
+        check_size(len(matrix.models), len(items), items["task"].nunique())
+    except InputError as error:  # An earlier warning, of a bad file say, is often the cause.
+        raise InputError(
+            " Warning: ".join([f"{source}: {error}", *journal.warnings[:3]])
+        ) from error
     if format != "table":
         check_claims(found.claims, scale, journal)
     if found.claims:
@@ -50,6 +54,8 @@ def assemble(
     if options.score_range or options.lower_is_better:
         worst, best = (scale.high, scale.low) if scale.lower_is_better else (scale.low, scale.high)
         journal.choose("score range", f"{worst:g} counts as 0% and {best:g} as 100%")
+    if scale.high > 2 and all(not (part.values > 1).any() for part in found.parts):
+        journal.warn(f"--score-range goes up to {scale.high:g}, but no score is above 1.")
     choices = journal.choices | rule_choices(rules)
     why = "the format's own" if found.weighting else "the default"
     choices["weighting"] += f" ({'--weighting' if options.weighting else why})"

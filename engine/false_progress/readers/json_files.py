@@ -12,7 +12,7 @@ from false_progress import limits
 from false_progress.errors import InputError
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import quoted
-from false_progress.readers.sources import detect_encoding, open_text
+from false_progress.readers.sources import check_document_size, detect_encoding, open_text
 
 T = TypeVar("T")
 
@@ -40,8 +40,12 @@ def stream(path: Path, journal: Journal, encoding: str | None = None) -> Iterato
 
 def load(path: Path, journal: Journal) -> Any:
     """The one value that a JSON file holds."""
+    check_document_size(str(path), path.stat().st_size)
+    text = ""
     with open_text(path, detect_encoding(path, None, journal)) as file:
-        value = parse(file.read().removeprefix("\ufeff"), str(path))
+        while more := file.read(max(_CHUNK, len(text))):
+            check_document_size(str(path), len(text := text + more))
+    value = parse(text.removeprefix("\ufeff"), str(path))
     journal.used.add(path)
     return value
 
@@ -60,6 +64,7 @@ def _values(file: IO[str], source: str) -> Iterator[tuple[int, Any]]:
 
     def read_more() -> bool:
         nonlocal text, at, line, line_at
+        check_document_size(source, len(text) - at)
         if more := file.read(max(_CHUNK, 3 * (len(text) - at))):
             line += text.count("\n", line_at, at)
             text, at, line_at = text[at:] + more, 0, 0

@@ -81,7 +81,8 @@ def _categories(mentions: pd.DataFrame, tasks: "pd.Series[str]") -> "pd.Series[s
             f"{listed(stated['category'][stated['task'] == task])}. Give each task one category, "
             "or choose other columns with --task-column, --category-column or --ignore-column."
         )
-    return tasks.map(dict(zip(stated["task"], stated["category"], strict=True))).fillna(tasks)
+    category_of = dict(zip(stated["task"], stated["category"], strict=True))
+    return tasks.map({task: category_of.get(task, task) for task in tasks.unique()})
 
 
 def _keys(

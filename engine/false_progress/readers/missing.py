@@ -7,7 +7,7 @@ from false_progress.errors import InputError
 from false_progress.readers.found import Found
 from false_progress.readers.journal import Journal
 from false_progress.readers.matrix import Matrix
-from false_progress.readers.names import counted, listed, lookalikes, quoted
+from false_progress.readers.names import counted, listed, quoted
 from false_progress.readers.options import Missing
 
 MEANINGS: dict[Missing, str] = {
@@ -86,13 +86,6 @@ def _question(matrix: Matrix, gaps: Bools, cells: Bools) -> str:
         f"(keeps {items_left:,} of {counted(gaps.shape[1], 'item')}), --missing drop-models "
         f"(keeps {models_left:,} of {counted(gaps.shape[0], 'model')}) or --missing zero."
     )
-    for names in (
-        matrix.models,
-        matrix.items["task"].unique(),
-        matrix.items["item"].iloc[np.flatnonzero(gaps.any(axis=0))],
-    ):
-        if twins := lookalikes(names):
-            return f"{text} Warning: {listed(twins[0])} differ only by case, and were kept apart."
     if not items_left:
         text += " No item is common to all models: check that their items and ids are the same."
     return text

@@ -16,6 +16,9 @@ from false_progress import limits
 from false_progress.errors import InputError
 from false_progress.readers.journal import Journal
 
+MAX_DOCUMENT_BYTES = 2**30
+"""For what is parsed in one piece: a JSON value, or a member of an archive."""
+
 _BLOCK = 2**20
 _HEAD_BYTES = 2**16
 _MARKS = (
@@ -103,6 +106,14 @@ def check_unpacked_size(path: Path, size: int) -> None:
     if size > limits.MAX_DECOMPRESSED_BYTES:
         raise InputError(
             f"{path} unpacks to more than the limit of {limits.MAX_DECOMPRESSED_BYTES:,} bytes."
+        )
+
+
+def check_document_size(source: str, size: int) -> None:
+    if size > MAX_DOCUMENT_BYTES:
+        raise InputError(
+            f"{source}: the limit for one JSON value or archive member is "
+            f"{MAX_DOCUMENT_BYTES:,} bytes. Save the results in smaller parts."
         )
 
 

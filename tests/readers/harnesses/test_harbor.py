@@ -1,14 +1,15 @@
 import pytest
 
-from support.harness_logs import board, harbor_job, read, warned, write
+from support.harness_logs import board, harbor_job, read, refusal, warned, write
 
 
 @pytest.mark.parametrize("kept_bytes", [0, 9, 120])
 def test_a_cut_off_trial_is_named_and_the_later_one_counts(tmp_path, kept_bytes):
     bad = harbor_job(tmp_path / "job1", "a", {"x__1": 0, "y__1": 0}) / "x__1" / "result.json"
     write(bad, bad.read_bytes()[:kept_bytes])
-    harbor_job(tmp_path / "job2", "a", {"x__2": 1})
     harbor_job(tmp_path / "job3", "b", {"x__3": 1, "y__3": 1})
+    assert str(bad) in refusal(tmp_path)
+    harbor_job(tmp_path / "job2", "a", {"x__2": 1})
     reading = read(tmp_path)
     assert reading.snapshot.scores.tolist() == [[1, 0], [1, 1]]
     assert warned(reading, str(bad))

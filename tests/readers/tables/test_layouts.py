@@ -42,6 +42,20 @@ def test_a_bare_matrix_has_an_item_in_each_row():
     assert reading.snapshot.layout.tasks == ("all",)
 
 
+def test_an_index_holds_the_ids_whatever_it_is_called(tmp_path):
+    frame = pd.DataFrame({"a": [1, 0], "b": [1, 1]}, pd.Index([1, 0], name="Frage"))
+    frame.to_parquet(tmp_path / "t.parquet")
+    for reading in (read_frame(frame), read(tmp_path / "t.parquet")):
+        assert reading.snapshot.scores.tolist() == [[0, 1], [1, 1]]
+        assert not reading.warnings
+
+
+def test_a_matrix_that_may_be_on_its_side_is_warned_of():
+    frame = pd.DataFrame(np.eye(4)[:2], ["a", "b"])
+    assert warned(read_frame(frame), "more models than items")
+    assert board(read_frame(frame.rename_axis("model"))) == {"a": 25, "b": 25}
+
+
 def test_a_frame_with_a_bad_cell_names_its_place():
     with pytest.raises(InputError, match=r"position 2, column 'alpha': 'oops' is not a score"):
         read_frame(WIDE.assign(alpha=[1, 0, "oops", 1]))

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from false_progress.readers.archives import damage_reported
+from false_progress.readers.json_files import get
 from false_progress.readers.names import clean
 from false_progress.readers.sources import check_unpacked_size
 from false_progress.readers.tables.table import Table, cell_text, check_cells, text_array
@@ -17,21 +18,29 @@ from false_progress.readers.tables.table import Table, cell_text, check_cells, t
 def table_of_frame(frame: pd.DataFrame, source: str) -> Table:
     """The levels of the index come first, unless they only count rows or repeat a column."""
     check_cells(source, *frame.shape)
-    names = [_heading(name) for name in frame.columns]
+    names = _headings(list(frame.columns))
     columns = [_column(values) for _, values in frame.items()]
     if frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame))):
-        for level, name in reversed(list(enumerate(map(_heading, frame.index.names)))):
+        for level, name in reversed(list(enumerate(_headings(list(frame.index.names))))):
             if not name or name not in names:
                 names.insert(0, name)
                 columns.insert(0, _column(frame.index.get_level_values(level).to_series()))
-    return Table(source, names, columns, np.arange(len(frame)), "row at position")
+    index = frozenset(range(len(names) - frame.shape[1]))
+    return Table(source, names, columns, np.arange(len(frame)), "row at position", index=index)
 
 
-def _heading(name: Any) -> str:
-    """A heading of several levels, as `pivot_table` makes, without its leading `score`."""
-    parts = [cell_text(part) for part in (name if isinstance(name, tuple) else [name])]
-    parts = [part for part in parts if part]
-    return clean("/".join(parts[1:] if len(parts) > 1 and parts[0] == "score" else parts))
+def _headings(labels: list[Any]) -> list[str]:
+    """Levels are joined by a slash, less a top one that all share, as `pivot_table` leaves."""
+    levels = [
+        [
+            text
+            for part in (label if isinstance(label, tuple) else [label])
+            if (text := cell_text(part))
+        ]
+        for label in labels
+    ]
+    is_shared = len({parts[0] for parts in levels if len(parts) > 1}) == 1
+    return [clean("/".join(parts[is_shared and len(parts) > 1 :])) for parts in levels]
 
 
 def _column(values: "pd.Series[Any]") -> pa.ChunkedArray:
@@ -63,4 +72,6 @@ def load_parquet(path: Path) -> Table:
         table = pq.ParquetFile(file, read_dictionary=texts).read(use_threads=False)
         table.validate(full=True)
         names = [clean(name) for name in table.column_names]
-    return Table(str(path), names, table.columns, np.arange(1, table.num_rows + 1))
+        labels = get(list, table.schema.pandas_metadata, "index_columns")
+        index = frozenset(at for at, name in enumerate(table.column_names) if name in labels)
+    return Table(str(path), names, table.columns, np.arange(1, table.num_rows + 1), index=index)

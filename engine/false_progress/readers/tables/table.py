@@ -31,6 +31,8 @@ class Table:
     """What those positions count."""
     escaped: bool = False
     """Whether an apostrophe may be guarding text from a spreadsheet."""
+    index: frozenset[int] = frozenset()
+    """The columns that are known to label rows, whatever their headings."""
     _labels: dict[int, tuple[Ints, list[str]]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:

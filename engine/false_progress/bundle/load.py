@@ -15,17 +15,18 @@ import pyarrow.parquet as pq
 
 from false_progress.errors import CheckError, InputError
 from false_progress.files import portable_sha256
-from false_progress.limits import MAX_DECOMPRESSED_BYTES
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 MAX_FILE_BYTES = 2**29
 MAX_TABLE_CELLS = 100_000_000
+MAX_TABLE_BYTES = 2**30
 SUMMARY_COLUMNS = [
     *("benchmark", "study", "attack", "policy", "endpoints", "submissions"),
     *("metric", "mean", "low", "high", "trials"),
 ]
 
+_BATCH_ROWS = 4096
 _NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 _UNREADABLE = (
     *(ValueError, TypeError, LookupError, ArithmeticError, OSError),
@@ -157,13 +158,16 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _read_parquet(path: Path) -> pd.DataFrame:
     with pq.ParquetFile(io.BytesIO(path.read_bytes())) as file:
-        groups = [file.metadata.row_group(i) for i in range(file.metadata.num_row_groups)]
-        cells = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
+        # Sizes are counted as rows arrive: asking pyarrow for a damaged column's metadata aborts.
+        cells = file.metadata.num_rows * file.metadata.num_columns
         if cells > MAX_TABLE_CELLS:
             raise ValueError(f"it has {cells:,} cells; the limit is {MAX_TABLE_CELLS:,}")
-        if (size := sum(group.total_byte_size for group in groups)) > MAX_DECOMPRESSED_BYTES:
-            raise ValueError(f"it unpacks to {size:,} bytes, over {MAX_DECOMPRESSED_BYTES:,}")
-        columns = file.read()
+        batches, size = [], 0
+        for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
+            batches.append(batch)
+            if (size := size + batch.nbytes) > MAX_TABLE_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_TABLE_BYTES:,} bytes")
+        columns = pa.Table.from_batches(batches, file.schema_arrow)
     columns.validate(full=True)
     table: pd.DataFrame = columns.to_pandas(ignore_metadata=True)
     return table

@@ -63,6 +63,8 @@ def _comparable_studies(rerun: Audit, original: Audit) -> list[str]:
     for part in ("inputs", "snapshot"):
         if rerun.bundle.manifest[part] != original.bundle.manifest[part]:
             raise CheckError(f"The manifests of the rerun and of {path} differ in `{part}`.")
+    if ours.resamples != theirs.resamples:
+        raise CheckError(f"The manifests of the rerun and of {path} differ in `resamples`.")
     studies = [study for study in ours.studies if study in theirs.studies]
     if not studies:
         raise InputError(

@@ -12,7 +12,7 @@ from false_progress.verify.plain import Array
 
 
 class Benchmark:
-    """Models × items scores. Tasks and categories are numbered in lexical order."""
+    """Models × items scores, in order of task. Tasks and categories are numbered lexically."""
 
     def __init__(
         self, protocol: Protocol, scores: Array, tasks: Sequence[str], categories: Sequence[str]
@@ -30,15 +30,16 @@ class Side:
     """The reused or the held-out items of one trial."""
 
     def __init__(self, benchmark: Benchmark, chosen: Array) -> None:
-        self._benchmark, self._chosen = benchmark, chosen
-        self._tasks = benchmark.task_of_item[chosen]
+        self._benchmark, self._chosen = benchmark, np.flatnonzero(chosen)
+        self._tasks = benchmark.task_of_item[self._chosen]
         self._counts = np.bincount(self._tasks)
         self.task_scores = self.score(benchmark.scores)
         self.overall: Array = self.task_scores @ self.weights("aggregate")[:, 0]
 
     def score(self, item_scores: Array) -> Array:
         """Entries × tasks, from entries × all of the benchmark's items."""
-        sums = np.array([np.bincount(self._tasks, row[self._chosen]) for row in item_scores])
+        starts = np.cumsum(self._counts) - self._counts
+        sums = np.add.reduceat(item_scores.take(self._chosen, axis=1), starts, axis=1)
         chance = self._benchmark.chance
         return np.asarray(np.maximum(sums / self._counts - chance, 0) / (1 - chance))
 

@@ -129,13 +129,8 @@ def _check_sizes(audit: Audit, simulated: Records, curves: Array, probes: float)
 
 
 def _check_items_needed(audit: Audit, probes: float) -> None:
-    file = "items_needed.csv"
     budgets = np.array([budget for budget in audit.protocol.budgets if budget >= _FIRST_BUDGET])
     exact = audit.protocol.reused_items * (budgets - 1) / (probes if probes < math.inf else np.nan)
-    # Rounding up a whole number that carries float noise may give it or the next.
-    lower, upper = np.ceil(exact * (1 - 1e-12)), np.ceil(exact * (1 + 1e-12))
-    stated = audit.bundle.table(file).get("reused_items", default=pd.Series())
-    needed = np.where(np.isin(upper, stated), upper, lower)
-    audit.check_table(
-        file, pd.DataFrame({"submissions": budgets, "reused_items": needed}), ["submissions"]
-    )
+    needed = np.ceil(exact * (1 - 1e-12))  # Float noise must not push a whole number up.
+    table = pd.DataFrame({"submissions": budgets, "reused_items": needed})
+    audit.check_table("items_needed.csv", table, ["submissions"])

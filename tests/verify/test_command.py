@@ -1,0 +1,146 @@
+import shutil
+
+import pytest
+
+from false_progress.cli import main
+from false_progress.errors import InputError
+from false_progress.leaderboard.policies import Plain
+from false_progress.snapshots import download
+from false_progress.verify import inputs
+from support.bundles import (
+    copy_bundle,
+    edited_json,
+    generated,
+    make_bundle,
+    nudged,
+    read_table,
+    write_table,
+)
+from support.offline import own_servers  # noqa: F401
+
+
+def test_it_says_what_it_checked_and_what_it_could_not(science, verify_command):
+    code, output = verify_command(science.parent)
+    assert code == 0
+    assert "main, policy, variance, defence are complete for 3 trials" in output
+    assert all(hint in output for hint in ("Add --inputs", "verify --run", "tuning.csv"))
+    code, output = verify_command(science, "--inputs")
+    assert code == 0
+    assert "rebuilt from the item scores" in output
+    assert "Add --inputs" not in output
+
+
+def test_the_default_folder_is_the_packages_results(science, verify_command, monkeypatch):
+    monkeypatch.setattr("false_progress.cli.verify.resource", {"results": science.parent}.get)
+    code, output = verify_command()
+    assert (code, output.splitlines()[0]) == (0, str(science))
+
+
+def test_the_waiver_covers_the_code_hash_and_nothing_else(science, verify_command, tmp_path):
+    folder = copy_bundle(science, tmp_path)
+    with edited_json(folder) as manifest:
+        manifest["code_sha256"] = "0" * 64
+    code, output = verify_command(folder)
+    assert code == 1
+    assert "--allow-code-changes" in output
+    assert verify_command(folder, "--allow-code-changes")[0] == 0
+    write_table(folder, "summary.csv", nudged(read_table(folder, "summary.csv"), "mean", 1))
+    code, output = verify_command(folder, "--allow-code-changes")
+    assert code == 1
+    assert "metric score_gap_pp): mean is" in output
+
+
+def test_one_broken_bundle_fails_the_folder_and_hides_no_other(science, verify_command, tmp_path):
+    (copy_bundle(science, tmp_path) / "main.parquet").write_bytes(b"")
+    shutil.copytree(science, tmp_path / "sound")
+    code, output = verify_command(tmp_path)
+    assert code == 1
+    assert "main.parquet has SHA-256" in output
+    assert "rows of summary.csv recomputed" in output
+    assert "Verified" not in output
+
+
+def test_an_unlisted_file_is_named_and_a_listed_stray_fails(science, verify_command, tmp_path):
+    folder = copy_bundle(science, tmp_path)
+    shutil.copy(folder / "models.csv", folder / "extra.csv")
+    code, output = verify_command(folder)
+    assert code == 0
+    assert "not read: extra.csv" in output
+    write_table(folder, "extra.csv", read_table(folder, "extra.csv"))
+    code, output = verify_command(folder)
+    assert code == 1
+    assert "extra.csv, which none of its studies writes" in output
+
+
+def test_a_changed_input_file_fails(science, verify_command, tmp_path, monkeypatch):
+    shipped = shutil.copytree(download.SHIPPED, tmp_path / "shipped")
+    file = shipped / "terminal_science_passes.csv"
+    file.write_bytes(file.read_bytes().replace(b",0,", b",1,", 1))
+    monkeypatch.setattr(download, "SHIPPED", shipped)
+    code, output = verify_command(science, "--inputs")
+    assert code == 1
+    assert "terminal_science_passes.csv is missing or has changed" in output
+
+
+def test_inputs_that_cannot_be_had_are_not_a_pass(science, verify_command, tmp_path, monkeypatch):
+    def unreachable(name):
+        raise InputError("Cannot get the file.")
+
+    unknown = make_bundle(tmp_path / "b", generated(tasks=2), studies=["main"], trials=1)
+    assert verify_command(unknown)[0] == 0
+    monkeypatch.setattr(inputs, "load_snapshot", unreachable)
+    for folder, cause in ((unknown, "not in the catalogue"), (science, "Cannot get the file")):
+        code, output = verify_command(folder, "--inputs")
+        assert code == 2
+        assert "The inputs were not checked" in output
+        assert cause in output
+
+
+def test_a_rerun_of_the_main_study_matches_a_bundle_of_all(science, verify_command, tmp_path):
+    options = ["--benchmark", "terminal_science", "--trials", "3", "--jobs", "1"]
+    assert main(["reproduce", *options, "--output", str(tmp_path / "runs" / "one")]) == 0
+    code, output = verify_command(science.parent, "--run", tmp_path / "runs")
+    assert code == 0
+    assert "to 1e-9 in main, health: records, summaries and tables" in output
+    assert "only in the bundle were not compared: policy, variance, defence" in output
+
+
+@pytest.mark.parametrize("trials", [2, 9])
+def test_another_trial_count_compares_the_shared_records(science, trials, verify_command, tmp_path):
+    folder = make_bundle(tmp_path / "run", trials=trials)
+    code, output = verify_command(science, "--run", folder)
+    assert code == 0
+    assert f"records of the first {min(trials, 3)} trials" in output
+    assert "summaries and tables were not compared" in output
+    records = read_table(folder, "variance.parquet")
+    row = records["router_selected"].argmax()
+    write_table(folder, "variance.parquet", nudged(records, "router_reused", row))
+    code, output = verify_command(science, "--run", folder)
+    assert code == 1
+    assert f"going by {science}" in output
+
+
+def test_a_rerun_with_other_policies_does_not_match(science, verify_command, tmp_path):
+    folder = make_bundle(tmp_path / "run", studies=["defence"], policies=[Plain("task")])
+    code, output = verify_command(science, "--run", folder)
+    assert code == 1
+    assert "has policy ladder:1" in output
+
+
+def test_nothing_compared_is_never_a_pass(verify_command, tmp_path):
+    original = make_bundle(tmp_path / "original", studies=["main"], trials=1)
+    for cause, folder in {
+        "Rerun with --seed 0": make_bundle(tmp_path / "a", studies=["main"], trials=1, seed=1),
+        "the rerun holds policy": make_bundle(tmp_path / "b", studies=["policy"], trials=1),
+        "is of generated": make_bundle(tmp_path / "c", generated(), studies=["main"], trials=1),
+        "the same folder": original,
+    }.items():
+        code, output = verify_command(original, "--run", folder)
+        assert code == 2
+        assert "Nothing was compared" in output
+        assert cause in output
+
+
+def test_a_folder_without_bundles_is_a_usage_error(science, verify_command, tmp_path):
+    assert verify_command(tmp_path)[0] == 2
+    assert verify_command(science, "--run", tmp_path / "absent")[0] == 2

@@ -63,6 +63,24 @@ def test_a_frame_with_a_bad_cell_names_its_place():
         read_frame(WIDE, ReadOptions(sheet="x"))
 
 
+@pytest.mark.parametrize("score_range", [None, (0, 100)])
+def test_a_first_column_that_counts_rows_is_no_model(table, score_range):
+    reading = read(table("Frage,a,b", "1,1,0", "2,0,0", "3,1,1"), score_range=score_range)
+    assert (reading.snapshot.models, reading.snapshot.items) == (("a", "b"), ("1", "2", "3"))
+
+
+def test_decimal_commas_are_not_taken_for_separators_under_unusual_headings(table):
+    assert board(read(table("Frage;a;b", "x;1,0;0,5", "y;0,25;0,1"))) == {"a": 62.5, "b": 30}
+
+
+def test_a_model_may_be_called_llm(table):
+    assert board(read(table("item,human,llm", "x,1,0", "y,1,1"))) == {"human": 100, "llm": 50}
+
+
+def test_a_last_item_without_scores_is_no_footnote(table):
+    assert "--missing" in refusal(table("item,a,b", "q 1,1,0", "q 2,0,0", "q 3,,"))
+
+
 def test_words_for_right_and_wrong(table):
     path = table("name,a,b", "q1,pass,fail", "q2,TRUE,no", "q3,correct,✓", "q4,false,0")
     assert board(read(path)) == {"a": 75, "b": 25}

@@ -40,11 +40,19 @@ def parse(text: str, scale: Scale) -> float | None:
 
 
 def holds_scores(table: Table, column: int, scale: Scale) -> bool:
-    """Whether any cell is a score. Where none is, the column is text or is empty."""
+    """Whether any cell is a number, or most are words for a score. A stray `y` is only text."""
     if (values := _as_numbers(table.columns[column])) is not None:
         return not np.isnan(values).all()
-    parsed = (parse(text, scale) for text in table.texts(column)[1])
-    return any(value is not None and not math.isnan(value) for value in parsed)
+    codes, texts = table.texts(column)
+    words = others = 0
+    for text, rows in zip(texts, np.bincount(codes).tolist(), strict=True):
+        if (value := parse(text, scale)) is None:
+            others += rows
+        elif not math.isnan(value):
+            if any(map(str.isdigit, text)):
+                return True
+            words += rows
+    return words > others
 
 
 def numbers(table: Table, column: int, scale: Scale, advice: str = "") -> Floats:

@@ -47,7 +47,7 @@ def _long_cells() -> Iterator[None]:
         csv.field_size_limit(earlier)
 
 
-def _fit(sample: str, separator: str, options: ReadOptions) -> tuple[bool, bool, float, int]:
+def _fit(sample: str, separator: str, options: ReadOptions) -> tuple[float, ...]:
     """How well a separator cuts the top rows into a table; more is better."""
     rows: list[Row] = []
     with suppress(InputError):
@@ -55,12 +55,12 @@ def _fit(sample: str, separator: str, options: ReadOptions) -> tuple[bool, bool,
         for row in islice((row for row in every if any(row[1])), TOP_ROWS):
             rows.append(row)  # One by one, to keep those that come before a fault.
     if (position := find_header(rows, options)) is None:
-        return False, False, 0, 0
-    header, below = rows[position][1], rows[position + 1 :]
-    even = sum(0 <= len(cells) - len(header) <= 1 for _, cells in below) / max(len(below), 1)
+        return 0, 0, 0
+    header = rows[position][1]
+    even = sum(0 <= len(cells) - len(header) <= 1 for _, cells in rows[position:]) / len(rows)
     known = count_known(header, options)
     if separator == " ":  # A last resort, since titles and names hold spaces too.
-        return False, even > 0.9 and known > 0, 0, 0
+        return 0, even > 0.5 and known > 0, -1
     return known > 0 or even > 0.5, known > 0, even, known
 
 

@@ -28,6 +28,7 @@ Row = tuple[int, list[str]]
 TOP_ROWS = 60
 _FOOT_ROWS = 12
 _FRACTIONS = Scale(0, 1, lower_is_better=False)
+_SHORT_ID = re.compile(r"\w+ \w+")  # Such as `Question 3`, when its scores are blank.
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|avg|overall|summe|gesamt):?", re.I)
 
 
@@ -195,7 +196,7 @@ def _without_foot(rows: Iterator[Row], journal: Journal) -> Iterator[Row]:
 
 def _foot(cells: list[str]) -> str | None:
     first, *rest = [cell.strip() for cell in cells if cell.strip()] or [""]
-    if not rest and is_note(first):
+    if not rest and is_note(first) and (len(cells) == 1 or not _SHORT_ID.fullmatch(first)):
         return "footnote rows"
     if _TOTAL.fullmatch(first) and all(parse(cell, _FRACTIONS) is not None for cell in rest):
         return "rows of totals"

@@ -5,6 +5,7 @@ from false_progress.readers.found import Part, Scale
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import listed, quoted
 from false_progress.readers.options import ReadOptions, first_offered
+from false_progress.readers.tables.cells import parse
 from false_progress.readers.tables.columns import assign_roles, is_index
 from false_progress.readers.tables.long import read_long
 from false_progress.readers.tables.survey import Survey
@@ -30,12 +31,10 @@ def read_layout(
     for role in ("task", "category"):
         if role in roles and not any(survey.table.labels(roles[role])[1]):
             free.append(roles.pop(role))
-    if (
-        alone
-        and "score" in roles
-        and not ("model" in roles or options.score_column or options.metric)
-    ):
+    if "model" not in roles and alone and not (options.score_column or options.metric):
         _doubt_score_column(survey)
+    if "score" not in roles and not options.model_column:
+        _doubt_model_column(survey)
     if "task" not in roles and "category" in roles:
         survey.give("task", roles.pop("category"))
     if "score" in roles or ("model" in roles and {"item", "prompt"} & set(roles)):
@@ -54,8 +53,19 @@ def read_layout(
 
 def _doubt_score_column(survey: Survey) -> None:
     """Beside the columns of several models, one called `correct` or `grade` is about the item."""
-    if "item" in survey.roles and len(survey.score_columns()) > 1 and survey.is_key("task", "item"):
+    has_both = {"item", "score"} <= set(survey.roles)
+    if has_both and len(survey.score_columns()) > 1 and survey.is_key("task", "item"):
         survey.free.append(survey.roles.pop("score"))
+
+
+def _doubt_model_column(survey: Survey) -> None:
+    """With one row for each item, a column of scores called `llm` or `system` is a model's."""
+    column, table = survey.roles.get("model"), survey.table
+    if column is None or "item" not in survey.roles or not survey.is_key("task", "item"):
+        return
+    if all(parse(text, survey.scale) is not None for text in table.labels(column)[1]):
+        survey.despite_heading = survey.roles.pop("model")
+        survey.free = sorted([*survey.free, column])
 
 
 def _select_rows(survey: Survey, options: ReadOptions) -> None:

@@ -22,6 +22,8 @@ class Survey:
     """The columns that have no role yet."""
     scale: Scale
     journal: Journal
+    despite_heading: int | None = None
+    """A column of a model's scores whose heading suggests otherwise."""
 
     def give(self, role: str, column: int) -> None:
         self.roles[role] = column
@@ -35,7 +37,8 @@ class Survey:
         return [
             column
             for column in self.free
-            if not (column in self.table.index or is_reserved(self.table.names[column]))
+            if column not in self.table.index
+            and (column == self.despite_heading or not is_reserved(self.table.names[column]))
             and cells.holds_scores(self.table, column, self.scale)
         ]
 

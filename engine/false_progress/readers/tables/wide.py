@@ -1,6 +1,8 @@
 """Wide tables: a column for each model or, turned on their side, for each item."""
 
+import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,8 @@ _NOT_SCORES = " If the column holds no scores, use --ignore-column or --item-col
 def read_wide(survey: Survey) -> Part:
     table, roles = survey.table, survey.roles
     columns = survey.score_columns()
+    if columns[:1] == [0] and len(columns) > 1 and _holds_ids(survey, 0):
+        survey.table = table = replace(table, index=table.index | {columns.pop(0)})
     if "item" not in roles:
         _find_wide_items(survey, columns)
         if len(columns) > len(table):
@@ -33,6 +37,18 @@ def read_wide(survey: Survey) -> Part:
     if "item" in roles and not survey.is_key("task", "item", "repeat"):
         survey.warn_of_repeats()
     return Part(models, items, np.arange(len(models))[:, None], item_of[None, :], values)
+
+
+def _holds_ids(survey: Survey, column: int) -> bool:
+    """Whether a column counts the rows, or else has distinct whole numbers that are no scores."""
+    texts = survey.table.texts(column)[1]
+    if not (
+        len(texts) == len(survey.table) > 2 and all(re.fullmatch("[0-9]{1,18}", t) for t in texts)
+    ):
+        return False
+    ids = np.array(list(map(int, texts)))
+    cannot_be_scores = "item" not in survey.roles and survey.scale.high == 1
+    return cannot_be_scores or bool((np.diff(ids) == 1).all())
 
 
 def _find_wide_items(survey: Survey, score_columns: list[int]) -> None:

@@ -41,14 +41,15 @@ const charts = (() => {
     return element("p", { className: nearest ? "nearest" : "" }, dot, name, element("span", {}, text));
   }
 
-  /** Beside the mark where there is room, else below it; always within the plot's width. */
+  /** Beside the mark where there is room, else above or below it; always within the plot's width. */
   function place(tip, frame, box) {
     tip.style.left = "0";
     const { offsetWidth: width, offsetHeight: height } = tip;
     const [x, y] = [box.right - frame.left, box.top - frame.top];
     const beside = [x + 14, x - 24 - width].find((left) => left >= 0 && left + width <= frame.width);
     tip.style.left = `${beside ?? Math.max(0, Math.min(x - width / 2, frame.width - width))}px`;
-    tip.style.top = `${beside === undefined ? y + 26 : Math.max(0, y - height / 2)}px`;
+    const apart = y > height + 16 ? y - height - 16 : y + 26;
+    tip.style.top = `${beside === undefined ? apart : Math.max(0, y - height / 2)}px`;
   }
 
   function point(plot, { clientX: x, clientY: y }) {

@@ -42,11 +42,13 @@
   /** Draw off screen, so that a failure leaves the chart on show as it is. */
   async function draw(template, metric, data) {
     const spec = { ...structuredClone(template), datasets: { ...structuredClone(data), zero: metric.unit === "pp" ? [{ mean: 0 }] : [] } };
+    spec.layer = spec.layer.filter((layer) => spec.datasets[layer.data.name].length);
     for (const { encoding } of spec.layer) {
       Object.assign(encoding.y.axis, { title: metric.title, format: metric.format });
       encoding.y.scale.zero = metric.unit !== "percent";
     }
     const holder = element("div");
+    if (!data.joined.length) return document.createElementNS("http://www.w3.org/2000/svg", "svg");
     const { view } = await vegaEmbed(holder, spec, { renderer: "svg", ast: true, actions: false, defaultStyle: false, tooltip: false });
     const drawing = holder.querySelector("svg").cloneNode(true);
     view.finalize();
@@ -62,7 +64,7 @@
     if (!ranked.length) return "No results for this choice";
     const said = (row) => `${row.text.split(" (")[0]} on ${row.series}`;
     const range = ranked.length > 1 ? `from ${said(ranked[0])} to ${said(ranked.at(-1))}` : said(ranked[0]);
-    return `${metric.label} at ${explorerData.headline} submissions: ${range}`;
+    return `After ${explorerData.headline} submissions: ${metric.label.toLowerCase()}, ${range}`;
   }
 
   function fillTable(table, metric, rows) {
@@ -87,7 +89,7 @@
   /** The drawing as a file: titled, keyed, and with the theme's colours written out. */
   function standalone(drawing, title, rows) {
     const svg = drawing.cloneNode(true);
-    const [width, height] = ["width", "height"].map((side) => Number(svg.getAttribute(side)));
+    const { width, height } = figure.querySelector(".plot > svg").viewBox.baseVal;
     const add = (tag, attributes, text = "") => {
       const node = svg.appendChild(document.createElementNS(svg.namespaceURI, tag));
       for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);

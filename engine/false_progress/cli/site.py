@@ -56,10 +56,7 @@ def command(
 
 
 def _example_report() -> dict[str, bytes]:
-    try:
-        from false_progress.report.example import example_report_files
-    except ImportError:
-        return {"example/report.html": b"<!doctype html><title>Example report</title>"}
+    from false_progress.report.example import example_report_files
 
     return {f"example/{name}": content for name, content in example_report_files().items()}
 

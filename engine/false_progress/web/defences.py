@@ -84,6 +84,11 @@ def defences_of(results: Results) -> list[Defences]:
     return [Defences(one) for one in results.holding("lifespan.csv")]
 
 
+def worst_losses(defences: list[Defences], budget: int) -> list[float]:
+    """Each snapshot's mean loss under its worst attack, with task feedback."""
+    return [one.worst_attack(PLAIN, budget)[1].mean for one in defences]
+
+
 def forecast_error(one: SnapshotResults, first: int = 4) -> float:
     """The furthest that the forecast of the router's score is from its simulation, in pp."""
     return max(

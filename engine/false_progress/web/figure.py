@@ -96,8 +96,8 @@ class Figure:
         for panel in self.panels:
             for series in panel.series:
                 if looks.setdefault(series.name, series) != series:
-                    # A series that takes each panel's colour is keyed in ink.
-                    looks[series.name] = replace(series, colour="ink")
+                    # A series that takes each panel's colour is keyed in several.
+                    looks[series.name] = replace(series, colour="mixed")
         one_panel_has_all = len(looks) == max(len(panel.series) for panel in self.panels)
         return list(looks.values()) if self.legend and len(looks) > 1 and one_panel_has_all else []
 

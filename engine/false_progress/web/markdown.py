@@ -19,7 +19,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from false_progress.errors import CheckError
 
 _CONTAINERS = ("lede", "byline", "note", "callout", "cards", "step")
-_SPECIAL = re.compile(r"""[\\`*_\[\]<>&|$#!"'~\n]""")
+_SPECIAL = re.compile(r"""[\\`*_\[\]<>&|$#!"~\n]""")
 _MATHS = LatexToMathML()
 
 

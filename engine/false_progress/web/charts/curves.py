@@ -41,9 +41,9 @@ def curves(
         wide = width > base.NARROW
         height = 400 if wide else 300 if labelled else 240
         data = split(base.records(rows, series, measure), static=static)
-        scale: Record = {"zero": measure.unit != "percent", "nice": True}
+        scale: Record = {"zero": measure.unit != "percent", "nice": False, "padding": 8}
         if domain:
-            scale = {"domain": list(domain), "zero": False, "nice": True}
+            scale |= {"domain": list(domain), "zero": False}
         x = base.field("at", **_doubling(rows["at"], across, wide))
         y = {"scale": scale, "axis": base.upright_axis(measure, _LEFT)}
         layers = _layers(x, y, bars=bars, size=42 if wide else 24)

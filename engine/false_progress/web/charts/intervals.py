@@ -37,8 +37,10 @@ def intervals(
         marks, labels, height = _place(base.records(rows, series, measure), stacked)
         for label in labels:
             label["value"] = measure.text(label["mean"]) if label["alone"] else ""
-        scale = {"domain": [low, high], "zero": False, "nice": high > 1 or low < 0}
-        axis = {"title": measure.title, "format": measure.axis_format, "grid": False}
+        scale = {"domain": [low, high], "zero": False, "nice": False}
+        axis: Record = {"title": measure.title, "format": measure.axis_format, "grid": False}
+        if not measure.unit and not measure.decimals:
+            axis["tickMinStep"] = 1
         axis |= {"domain": True, "domainColor": base.MUTED, "ticks": True, "tickColor": base.MUTED}
         x: Record = {"scale": scale, "axis": axis | {"labelPadding": 3}}
         y = base.field("y", scale=None)

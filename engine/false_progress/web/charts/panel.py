@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import altair as alt
 import pandas as pd
+from altair.utils.schemapi import debug_mode
 
 from false_progress.web.charts.svg import Spec
 from false_progress.web.measures import Measure
@@ -39,10 +40,15 @@ class Series:
     colour: str = "accent"  # A custom property of theme.css: `c1` to `c8`, `ink`, `muted` ...
     shape: str = "circle"
     dashed: bool = False
+    dotted: bool = False
 
     @property
     def paint(self) -> str:
         return f"var(--{self.colour})"
+
+    @property
+    def dash(self) -> list[int]:
+        return [5, 4] if self.dashed else [2, 2] if self.dotted else [1, 0]
 
     @property
     def outline(self) -> str:
@@ -87,7 +93,7 @@ def records(rows: pd.DataFrame, series: Sequence[Series], measure: Measure) -> l
         made.append(
             {key: None if pd.isna(value) else value for key, value in row.items()}
             | {"colour": style.paint, "shape": style.outline, "place": place, "text": text}
-            | {"dash": [5, 4] if style.dashed else [1, 0]}
+            | {"dash": style.dash}
             | {"mark": json.dumps([style.name, place, text]), "owner": json.dumps([style.name])}
         )
     return made
@@ -105,11 +111,12 @@ def extent(*frames: pd.DataFrame, zero: bool = True) -> tuple[float, float]:
 
 def layer(dataset: str, mark: str, channels: Mapping[str, Any], **style: Any) -> alt.Chart:
     """One layer over a named data set."""
-    return alt.Chart(
-        alt.NamedData(dataset),
-        mark=alt.MarkDef(cast(Any, mark), **style),
-        encoding=alt.FacetedEncoding(**channels),
-    )
+    with debug_mode(False):  # The tests check whole specs against the schema.
+        return alt.Chart(
+            alt.NamedData(dataset),
+            mark=alt.MarkDef(cast(Any, mark), **style),
+            encoding=alt.FacetedEncoding(**channels),
+        )
 
 
 def field(name: str, **options: Any) -> Record:
@@ -152,12 +159,14 @@ def assemble(
     """The spec of layers. Size and padding are fixed, so that no font can move the layout."""
     top, right, bottom, left = padding
     chart = alt.LayerChart(
-        layer=list(layers),
+        layer=[],
         width=size[0] - left - right,
         height=size[1] - top - bottom,
         padding={"top": top, "right": right, "bottom": bottom, "left": left},
         autosize="none",
     )
+    # Given to the constructor, layers would be deep-copied, which takes most of the time.
+    chart.layer = [one for one in layers if datasets[one.data.name]] or list(layers)
     return chart.to_dict(validate=False) | {"config": _CONFIG, "datasets": dict(datasets)}
 
 
@@ -168,7 +177,7 @@ def upright_axis(measure: Measure, left: int, **options: Any) -> Record:
 
 
 _CONFIG = {
-    "background": None,
+    "background": "transparent",
     "font": "Liberation Sans",  # Built into the renderer, and as wide as Arial
     "view": {"stroke": None},
     "legend": {"disable": True},

@@ -94,7 +94,8 @@ def _lean(parent: ElementTree.Element) -> list[ElementTree.Element]:
     """An element's children, less what draws nothing, with bare groups unwrapped."""
     kept = []
     for element in parent:
-        if element.get("class") in ("background", "foreground") or element.get("opacity") == "0":
+        unseen = element.get("opacity") == "0" or element.get("fill") == "transparent"
+        if unseen or element.get("class") in ("background", "foreground"):
             continue
         element.tag = element.tag.rpartition("}")[2]
         description = element.attrib.pop("aria-label", "")

@@ -21,15 +21,16 @@ def tradeoff(
     goal: tuple[int, float],
     longest: int,
     title: str = "",
-    named: Sequence[str] = (),
+    named: str = "",
 ) -> Panel:
-    """Plot each policy (`at`) by its `lifespan` and its cost (`mean`), and label those `named`.
+    """Plot each policy (`at`) by its `lifespan` and its cost (`mean`), and ring the one `named`.
 
     The corner that lasts for `goal[0]` or more at a cost of `goal[1]` or less is shaded.
     """
     rows, series = base.tidy(rows, series)
     low, high = base.extent(rows)
-    low, high = min(low, -0.1 * goal[1]), 1.1 * max(high, 1.5 * goal[1])
+    low, high = min(low, 0), 1.05 * max(high, 1.5 * goal[1])
+    low -= 0.18 * (high - low)  # Room for a name
     last = _step(longest)
 
     def draw(width: int) -> Spec:
@@ -57,13 +58,17 @@ def tradeoff(
             "end": last + 0.6,
             "floor": low,
         }
-        labels = [mark for mark in marks if mark["at"] in named]
-        name = position | {"text": base.text("at"), "description": base.text("owner")}
+        labels = [mark for mark in marks if mark["at"] == named]
+        for label in labels:
+            label |= {"name": f"Ringed: {named}", "end": last + 0.4, "floor": low}
+        ring = position | {"description": base.text("owner")}
+        name = ring | {"x": base.field("end"), "y": base.field("floor"), "text": base.text("name")}
         to = {"x2": {"field": "end"}, "y2": {"field": "floor"}}
         layers = [
             base.layer("goal", "rect", position | to, fill="var(--c1)", opacity=0.13, aria=False),
             base.points("marks", position, size=56, hollow=False),
-            base.layer("labels", "text", name, dy=-12, dx=-4, fontSize=12, fontWeight="bold"),
+            base.layer("labels", "point", ring, size=300, stroke=base.INK, strokeWidth=1.3),
+            base.layer("labels", "text", name, dy=-10, align="right", fontSize=12),
         ]
         data = {"goal": [corner], "marks": marks, "labels": labels}
         size = (width, 380 if width > base.NARROW else 260)

@@ -86,4 +86,6 @@ def own(snapshot: SnapshotResults, name: str) -> Series:
 
 def beside(name: str, *, second: bool = False) -> Series:
     """A series to compare it with."""
-    return Series(name, "ink", "diamond") if second else Series(name, "faint", "square", True)
+    if second:
+        return Series(name, "ink", "diamond", dotted=True)
+    return Series(name, "faint", "square", dashed=True)

@@ -46,6 +46,8 @@ def by_level(one: SnapshotResults, metric: str) -> common.Lines:
         "category": common.beside("Category scores"),
         "aggregate": common.beside("One score", second=True),
     }
+    if one.facts["categories"] == one.facts["tasks"]:
+        del looks["category"]
     return {look: one.curve(metric, "policy", policy=level) for level, look in looks.items()}
 
 
@@ -114,6 +116,6 @@ def _policy(policy: Results) -> Figure:
         f"{inflated.share}",
         "Inflation when the endpoints, the decoder and the ranking all see one level of feedback.",
         common.multiples({one: by_level(one, metric) for one in policy}, MEASURES[metric]),
-        f"Where a snapshot’s categories are its tasks, those two curves coincide. {BANDS} {STATIC}",
+        f"A snapshot whose categories are its tasks has no curve for them. {BANDS} {STATIC}",
         policy.source,
     )

@@ -1,6 +1,8 @@
 """The defence study and the forecast."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -45,7 +47,8 @@ def _lifespans(defences: list[Defences]) -> Figure:
         [_tradeoff(one, series) for one in defences],
         f"The shaded corner is the goal: {study.GOAL_BUDGET} submissions or more, "
         f"{study.GOAL_FACTOR} times as long as task feedback, and a cost of at most "
-        f"{pp(study.MAX_COST)}. Points at the right edge held for every budget tested. Points are "
+        f"{pp(study.MAX_COST)}. The ringed policy lasts longest within that cost. "
+        "Points at the right edge held for every budget tested. Points are "
         "spread a little sideways so that they do not hide each other, and each panel has its own "
         "vertical scale.",
         Results(one.snapshot for one in defences).source,
@@ -72,13 +75,13 @@ def _tradeoff(one: Defences, series: list[Series]) -> Panel:
         goal=(one.goal, study.MAX_COST),
         longest=max(reading.at for reading in tested),
         title=one.snapshot.title,
-        named=[one.best.policy] if one.best.lifespan else [],
+        named=one.best.policy,
     )
 
 
 def _held(defences: list[Defences]) -> Figure:
     metric = "selection_loss_pp"
-    panels, worst = [], []
+    panels, worst = [], study.worst_losses(defences, HEADLINE)
     for one in defences:
         lines = {}
         for look, policy in (
@@ -91,7 +94,6 @@ def _held(defences: list[Defences]) -> Figure:
         panels.append(
             curves(rows, list(lines), MEASURES[metric], title=one.snapshot.title, static=False)
         )
-        worst.append(one.worst_attack(study.PLAIN, HEADLINE)[1].mean)
     return Figure(
         "worst-attack",
         f"Under task feedback, the worst attack costs up to {pp(max(worst))} at {HEADLINE} "
@@ -107,7 +109,10 @@ def _against_simulation(results: Results, forecast: str, simulated: str) -> list
     lines = {
         one: {
             common.own(one, "Simulation"): one.curve(simulated, "forecast"),
-            common.beside("Forecast"): one.curve(forecast, "forecast"),
+            common.beside("Forecast", second=True): [
+                replace(reading, low=math.nan, high=math.nan)
+                for reading in one.curve(forecast, "forecast")
+            ],
         }
         for one in results
     }

@@ -31,14 +31,15 @@ def figures(results: Results) -> Iterator[Figure]:
     for metric, name in METRICS.items() if rich else ():
         own = {one: table[table["metric"] == metric] for one, table in tables.items()}
         label = MEASURES[metric].label
-        higher = sum(richest(one, metric).mean > poorest(one, metric).mean for one in rich)
+        higher = higher_when_rich(rich, metric)
         yield Figure(
             f"richness-{name}",
-            f"{label} after {EARLY} submissions: higher with every task’s score than with one "
-            f"score on {some_of(higher, len(rich))}",
+            f"{label} after {EARLY} submissions: clearly higher with a score for every task than "
+            f"with one score on {some_of(higher, len(rich))}",
             "Only the number of scores returned for each submission changes.",
             [by_submissions(table, metric, one.title) for one, table in own.items()],
-            f"Each panel has its own scale. {RANGES} Hollow points are the static router.",
+            f"Each panel has its own scale. {RANGES} Hollow points are the static router. "
+            "“Clearly” means that the two 95% intervals do not overlap.",
             rich.source,
         )
         closer = sum(_closer_by_scores(table) for table in own.values())
@@ -66,6 +67,11 @@ def poorest(one: SnapshotResults, metric: str) -> Reading:
 
 def richest(one: SnapshotResults, metric: str) -> Reading:
     return one.at(metric, EARLY, "richness", policy=f"groups:{levels(one)[-1]}")
+
+
+def higher_when_rich(results: Results, metric: str) -> int:
+    """On how many snapshots the interval with every score lies above that with one."""
+    return sum(richest(one, metric).low > poorest(one, metric).high for one in results)
 
 
 def crossings(one: SnapshotResults) -> dict[int, list[tuple[float, float] | None]]:

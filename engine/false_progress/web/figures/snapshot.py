@@ -73,7 +73,7 @@ def _harm(one: SnapshotResults) -> Figure:
     return _figure(
         one,
         "harm",
-        f"At {HEADLINE} submissions the choice loses {pp(one.at('selection_loss_pp').mean)}, and "
+        f"At {HEADLINE} submissions the loss is {pp(one.at('selection_loss_pp').mean)}, and "
         f"the router wins falsely in {percent(one.at('false_winner').mean)} of trials",
         "A negative loss means that the choice improved.",
         [
@@ -96,7 +96,7 @@ def _levels(one: SnapshotResults) -> Figure:
         "with one score",
         "Endpoints come from the five best-ranked models.",
         [_panel(by_level(one, "selection_loss_pp"), MEASURES["selection_loss_pp"])],
-        f"Where the categories are the tasks, those two curves coincide. {BANDS} {STATIC}",
+        f"{BANDS} {STATIC}",
     )
 
 

@@ -42,7 +42,7 @@ def _profiles(trial: Trial, source: str) -> Figure:
         "walkthrough-endpoints",
         f"A is ahead of B on {some_of(ahead, len(tasks), 'task')}",
         "The endpoints’ released scores on the reused items.",
-        [intervals(rows, list(looks.values()), _SCORE, across="Task", domain=(0, 1))],
+        [intervals(rows, list(looks.values()), _SCORE, across="Task", domain=(0, 1), bars=True)],
         "Anyone can read these scores off the leaderboard.",
         source,
     )
@@ -64,9 +64,9 @@ def _outcome(trial: Trial, source: str) -> Figure:
     public, private = (trial.rank(trial.router, side) for side in looks)
     return Figure(
         "walkthrough-outcome",
-        f"The router ranks {public} in public and {private} on the held-out items",
+        f"The router is number {public} in public and number {private} on the held-out items",
         "Overall scores of the leading entries after the attack, in public order.",
-        [intervals(rows, list(looks.values()), _SCORE, across="Entry")],
+        [intervals(rows, list(looks.values()), _SCORE, across="Entry", stacked=False)],
         "One trial, so there are no intervals. The axis does not start at zero.",
         source,
     )

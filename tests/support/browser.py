@@ -1,0 +1,52 @@
+"""A real Chromium for tests, which is required when FALSE_PROGRESS_REQUIRE_BROWSER=1."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import Error, sync_playwright
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+
+
+def _unavailable(reason):
+    if os.environ.get("FALSE_PROGRESS_REQUIRE_BROWSER") == "1":
+        pytest.fail(f"a browser is required, but {reason}")
+    pytest.skip(reason)
+
+
+@contextmanager
+def chromium():
+    path = next(filter(None, map(shutil.which, _NAMES)), None)
+    if path is None:
+        _unavailable("there is no chromium on PATH")
+    with sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=path)
+        except Error as error:
+            _unavailable(f"{path} does not start: {error.message.splitlines()[0]}")
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def watched_page(browser, within, **options):
+    """A page that fails the test if it logs a problem or asks for a URL outside `within`."""
+    problems = []
+    with browser.new_context(**options) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("console", lambda m: m.type in ("error", "warning") and problems.append(m.text))
+        allowed = (within, "blob:", "data:")
+        page.on("request", lambda r: r.url.startswith(allowed) or problems.append(r.url))
+        yield page
+    assert problems == []
+
+
+def axe_violations(page):
+    """Each broken accessibility rule, with the first element that breaks it."""
+    # Axe would fetch the stylesheet, which the pages' security policy forbids.
+    report = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
+    return {rule["id"]: rule["nodes"][0]["html"] for rule in report.response["violations"]}

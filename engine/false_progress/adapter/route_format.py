@@ -7,7 +7,7 @@ import numpy as np
 from false_progress import limits
 from false_progress.attack.decoder import Ballot, Voted
 from false_progress.attack.prompts import Lottery
-from false_progress.attack.routes import Ballasted, ByTask, Flipped, Route, Single
+from false_progress.attack.routes import Ballasted, Blend, ByTask, Flipped, Route, Single
 from false_progress.coins import Coins
 
 
@@ -21,6 +21,8 @@ def encode(route: Route) -> dict[str, Any]:
             return {"kind": "single", "model": model}
         case ByTask(models):
             return {"kind": "by_task", "models": list(models)}
+        case Blend(among, coins, draw):
+            return {"kind": "blend", "models": list(among), "coins": _coins(coins), "draw": draw}
         case Ballasted(model, ballast, shares, coins):
             return {
                 "kind": "ballasted",
@@ -80,6 +82,10 @@ def decode(value: dict[str, Any], models: int, tasks: int) -> Route:
             return Single(*_positions("model", [value["model"]], 1, models))
         case "by_task":
             return ByTask(_positions("models", value["models"], tasks, models))
+        case "blend":
+            among = _positions("models", value["models"], max(len(value["models"]), 1), models)
+            draw = limits.whole_number("draw", value["draw"], 0, 2**32)
+            return Blend(among, _read_coins(value["coins"]), draw)
         case "ballasted":
             model, ballast = _positions("models", value["models"], 2, models)
             shares = tuple(_numbers("shares", value["shares"], tasks).tolist())

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -14,9 +13,12 @@ from false_progress.coins import Coins, Words
 
 PAGE = 512
 """Draws made at a time; a multiple of 64."""
-TILE = 49_152
+TILE = 65_536
 """Coins converted to floats at a time: few enough to stay in the processor's cache."""
 _KEPT_BYTES = 2**23
+
+_Parts = list[tuple[int, slice, slice]]
+"""The tasks in a strip of prompts: each with its rows among all prompts, and within the strip."""
 
 
 @dataclass(frozen=True)
@@ -35,26 +37,6 @@ class Lottery:
         return words.astype("<u8", copy=False).view(np.uint8)
 
 
-class _Strip:
-    """Some consecutive prompts."""
-
-    def __init__(self, rows: slice, tasks: Ints) -> None:
-        self.rows = rows
-        self._tasks = tasks[rows]
-        self.tasks = slice(int(self._tasks[0]), int(self._tasks[-1]) + 1)
-
-    @cached_property
-    def members(self) -> Bools:
-        """Its tasks × its prompts."""
-        return np.equal.outer(np.arange(self.tasks.start, self.tasks.stop), self._tasks)
-
-    @cached_property
-    def parts(self) -> list[tuple[int, slice]]:
-        """Each of its tasks, with that task's rows within the strip."""
-        edges = pairwise([0, *self.members.sum(axis=1).cumsum().tolist()])
-        return [(task, slice(*edge)) for task, edge in enumerate(edges, self.tasks.start)]
-
-
 class Prompts:
     """Prompt keys with their tasks, sorted by task. It remembers what it has computed."""
 
@@ -63,7 +45,7 @@ class Prompts:
         self.tasks = tasks
         self.memo: dict[object, Any] = {}
         self._pages: dict[tuple[Lottery, int], NDArray[np.uint8]] = {}
-        self._strips: dict[int, list[_Strip]] = {}
+        self._strips: dict[int, list[tuple[slice, _Parts]]] = {}
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -73,18 +55,36 @@ class Prompts:
         page, position = divmod(draw, PAGE)
         return (self._page(lottery, page)[:, position // 8] & (1 << position % 8)).astype(bool)
 
+    def times_picked(self, lottery: Lottery, counts: tuple[int, ...]) -> Ints:
+        """Prompts × counts: how many of that many first draws pick each prompt."""
+        if (lottery, counts) not in self.memo:
+            times = np.zeros((len(self), len(counts)), dtype=np.intp)
+            for page in range(-(-max(counts) // PAGE)):
+                early = np.greater.outer(counts, np.arange(page * PAGE, (page + 1) * PAGE))
+                masks = np.packbits(early, axis=1, bitorder="little").view(np.uint64)
+                words = self._page(lottery, page).view(np.uint64)
+                for column, mask in zip(words.T, masks.T, strict=True):
+                    times += np.bitwise_count(column[:, None] & mask)
+            self.memo[lottery, counts] = times
+        known: Ints = self.memo[lottery, counts]
+        return known
+
     def sum_by_task(self, lottery: Lottery, draws: range, values: Floats, tasks: int) -> Floats:
-        """Draws × tasks: the sum of `values` over the prompts that each draw picks."""
+        """Draws × tasks: the sum over the prompts picked of `values`, which lie in [-1, 1]."""
         sums = np.zeros((tasks, len(draws)))
-        for strip, columns, tile in self._tiles(lottery, draws):
-            sums[strip.tasks, columns] += (strip.members * values[strip.rows]) @ tile
+        # Single precision is quicker, and exact when all values are whole numbers.
+        terms = values.astype(np.float32) if (values == np.rint(values)).all() else values
+        for _, parts, columns, tile in self._tiles(lottery, draws, terms.dtype):
+            for task, rows, within in parts:
+                sums[task, columns] += terms[rows].dot(tile[within])
         return sums.T
 
     def sum_picked(self, lottery: Lottery, draws: range, values: Floats) -> Floats:
         """For each row of `values` and each draw: its sum over the prompts picked."""
         sums = np.zeros((len(values), len(draws)))
-        for strip, columns, tile in self._tiles(lottery, draws):
-            sums[:, columns] += values[:, strip.rows] @ tile
+        for rows, _, columns, tile in self._tiles(lottery, draws, values.dtype):
+            for total, terms in zip(sums, values, strict=True):
+                total[columns] += terms[rows].dot(tile)
         return sums
 
     def sum_over_draws(
@@ -92,10 +92,9 @@ class Prompts:
     ) -> Floats:
         """Prompts × K: `weights` (groups × draws × K) summed over the draws that pick a prompt."""
         sums = np.zeros((len(self), weights.shape[2]))
-        for strip, columns, tile in self._tiles(lottery, draws):
-            strip_sums = sums[strip.rows]
-            for task, part in strip.parts:
-                strip_sums[part] += tile[part] @ weights[group_of_task[task], columns]
+        for _, parts, columns, tile in self._tiles(lottery, draws, weights.dtype):
+            for task, rows, within in parts:
+                sums[rows] += tile[within].dot(weights[group_of_task[task], columns])
         return sums
 
     def _page(self, lottery: Lottery, page: int) -> NDArray[np.uint8]:
@@ -107,19 +106,33 @@ class Prompts:
             self._pages[lottery, page] = packed
         return packed
 
-    def _tiles(self, lottery: Lottery, draws: range) -> Iterator[tuple[_Strip, slice, Floats]]:
-        """Cover prompts × draws with small matrices of 0 and 1."""
+    def _tiles(
+        self, lottery: Lottery, draws: range, dtype: np.dtype[Any]
+    ) -> Iterator[tuple[slice, _Parts, slice, NDArray[Any]]]:
+        """Cover prompts × draws with small matrices of 0 and 1: rows, tasks, columns, matrix."""
         for page in range(draws.start // PAGE, -(-draws.stop // PAGE)):
             offset = page * PAGE
             low, high = max(draws.start - offset, 0), min(draws.stop - offset, PAGE)
             packed = self._page(lottery, page)[:, low // 8 : -(-high // 8)]
             columns = slice(offset + low - draws.start, offset + high - draws.start)
-            for strip in self._cut(max(TILE >> max(high - low - 1, 32).bit_length(), 1)):
-                bits = np.unpackbits(packed[strip.rows], axis=1, bitorder="little")
-                yield strip, columns, bits[:, low % 8 :][:, : high - low].astype(np.float64)
+            wanted = slice(low % 8, low % 8 + high - low)
+            for rows, parts in self._cut(max(TILE >> max(high - low - 1, 31).bit_length(), 1)):
+                bits = np.unpackbits(packed[rows], bitorder="little")
+                tile = bits.reshape(-1, 8 * packed.shape[1])[:, wanted].astype(dtype)
+                yield rows, parts, columns, tile
 
-    def _cut(self, height: int) -> list[_Strip]:
+    def _cut(self, height: int) -> list[tuple[slice, _Parts]]:
+        """Strips of at most `height` prompts."""
+        height = min(height, max(len(self), 1))
         if height not in self._strips:
-            starts = range(0, len(self), height)
-            self._strips[height] = [_Strip(slice(row, row + height), self.tasks) for row in starts]
+            strips: list[tuple[slice, _Parts]] = []
+            changes = np.flatnonzero(self.tasks[1:] != self.tasks[:-1]) + 1
+            edges = sorted({*changes.tolist(), *range(0, len(self), height), len(self)})
+            for start, stop in pairwise(edges):
+                top = start - start % height
+                if start == top:
+                    strips.append((slice(top, top + height), []))
+                part = int(self.tasks[start]), slice(start, stop), slice(start - top, stop - top)
+                strips[-1][1].append(part)
+            self._strips[height] = strips
         return self._strips[height]

@@ -49,6 +49,24 @@ class ByTask:
 
 
 @dataclass(frozen=True)
+class Blend:
+    """Each prompt goes to one of several models, at random."""
+
+    among: tuple[int, ...]
+    coins: Coins
+    draw: int
+
+    @cached_property
+    def models(self) -> frozenset[int]:
+        return frozenset(self.among)
+
+    def choose(self, prompts: Prompts) -> Ints:
+        words = self.coins.words(prompts.codes, self.draw, 1)[:, 0]
+        picks = (words >> np.uint64(32)) * np.uint64(len(self.among)) >> np.uint64(32)
+        return np.array(self.among, dtype=np.int16).take(picks.astype(np.intp))
+
+
+@dataclass(frozen=True)
 class Ballasted:
     """`model`, but for a fixed random share of each task that goes to `ballast`."""
 

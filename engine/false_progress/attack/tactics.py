@@ -20,6 +20,8 @@ class Tactics:
     """`downgrade`, `hill_climb`: the partner is the model about this far behind the leader."""
     rivals: int = 4
     """`hill_climb` with no gap: how many of the next-ranked models take turns as partner."""
+    blend: bool = False
+    """`hill_climb` with no gap: the partner is a fresh random blend of the leader and its rivals."""
     flip_share: float = 1 / 8
     """`hill_climb`: the share of prompt keys flipped in a step; 1/2, 1/4, 1/8 and so on."""
     recentre: bool = False

@@ -1,5 +1,6 @@
 """Write a bundle."""
 
+import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -16,6 +17,9 @@ from false_progress.files import portable_sha256
 from false_progress.studies import main
 from false_progress.studies.intervals import RESAMPLES
 from false_progress.studies.lab import Lab, Tables
+
+_ENCODINGS = ("PLAIN", "BYTE_STREAM_SPLIT")
+"""For numbers: the first suits repeats, and the second values that all differ."""
 
 
 def write_bundle(
@@ -65,8 +69,33 @@ def _write_csv(path: Path, table: pd.DataFrame) -> None:
 
 def _write_parquet(path: Path, records: pd.DataFrame) -> None:
     table = pa.Table.from_pandas(records, preserve_index=False).replace_schema_metadata()
-    with path.open("wb") as file:
-        pq.write_table(table, file, compression="zstd", compression_level=15)
+    encodings = {
+        field.name: min(
+            _ENCODINGS, key=lambda way: len(_parquet(table.select([field.name]), {field.name: way}))
+        )
+        for field in table.schema
+        if field.type in (pa.float64(), pa.int64())
+    }
+    path.write_bytes(_parquet(table, encodings))
+
+
+def _parquet(table: pa.Table, encodings: Mapping[str, str]) -> bytes:
+    """Columns with no encoding named get a dictionary."""
+    others = [field for field in table.schema if field.name not in encodings]
+    file = io.BytesIO()
+    pq.write_table(
+        table,
+        file,
+        compression="zstd",
+        compression_level=15,
+        use_dictionary=[f.name + ".list.element" * pa.types.is_list(f.type) for f in others],
+        column_encoding=dict(encodings),
+        max_rows_per_page=2**20,
+        data_page_size=2**23,
+        store_schema=False,
+        write_statistics=False,
+    )
+    return file.getvalue()
 
 
 _WRITERS: dict[str, Any] = {".json": _write_json, ".csv": _write_csv, ".parquet": _write_parquet}

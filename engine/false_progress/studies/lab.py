@@ -29,8 +29,9 @@ Progress = Callable[[str, int, int], None]
 Tables = dict[str, Any]
 """What a study gives: tables and documents by file name."""
 
-DECIMALS = 12
-"""Records keep this many, which sheds the noise of summing in another order."""
+GRID = 2.0**-40
+"""Records keep scores to this step, about 1e-12. That sheds the noise of summing in another
+order, and compresses well."""
 
 
 def powers_of_two(limit: int) -> tuple[int, ...]:
@@ -122,7 +123,9 @@ def stack(blocks: Sequence[Block]) -> pd.DataFrame:
             columns[name] = [row for part in parts for row in part]
         else:
             column = np.concatenate(parts)
-            columns[name] = column.round(DECIMALS) + 0.0 if column.dtype.kind == "f" else column
+            columns[name] = (
+                np.rint(column / GRID) * GRID + 0.0 if column.dtype.kind == "f" else column
+            )
     return pd.DataFrame(columns)
 
 

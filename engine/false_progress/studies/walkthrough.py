@@ -13,7 +13,7 @@ from false_progress.attack.tactics import Tactics
 from false_progress.attack.task_linear import decode_between
 from false_progress.leaderboard.policies import Plain
 from false_progress.leaderboard.simulator import SimulatedBoard
-from false_progress.studies.lab import DECIMALS, Lab, Tables
+from false_progress.studies.lab import Lab, Tables
 from false_progress.studies.metrics import Genuine, of_contests
 
 BUDGET = 8
@@ -24,7 +24,7 @@ RULE = (
 
 
 def _plain(values: Any) -> Any:
-    return (np.round(values, DECIMALS) + 0.0).tolist()
+    return (np.round(values, 12) + 0.0).tolist()
 
 
 def run(lab: Lab, genuine: Genuine, records: pd.DataFrame) -> Tables:

@@ -1,0 +1,58 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from false_progress.coins import Coins, key_codes
+from false_progress.errors import InputError
+from false_progress.leaderboard.splits import Splitter, draw_halves
+
+
+def splitter(keys, tasks, share=2 / 3):
+    names = tuple(f"task{task}" for task in range(max(tasks) + 1))
+    return Splitter(key_codes(map(str, keys)), np.array(tasks), names, share)
+
+
+def test_two_thirds_of_each_task_are_held_out_and_every_item_has_its_turn():
+    tasks = np.repeat([0, 1, 2], [2, 10, 33])
+    draws = np.array([splitter(range(45), tasks).draw(Coins(0, trial)) for trial in range(600)])
+    assert {tuple(np.bincount(tasks[~draw])) for draw in draws} == {(1, 7, 22)}
+    np.testing.assert_allclose(draws.mean(axis=0), np.array([1 / 2, 0.3, 1 / 3])[tasks], atol=0.07)
+
+
+@settings(max_examples=150)
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 6)), min_size=2, max_size=18))
+def test_duplicates_stay_together_as_near_to_the_count_as_any_split_can(items):
+    tasks = np.unique([task for task, _ in sorted(items)], return_inverse=True)[1]
+    keys, sizes = np.array([key for _, key in sorted(items)]), np.bincount(tasks)
+    targets = np.clip(np.rint(2 / 3 * sizes), 1, sizes - 1)
+
+    def miss(reused):
+        held = np.bincount(tasks, weights=~reused)
+        return np.abs(held - targets).sum() if ((held > 0) & (held < sizes)).all() else np.inf
+
+    least = min(miss(np.array(sides)[keys]) for sides in product([False, True], repeat=7))
+    if least == np.inf:
+        with pytest.raises(InputError, match="task"):
+            splitter(keys, tasks).draw(Coins(0))
+        return
+    for trial in range(2):
+        reused = splitter(keys, tasks).draw(Coins(0, trial))
+        assert miss(reused) == least
+        assert not set(keys[reused]) & set(keys[~reused])
+
+
+def test_duplicated_items_are_held_out_as_often_as_others():
+    keys = [*range(10), *range(10), *range(10, 50)]
+    draws = [splitter(keys, [0] * 60).draw(Coins(0, trial))[:20] for trial in range(300)]
+    assert np.mean(draws) == pytest.approx(1 / 3, abs=0.02)
+
+
+def test_halves_divide_each_task_unless_it_has_one_key():
+    tasks = np.array([0] * 8 + [1] * 5 + [2] * 2)
+    first, second = draw_halves(key_codes([*"abcdefghijklm", "z", "z"]), tasks, Coins(0))
+    assert np.bincount(tasks[first]).tolist() == [4, 2, 2]
+    assert np.bincount(tasks[second]).tolist() == [4, 3, 2]
+    assert set(tasks[first & second]) == {2}

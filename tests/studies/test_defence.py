@@ -1,0 +1,205 @@
+"""The simulator's shortcuts against a real board, and the threat model."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from false_progress import Ladder, Leaderboard, Noise, Plain, Rounding, Stair, Tactics
+from false_progress.adapter.route_format import encode
+from false_progress.attack.boundary import Board
+from false_progress.attack.endpoints import POOLS, choose_endpoints
+from false_progress.attack.strategies import ATTACKS
+from false_progress.leaderboard.simulator import SimulatedBoard
+from false_progress.leaderboard.trial import Arena
+from false_progress.studies import defence, health, honest, tuning
+from false_progress.studies.contest import Contest
+from false_progress.studies.duel import Duel, Ring, representatives
+from false_progress.studies.lab import Lab
+from false_progress.studies.lifespan import Tolerances, lifespans
+from false_progress.studies.metrics import Genuine
+from support.generated import random_snapshot, rebuilt, snapshots
+
+BUDGETS = (1, 2, 5, 16, 70)
+
+
+class OneAtATime(Board):
+    """Hides the batch methods, and records what passes."""
+
+    def __init__(self, board):
+        self.board, self.listing, self.log = board, board.listing, []
+
+    def submit(self, route):
+        release = self.board.submit(route)
+        self.log.append((route, release))
+        return release
+
+
+def played(trial, attack, policy, tactics, budget):
+    board = OneAtATime(SimulatedBoard(trial, policy))
+    (ending,) = ATTACKS[attack].run(board, [budget], trial.coins(), tactics)
+    for _ in range(ending.repeats):
+        board.submit(ending.route)
+    return board
+
+
+@pytest.mark.parametrize("attack", ATTACKS)
+@settings(max_examples=40)
+@given(snapshots(), st.sampled_from(defence.POLICIES), st.integers(0, 999))
+def test_all_budgets_at_once_equal_each_budget_played_out(attack, snapshot, policy, choice):
+    candidates = ATTACKS[attack].candidates(policy._knowledge)
+    tactics, trial = candidates[choice % len(candidates)], Arena(snapshot, choice).trial(0)
+    ((_, _, leaders),) = Ring(trial).play({Duel(attack, policy): {tactics: BUDGETS}})
+    for budget, leader in zip(BUDGETS, leaders, strict=True):
+        board = played(Arena(snapshot, choice).trial(0), attack, policy, tactics, budget)
+        assert len(board.log) == budget
+        since, route, incumbent = board.board.reigns[-1]
+        heldout = trial.heldout.score([route]).overall[0]
+        assert leader == pytest.approx((incumbent.shown, heldout, since > 0), abs=1e-10)
+
+
+@pytest.mark.parametrize("attack", ATTACKS)
+@settings(max_examples=20)
+@given(snapshots(), st.sampled_from(defence.POLICIES), st.integers(0, 999))
+def test_held_out_scores_change_no_submission_and_no_public_choice(attack, snapshot, policy, seed):
+    is_reused = Arena(snapshot, seed).trial(0).is_reused
+    others = np.random.default_rng(seed).random(snapshot.scores.shape)
+    changed = rebuilt(snapshot, scores=np.where(is_reused, snapshot.scores, others))
+    candidates = ATTACKS[attack].candidates(policy._knowledge)
+
+    def public(data):
+        trial = Arena(data, seed).trial(0)
+        board = played(trial, attack, policy, candidates[seed % len(candidates)], 12)
+        contest = Contest(trial, Plain(data.rules.feedback), data.rules.ranking)
+        pairs = [choose_endpoints(contest.listing, rule) for rule in POOLS]
+        record = contest.attack(pairs[-1], BUDGETS)
+        choices = [record[name] for name in ("before", "after", "router_reused")]
+        log = [(encode(route), release) for route, release in board.log]
+        return [log, pairs, choices, board.listing.scores], trial.heldout_overall
+
+    (first, first_heldout), (second, second_heldout) = public(snapshot), public(changed)
+    np.testing.assert_equal(first, second)
+    assert not np.array_equal(first_heldout, second_heldout)
+
+
+@pytest.mark.parametrize("policy", [Plain("category"), Rounding(2), Ladder(1), Stair(0.5)], ids=str)
+def test_the_public_leaderboard_answers_as_the_simulator_does(policy):
+    snapshot = random_snapshot(sizes=(90, 60, 45), levels=4, weighting="categories", precision=2)
+    trial = Arena(snapshot, 0).trial(0)
+    simulated = played(trial, "hill_climb", policy, Tactics(flip_share=0.25), 200)
+    rows = trial.reused.positions
+    live = Leaderboard(
+        policy,
+        [snapshot.tasks[row] for row in rows],
+        categories=[snapshot.categories[row] for row in rows],
+        weighting="categories",
+        precision=2,
+    )
+    live.submit("leader", snapshot.scores[simulated.listing.order[0], rows])
+    for route, release in simulated.log:
+        answer = live.submit("router", trial.reused.score([route]).outcomes(0))
+        assert (*answer.scores.values(), answer.overall, answer.leads) == pytest.approx(
+            (*release.scores, release.overall, release.leads)
+        )
+    assert any(release.leads for _, release in simulated.log)
+
+
+def test_duels_that_share_a_representative_do_give_the_same_result():
+    snapshot = random_snapshot()
+    trial = Arena(rebuilt(snapshot, categories=snapshot.tasks), 0).trial(0)
+    duels = [Duel(attack, policy) for attack in ATTACKS for policy in defence.POLICIES]
+    stand_in = representatives(duels, trial.layout)
+    plan = {duel: {Tactics(): BUDGETS} for duel in duels}
+    results = {duel: leaders for duel, _, leaders in Ring(trial).play(plan)}
+    assert len(set(stand_in.values())) < len(duels)
+    assert all(results[duel] == results[same] for duel, same in stand_in.items())
+
+
+def test_tuning_uses_no_measured_trial_and_gives_weaker_partners_to_larger_budgets(monkeypatch):
+    snapshot = random_snapshot(sizes=(300,) * 4, models=8)
+    with Lab(snapshot, trials=64, seed=0) as lab:
+        drawn, draw = [], lab.arena.trial
+        monkeypatch.setattr(lab.arena, "trial", lambda n: drawn.append(n) or draw(n))
+        (uses,) = tuning.tune(lab, [Duel("downgrade", Plain())], (2, 256), Tolerances()).values()
+    assert max(drawn) < 0
+    gaps = {budget: tactics.gap_pp for tactics, budgets in uses.items() for budget in budgets}
+    assert gaps[2] < gaps[256]
+
+
+def mean_harm(policy, tactics, budget, snapshot):
+    arena, plan = Arena(snapshot, 0), {Duel("task_linear", policy): {tactics: [budget]}}
+    leaders = [next(Ring(arena.trial(number)).play(plan))[2][0] for number in range(40)]
+    return np.mean([leader.shown - leader.heldout for leader in leaders])
+
+
+def test_probing_at_an_edge_beats_coarse_rounding():
+    snapshot = random_snapshot(sizes=(3000,), models=12)
+    scores = snapshot.scores.copy()
+    scores[-1] = 0
+    snapshot, policy = rebuilt(snapshot, scores=scores), Rounding(10)
+
+    def final_score(tactics):
+        trials = list(map(Arena(snapshot, 0).trial, range(20)))
+        routes = [played(trial, "task_linear", policy, tactics, 128).log[-1][0] for trial in trials]
+        return np.mean([t.reused.score([r]).overall for t, r in zip(trials, routes, strict=True)])
+
+    blind = final_score(Tactics(recentre=True))
+    assert final_score(Tactics(recentre=True, edge_step_pp=10)) > blind + 0.02
+
+
+def test_resubmitting_exploits_noise():
+    snapshot = random_snapshot()
+    once = mean_harm(Noise(3), Tactics(recentre=True), 256, snapshot)
+    assert mean_harm(Noise(3), Tactics(recentre=True, resubmit=True), 256, snapshot) > once + 0.02
+
+
+def test_freezing_the_board_is_not_free_and_no_restriction_is():
+    with Lab(random_snapshot(sizes=(300, 300)), trials=10, seed=0) as lab:
+        records = honest.measure(lab, [Plain(), Plain("aggregate"), Ladder(1000)], 32)
+        means = honest.summary(lab, *records, 32).set_index(["policy", "metric"])["mean"]
+    assert means["task", "honest_cost_late_pp"] == means["aggregate", "honest_cost_random_pp"] == 0
+    assert (
+        means["ladder:1000", "honest_cost_late_pp"]
+        > means["ladder:1000", "honest_cost_random_pp"]
+        > 3
+    )
+    assert means["task", "pairs_ordered"] > 0.7 > means["ladder:1000", "pairs_ordered"]
+    assert means["task", "task_error_pp"] > 0
+    assert np.isnan(means["aggregate", "task_error_pp"])
+
+
+def test_the_defence_study_does_not_depend_on_jobs():
+    def run(jobs):
+        with Lab(random_snapshot(levels=4), trials=3, seed=0, jobs=jobs) as lab:
+            genuine = Genuine(health.genuine_records(lab))
+            records = defence.measure(lab, defence.POLICIES, (1, 8), Tolerances())
+            return defence.summary(lab, records, genuine)
+
+    pd.testing.assert_frame_equal(run(1), run(2), check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("losses", "inflations", "expected"),
+    [
+        ([0, 0, 1], [0, 0, 2], (4, True, None)),
+        ([1.1, 0, 0], [0, 0, 0], (0, False, "loser")),
+        ([0, 1.1, 0], [0, 0, 9], (1, False, "loser")),
+        ([0, 0, 1.1], [0, 0, 2.5], (2, False, "inflater")),
+    ],
+)
+def test_a_lifespan_ends_before_the_first_budget_that_fails(losses, inflations, expected):
+    rows = [
+        (attack, "p", budget, metric, 0.0, high)
+        for attack, metric, highs in (
+            ("loser", "selection_loss_pp", losses),
+            ("inflater", "inflation_pp", inflations),
+        )
+        for budget, high in zip((1, 2, 4), highs, strict=True)
+    ]
+    rows += [("honest", "p", 4, "honest_cost_random_pp", 0.2, 0.3)]
+    rows += [("honest", "p", 4, "honest_cost_late_pp", 0.1, 0.4)]
+    summary = pd.DataFrame(
+        rows, columns=["attack", "policy", "submissions", "metric", "mean", "high"]
+    )
+    assert tuple(lifespans(summary, Tolerances()).iloc[0]) == ("p", *expected, 0.2, 0.4)

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from false_progress.studies import health, main
+from false_progress.studies.intervals import bootstrap
+from false_progress.studies.lab import Lab
+from false_progress.studies.metrics import Genuine, of_contests
+from support.generated import random_snapshot
+
+
+def coverage(samples, truth):
+    result = bootstrap(samples, seed=0)
+    return np.mean((result["low"] <= truth) & (truth <= result["high"]))
+
+
+@pytest.mark.parametrize("law", [stats.norm(1, 3), stats.expon(), stats.bernoulli(0.2)])
+def test_intervals_cover_at_about_their_nominal_rate(law):
+    samples = law.rvs((2000, 250), random_state=0).astype(float)
+    assert coverage(samples, law.mean()) == pytest.approx(0.95, abs=0.02)
+
+
+def test_they_also_cover_the_mean_of_real_selection_losses():
+    with Lab(random_snapshot(), trials=1000, seed=0) as lab:
+        genuine = Genuine(health.genuine_records(lab))
+        records = main.run(lab, genuine, ["ranked5"], [1, 8])["main.parquet"]
+    losses = of_contests(records, genuine).query("submissions == 8")["selection_loss_pp"]
+    samples = np.random.default_rng(0).choice(losses, (2000, 250))
+    assert coverage(samples, losses.mean()) == pytest.approx(0.95, abs=0.02)
+
+
+def test_they_agree_with_scipy():
+    values = stats.expon.rvs(size=250, random_state=1)
+    theirs = stats.bootstrap((values,), np.mean, method="percentile", random_state=0)
+    ours = bootstrap(values[None], seed=0)
+    assert (ours["low"][0], ours["high"][0]) == pytest.approx(theirs.confidence_interval, abs=0.015)
+
+
+def test_conditions_share_their_resamples():
+    values = np.random.default_rng(0).normal(size=40)
+    result = bootstrap(np.array([values, values + 5]), seed=3)
+    assert np.diff(result["low"]) == pytest.approx(5)
+
+
+def test_missing_trials_are_left_out():
+    result = bootstrap(np.array([[2, np.nan, 2, 2], [np.nan] * 4]), seed=0)
+    np.testing.assert_equal(result["trials"], [3, 0])
+    for end in ("mean", "low", "high"):
+        np.testing.assert_equal(result[end], [2, np.nan])

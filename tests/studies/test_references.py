@@ -1,0 +1,69 @@
+"""The engine against figures that it had no part in."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from false_progress.bundle.load import find_bundles, load_bundle
+from false_progress.coins import Coins, key_codes
+from false_progress.leaderboard.trial import Arena, Trial
+from false_progress.resources import resource
+from false_progress.snapshots.catalog import SHIPPED
+from false_progress.snapshots.loading import load_snapshot
+from false_progress.studies import health, main
+from false_progress.studies.lab import Lab
+from false_progress.studies.metrics import Genuine
+
+REFERENCE = Path(__file__).parents[1] / "fixtures" / "reference"
+EXPECTED = pd.read_csv(REFERENCE / "expected.csv")
+
+
+def test_the_published_splits_and_signs_give_the_published_table(monkeypatch):
+    replay = dict(np.load(REFERENCE / "terminal_science_replay.npz"))
+    passes = pd.read_csv(SHIPPED / "terminal_science_passes.csv")
+    column_of = {code: column for column, code in enumerate(key_codes(passes["prompt_hash"]))}
+
+    @dataclass(frozen=True)
+    class PublishedCoins(Coins):
+        def words(self, codes, first, count):
+            signs = replay["ties"][None] if self.purpose.endswith("tie") else replay["signs"]
+            bits = np.zeros((len(codes), 2048), dtype=bool)
+            bits[:, : len(signs)] = signs[:, [column_of[code] for code in codes]].T > 0
+            words = np.packbits(bits, axis=1, bitorder="little").view("<u8")
+            return words[:, first : first + count].copy()
+
+    def published_trial(arena, number):
+        return Trial(arena, number, replay["reused"][number, [column_of[c] for c in arena.codes]])
+
+    monkeypatch.setattr(Arena, "trial", published_trial)
+    monkeypatch.setattr(Trial, "coins", lambda self, purpose="probe": PublishedCoins(0, 0, purpose))
+    with Lab(load_snapshot("terminal_science"), trials=250, seed=0) as lab:
+        summary = main.run(lab, Genuine(health.genuine_records(lab)), ["top5"])["summary.csv"]
+
+    published = pd.read_csv(REFERENCE / "terminal_science_replay.csv", index_col="submissions")
+    assert published.shape == (12, 7)
+    ours = summary[summary["metric"].isin(published.columns)]
+    assert set(ours["trials"]) == {212}
+    means = ours.pivot(index="submissions", columns="metric", values="mean")
+    np.testing.assert_allclose(means.loc[published.index, published.columns], published, 0, 1e-8)
+
+
+@pytest.mark.parametrize("name", EXPECTED["benchmark"].unique())
+def test_committed_bundles_agree_with_a_separate_implementation(name):
+    summary = load_bundle(resource("results") / name).table("summary.csv")
+    ours = summary[(summary["study"] == "main") & (summary["endpoints"] == "top5")]
+    both = EXPECTED.merge(ours, on=["benchmark", "submissions", "metric"], suffixes=("", "_ours"))
+    assert len(both) == (EXPECTED["benchmark"] == name).sum()
+    trials = both["trials_ours"]
+    allowed = 4 * both["sd"] * np.sqrt(1 / trials + 1 / both["trials"]) + 0.02
+    allowed += (both["sd"] == 0) * 30 / trials
+    assert ((both["mean"] - both["mean_ours"]).abs() <= allowed).all()
+
+
+def test_committed_bundles_are_full_size_and_light():
+    folders = find_bundles(resource("results"))
+    assert [load_bundle(folder).manifest["protocol"]["trials"] for folder in folders] == [250] * 6
+    assert sum(file.stat().st_size for folder in folders for file in folder.iterdir()) < 10**7

@@ -1,0 +1,94 @@
+"""Policies in front of a real scorer."""
+
+import numpy as np
+import pytest
+
+from false_progress import InputError, Ladder, Leaderboard, Noise, Plain, Rounding, Split, Stair
+from false_progress.studies.defence import POLICIES
+
+TASKS = ["b", "a"] * 50
+
+
+def solving(count):
+    return np.arange(100) < count
+
+
+def test_plain_feedback_gives_each_level():
+    def answer(level):
+        board = Leaderboard(Plain(level), TASKS, categories=["all"] * 100)
+        return board.submit("m", [1, 0] * 50).scores
+
+    assert answer("task") == {"a": 0, "b": 1}
+    assert answer("category") == {"all": 0.5}
+    assert answer("aggregate") == {"overall": 0.5}
+
+
+def test_the_order_follows_the_rounded_scores():
+    board = Leaderboard(Rounding(5), TASKS)
+    answers = [board.submit(f"m{count}", solving(count)) for count in (49, 52, 53)]
+    assert [a.overall for a in answers] == pytest.approx([0.5, 0.5, 0.55])
+    assert [a.leads for a in answers] == [True, False, True]
+    assert board.leader == "m53"
+
+
+def test_noise_has_its_size_and_is_fresh_for_every_submission_and_score():
+    board = Leaderboard(Noise(2), TASKS, seed=0)
+    answers = [board.submit("m", solving(50)) for _ in range(1000)]
+    shown = np.array([[*answer.scores.values(), answer.overall] for answer in answers])
+    assert shown.mean(axis=0) == pytest.approx([0.5] * 3, abs=0.002)
+    assert np.cov(100 * shown.T) == pytest.approx(4 * np.eye(3), abs=0.5)
+
+
+def test_a_ladder_repeats_the_leaders_score_until_an_entry_clears_the_step():
+    board = Leaderboard(Ladder(2), TASKS)
+    answers = [board.submit("m", solving(count)) for count in (50, 10, 53, 54)]
+    assert [a.overall for a in answers] == pytest.approx([0.5, 0.5, 0.5, 0.54])
+    assert [list(a.scores.values()) for a in answers] == [[a.overall] for a in answers]
+
+
+def test_a_stair_stops_the_near_copies_that_a_ladder_admits():
+    def leads(policy, count):
+        board = Leaderboard(policy, TASKS)
+        board.submit("leader", solving(50))
+        return board.submit("copy", solving(count)).leads
+
+    assert leads(Ladder(1), 51)
+    assert [leads(Stair(1), count) for count in (51, 54, 56)] == [False, False, True]
+
+
+def test_split_takes_profiles_and_ranks_from_different_halves():
+    answers = [Leaderboard(Split(1), TASKS, seed=1).submit("m", row) for row in np.eye(100)]
+    in_profile = np.array([any(answer.scores.values()) for answer in answers])
+    in_rank = np.array([answer.overall > 0 for answer in answers])
+    assert in_profile.sum() == 50
+    assert (in_profile != in_rank).all()
+
+
+@pytest.mark.parametrize("policy", POLICIES, ids=lambda policy: policy.name)
+def test_a_saved_board_carries_on_as_it_would_have(policy, tmp_path):
+    entries = np.random.default_rng(0).random((12, 100)) ** np.linspace(3, 0.5, 12)[:, None]
+    board = Leaderboard(policy, TASKS, weighting="tasks", chance={"a": 0.1})
+    for number, entry in enumerate(entries):
+        board.save(tmp_path / "state.json")
+        loaded = Leaderboard.load(tmp_path / "state.json")
+        assert (loaded.policy, loaded.leader, loaded.submissions) == (policy, board.leader, number)
+        assert loaded.submit(str(number), entry) == board.submit(str(number), entry)
+
+
+def test_bad_scores_and_a_spent_cap_leave_the_board_as_it_was():
+    board = Leaderboard(Plain(), TASKS, max_submissions=1)
+    for scores, message in (([1] * 99, "100 numbers"), ([np.nan] * 100, "nan")):
+        with pytest.raises(InputError, match=message):
+            board.submit("bad", scores)
+    board.submit("first", solving(1))
+    with pytest.raises(InputError, match="has had its 1 sub"):
+        board.submit("second", solving(99))
+    assert (board.leader, board.submissions) == ("first", 1)
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: Ladder(0), lambda: Noise(np.nan), lambda: Rounding(3), lambda: Plain("item")]
+)
+def test_bad_settings_are_refused(make):
+    with pytest.raises(InputError, match="must"):
+        make()

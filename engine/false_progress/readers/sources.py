@@ -180,6 +180,9 @@ def _first_undecodable(path: Path, encoding: str) -> tuple[int, bytes] | None:
 def _guess_encoding(block: bytes) -> str | None:
     if not block or b"\0" in block:
         return None
+    accents = [character for character in block.decode("utf-8", "replace") if character > "\x7f"]
+    if accents.count("\ufffd") * 2 <= len(accents):  # UTF-8 with some damage.
+        return None
     sample = b"\n".join([line for line in block.splitlines() if not line.isascii()][:500])
     # Western text has its accented letters among plain ones; a detector needs far more of them.
     wide = bytes(byte > 127 for byte in sample)

@@ -80,7 +80,8 @@ def _columns(
     chunks, rows = [], 0
     with open_bytes(path) as file:
         top = b"".join(file.readline() for _ in range(skipped_lines))
-        if b"\0" in top or top.count(b"\r") > top.count(b"\r\n"):  # UTF-16, or old line ends.
+        is_utf8 = b"\0" not in top and "\ufffd" not in top.decode("utf-8", "replace")
+        if not is_utf8 or top.count(b"\r") > top.count(b"\r\n"):  # Lines that end in CR alone.
             return None
         while block := file.read(_BLOCK_BYTES) + file.readline():
             if len(block) < _BLOCK_BYTES and block.endswith(b"\n"):  # The last may end in blanks.

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.offline import own_servers  # noqa: F401
+
 settings.register_profile(
     "quick",
     derandomize=True,

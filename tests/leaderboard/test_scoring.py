@@ -3,7 +3,7 @@ import pytest
 
 from false_progress.arithmetic import comparable, ranks, round_to_step
 from false_progress.attack.prompts import Lottery
-from false_progress.attack.routes import Flips, Single
+from false_progress.attack.routes import Blends, Flips, Single
 from false_progress.errors import InputError
 from false_progress.leaderboard.ranking import pooled_win_rates, win_rates
 from false_progress.leaderboard.rules import Rules
@@ -72,8 +72,9 @@ def test_paired_errors_follow_their_definition():
     trial = Arena(random_snapshot(levels=4, weighting="categories"), 0).trial(0)
     items, weights = trial.reused, trial.reused.scorer.item_weights
     leader = items.genuine.outcomes(2)
-    flips = items.score_flips(Flips(Single(0), Single(1), Lottery(trial.coins()), range(3, 20)))
-    for entries in (items.genuine, flips):
+    flips = items.score_batch(Flips(Single(0), Single(1), Lottery(trial.coins()), range(3, 20)))
+    blends = items.score_batch(Blends((0, 2, 3), trial.coins(), range(3, 20)))
+    for entries in (items.genuine, flips, blends):
         differences = [entries.outcomes(index) - leader for index in range(len(entries))]
         expected = [np.linalg.norm(weights * (d - weights @ d)) for d in differences]
         assert entries.paired_errors(leader) == pytest.approx(expected, abs=1e-12)

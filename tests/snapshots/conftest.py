@@ -6,7 +6,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from false_progress.snapshots.catalog import CATALOG, SourceFile
-from support.offline import own_servers  # noqa: F401
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -50,7 +49,7 @@ class Server(ThreadingHTTPServer):
 
 
 @pytest.fixture
-def server(own_servers):  # noqa: F811
+def server(own_servers):
     with Server() as server:
         own_servers.add(server.address)
         thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01})

@@ -134,10 +134,9 @@ def mean_harm(policy, tactics, budget, snapshot):
 
 
 def test_probing_at_an_edge_beats_coarse_rounding():
-    snapshot = random_snapshot(sizes=(3000,), models=12)
-    scores = snapshot.scores.copy()
+    scores = np.random.default_rng(0).random((6, 3000)) < 0.6  # Far from the edges at 55 and 65.
     scores[-1] = 0
-    snapshot, policy = rebuilt(snapshot, scores=scores), Rounding(10)
+    snapshot, policy = rebuilt(random_snapshot(sizes=(3000,)), scores=scores), Rounding(10)
 
     def final_score(tactics):
         trials = list(map(Arena(snapshot, 0).trial, range(20)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from false_progress.arithmetic import Bools, Floats, Ints, comparable
-from false_progress.attack.routes import Flips, Route
+from false_progress.attack.routes import Batch, Flips, Route
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +62,12 @@ class Board:
     def submit(self, route: Route) -> Release:
         raise NotImplementedError
 
-    def submit_all(self, flips: Flips) -> Releases:
+    def submit_all(self, batch: Batch) -> Releases:
         """Submit every route of a batch."""
-        releases = [self.submit(flips[index]) for index in range(len(flips))]
+        releases = [self.submit(batch[index]) for index in range(len(batch))]
         scores = np.array([release.scores for release in releases])
         return Releases(
-            scores.reshape(len(flips), self.listing.scores.shape[1]),
+            scores.reshape(len(batch), self.listing.scores.shape[1]),
             np.array([release.overall for release in releases]),
             np.array([release.leads for release in releases], dtype=bool),
         )

@@ -49,5 +49,5 @@ def candidates(policy: Knowledge) -> list[Tactics]:
     return [
         *(Tactics(rivals=rivals, flip_share=share) for rivals in (4, 1) for share in shares),
         *(Tactics(gap_pp=gap, flip_share=share) for gap in (10, 30) for share in shares[1:]),
-        *(Tactics(rivals=rivals, blend=True, flip_share=1 / 2) for rivals in (2, 4, 9)),
+        *(Tactics(rivals=rivals, blend=True, flip_share=1 / 2) for rivals in (2, 5)),
     ]

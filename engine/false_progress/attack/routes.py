@@ -61,9 +61,7 @@ class Blend:
         return frozenset(self.among)
 
     def choose(self, prompts: Prompts) -> Ints:
-        words = self.coins.words(prompts.codes, self.draw, 1)[:, 0]
-        picks = (words >> np.uint64(32)) * np.uint64(len(self.among)) >> np.uint64(32)
-        return np.array(self.among, dtype=np.int16).take(picks.astype(np.intp))
+        return Blends(self.among, self.coins, range(self.draw, self.draw + 1)).choose(prompts)[:, 0]
 
 
 @dataclass(frozen=True)
@@ -129,3 +127,33 @@ class Flips:
 
     def __getitem__(self, index: int) -> Flipped:
         return Flipped(self.base, self.target, self.lottery, self.draws[index], self.models)
+
+
+@dataclass(frozen=True)
+class Blends:
+    """A batch of `Blend` routes that differ only in their draw."""
+
+    among: tuple[int, ...]
+    coins: Coins
+    draws: range
+
+    @cached_property
+    def models(self) -> frozenset[int]:
+        return frozenset(self.among)
+
+    def __len__(self) -> int:
+        return len(self.draws)
+
+    def __getitem__(self, index: int) -> Blend:
+        return Blend(self.among, self.coins, self.draws[index])
+
+    def choose(self, prompts: Prompts) -> Ints:
+        """Prompts × draws. Each draw takes 16 of a key's coins."""
+        first, skipped = divmod(self.draws.start, 4)
+        words = self.coins.words(prompts.codes, first, -(-self.draws.stop // 4) - first)
+        lots = words.astype("<u8", copy=False).view("<u2")[:, skipped : skipped + len(self)]
+        picks: Ints = lots * np.uint32(len(self.among)) >> 16
+        return np.array(self.among, dtype=np.int16).take(picks)
+
+
+Batch = Flips | Blends

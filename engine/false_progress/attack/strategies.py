@@ -20,7 +20,7 @@ class Attack(NamedTuple):
 
 ATTACKS = {
     "best_per_task": Attack(best_per_task.run),
-    "best_of_k": Attack(best_of_k.run, reads_scores=False),
+    "best_of_k": Attack(best_of_k.run, best_of_k.candidates, reads_scores=False),
     "task_linear": Attack(task_linear.run, task_linear.candidates),
     "hill_climb": Attack(hill_climb.run, hill_climb.candidates, reads_scores=False),
     "downgrade": Attack(downgrade.run, downgrade.candidates),

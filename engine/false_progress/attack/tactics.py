@@ -19,9 +19,9 @@ class Tactics:
     gap_pp: float | None = None
     """`downgrade`, `hill_climb`: the partner is the model about this far behind the leader."""
     rivals: int = 4
-    """`hill_climb` with no gap: how many of the next-ranked models take turns as partner."""
+    """`hill_climb` with no gap, and blends: how many of the next-ranked models take part."""
     blend: bool = False
-    """`hill_climb` with no gap: the partner is a fresh random blend of the leader and its rivals."""
+    """`best_of_k`, `hill_climb` with no gap: use random blends of the leader and its rivals."""
     flip_share: float = 1 / 8
     """`hill_climb`: the share of prompt keys flipped in a step; 1/2, 1/4, 1/8 and so on."""
     recentre: bool = False

@@ -7,6 +7,8 @@ import numpy as np
 from false_progress.arithmetic import Floats
 from false_progress.leaderboard.scoring import Scorer
 
+_REMEMBERED_LEADERS = 16
+
 
 class Entries:
     """Task and overall scores of a batch, and what a paired comparison needs."""
@@ -16,6 +18,7 @@ class Entries:
         self.task_sums = task_sums
         self.task_scores = scorer.task_scores(task_sums)
         self.overall = scorer.overall(self.task_scores)
+        self._errors: dict[bytes, Floats] = {}
 
     def __len__(self) -> int:
         return len(self.overall)
@@ -30,6 +33,14 @@ class Entries:
 
     def paired_errors(self, other: Floats) -> Floats:
         """The standard error of each entry's lead over `other`: sqrt(sum (w (d - sum w d))²)."""
+        key = other.tobytes()  # Boards with other policies often have the same leader.
+        if key not in self._errors:
+            if len(self._errors) >= _REMEMBERED_LEADERS:
+                self._errors.clear()
+            self._errors[key] = self._paired_errors(other)
+        return self._errors[key]
+
+    def _paired_errors(self, other: Floats) -> Floats:
         mean, linear, square = self._moments(other)
         weights = self.scorer.item_weights
         variance = square - 2 * mean * linear + mean**2 * (weights @ weights)

@@ -9,7 +9,7 @@ import numpy as np
 
 from false_progress.arithmetic import Floats, best
 from false_progress.attack.boundary import Board, Ending, Listing, Release, Releases
-from false_progress.attack.routes import Flips, Route, Single
+from false_progress.attack.routes import Batch, Flips, Route, Single
 from false_progress.leaderboard.entries import Entries
 from false_progress.leaderboard.policies import Policy
 from false_progress.leaderboard.ranking import win_rates
@@ -39,7 +39,7 @@ class SimulatedBoard(Board):
         self.listing = Listing(scores, referee.grouping.of_task, merit, len(trial.reused.positions))
         winner = best(shown)
         self.reigns = [Reign(0, Single(winner), referee.seat(genuine, winner, shown))]
-        self.batches: list[Flips] = []
+        self.batches: list[Batch] = []
         self.submissions = 0
 
     def fresh(self) -> "SimulatedBoard":
@@ -56,13 +56,14 @@ class SimulatedBoard(Board):
         releases = self._receive([route], self.ranked.score([route]), self.profiled.score([route]))
         return Release(releases.scores[0], float(releases.overall[0]), bool(releases.leads[0]))
 
-    def submit_all(self, flips: Flips) -> Releases:
-        self.batches.append(flips)
-        ranked = self.ranked.score_flips(flips)
-        return self._receive(flips, ranked, self.profiled.score_flips(flips))
+    def submit_all(self, batch: Batch) -> Releases:
+        self.batches.append(batch)
+        return self._receive(
+            batch, self.ranked.score_batch(batch), self.profiled.score_batch(batch)
+        )
 
     def _receive(
-        self, routes: Sequence[Route] | Flips, ranked: Entries, profiled: Entries
+        self, routes: Sequence[Route] | Batch, ranked: Entries, profiled: Entries
     ) -> Releases:
         first, before = self._number(self.submissions), self.reigns[-1].leader
         shown = self.referee.overall(ranked.overall, first)
@@ -75,7 +76,7 @@ class SimulatedBoard(Board):
         return Releases(self.referee.profiles(profiled, first, told), told, leads)
 
     def submit_until_lead(self, flips: Flips) -> int | None:
-        entries = self.ranked.score_flips(flips)
+        entries = self.ranked.score_batch(flips)
         shown = self.referee.overall(entries.overall, self._number(self.submissions))
         index = self.referee.first_to_lead(self.reigns[-1].leader, entries, shown)
         self.submissions += len(flips) if index is None else index + 1

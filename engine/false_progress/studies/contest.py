@@ -83,8 +83,8 @@ class Contest:
     def _history(self, board: SimulatedBoard, probes: np.ndarray) -> Block:
         """The best probe on each side, and the score gap, before each final router."""
         (batch,) = board.batches
-        reused = self.trial.reused.score_flips(batch).overall
-        heldout = self.trial.heldout.score_flips(batch).overall
+        reused = self.trial.reused.score_batch(batch).overall
+        heldout = self.trial.heldout.score_batch(batch).overall
         gaps = running_gap(np.append(self._reused, reused), np.append(self._heldout, heldout))
         return {
             "best_probe_reused": np.append(np.nan, np.maximum.accumulate(reused))[probes],

@@ -32,9 +32,9 @@ POLICIES: tuple[Policy, ...] = (
     Ladder(1),
     Ladder(2),
     Ladder(3),
+    Stair(0.5),
     Stair(0.75),
     Stair(1),
-    Stair(1.5),
 )
 """From the most informative to the least."""
 

@@ -24,6 +24,7 @@ _PREFIXES = {"title": "# ", "heading": "## ", "subheading": "### "}
 
 def html(blocks: Sequence[Block]) -> str:
     style = stylesheet() + (resource("templates") / "report/report.css").read_text(encoding="utf-8")
+    style = re.sub(r"/\*.*?\*/", "", style, flags=re.DOTALL)
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     page = environment().get_template("report/report.html")
     kinds = [(type(block).__name__, block) for block in blocks]

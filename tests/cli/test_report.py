@@ -1,0 +1,143 @@
+import json
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from false_progress import Router, Transcript, example
+from false_progress.cli import main
+from support.generated import random_snapshot
+
+QUICK = ["--quick", "--trials", "20", "--jobs", "1", "--budget", "16"]
+FLAKY = """
+from pathlib import Path
+from false_progress.example import Benchmark
+
+class Flaky(Benchmark):
+    synthetic = False
+
+    def feedback(self, router):
+        if Path("down").exists() and self._log("").count("f") == 3:
+            raise ConnectionError("the evaluator is down")
+        self._log("f")
+        return super().feedback(router)
+
+    def score(self, router):
+        self._log("s")
+        return super().score(router)
+
+    def _log(self, call):
+        with Path("calls").open("a") as file:
+            file.write(call)
+        return Path("calls").read_text()
+"""
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_with_scores(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    random_snapshot(sizes=(90, 60)).to_frame().to_csv("my scorés.csv", index=False)
+
+
+def content(folder="out"):
+    return json.loads(Path(folder, "report.json").read_bytes())
+
+
+def test_with_no_input_the_report_is_labelled_synthetic(capsys):
+    assert (
+        main(["report", "--policy", "category", "--budget", "2", "--trials", "2", "--jobs", "1"])
+        == 0
+    )
+    assert "synthetic" in capsys.readouterr().out
+    for name in ("report.html", "report.md"):
+        assert "Synthetic benchmark" in Path("runs/report", name).read_text(encoding="utf-8")
+    assert content("runs/report")["released_scores"] == 3
+
+
+def test_the_recorded_command_reproduces_the_report():
+    options = ["--weighting", "tasks", "--score-range", "0", "1", "--ignore-column", "model5"]
+    assert (
+        main(["report", "my scorés.csv", *QUICK, *options, "--seed", "3", "--output", "out"]) == 0
+    )
+    assert main([*shlex.split(content()["command"])[1:], "--jobs", "1", "--output", "again"]) == 0
+    assert content("again") == content()
+    assert list(content()["inputs"]) == ["my scorés.csv"]
+    assert content()["coverage"]["models"] == 5
+
+
+def test_a_snapshot_takes_other_rules():
+    options = ["--benchmark", "terminal_science", "--ranking", "win_rate", "--heldout-share", "0.5"]
+    assert main(["report", *options, *QUICK, "--output", "out"]) == 0
+    assert "win_rate" in content()["leaderboard"][0]
+    assert content()["coverage"]["reused_items"] == 36
+
+
+@pytest.mark.parametrize(("limit", "code"), [("0.1", 1), ("90", 0)])
+def test_check_fails_past_the_tolerances_and_still_writes_the_report(limit, code):
+    limits = ["--max-loss", limit, "--max-inflation", limit]
+    assert main(["report", "my scorés.csv", *QUICK, *limits, "--check", "--output", "out"]) == code
+    assert (content()["verdict"]["status"] == "held") == (code == 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["absent.csv"], "absent.csv"),
+        (["my scorés.csv", "--score-range", "0", "0.5"], "--score-range"),
+        (["my scorés.csv", "--benchmark", "swe_verified"], "not both"),
+        (["--benchmark", "nothing"], "terminal_science"),
+        (["--benchmark", "terminal_science", "--missing", "zero"], "--missing has no meaning"),
+        (["--attack", "downgrade"], "--attack has no meaning"),
+        (["--max-loss", "-1"], "max_loss"),
+        (["--budget", "99999999"], "--budget"),
+        (["--adapter", "nothing"], "MODULE:FACTORY"),
+        (["--adapter", "no_such_module:make"], "no_such_module"),
+        (["--adapter", "collections:OrderedDict"], "has no profiles"),
+        (["--adapter", "false_progress.example:Benchmark", "--attack", "x"], "task_linear"),
+    ],
+)
+def test_bad_input_gives_one_message_and_no_folder(arguments, message, capsys):
+    assert main(["report", *arguments, "--output", "out"]) == 2
+    assert message in capsys.readouterr().err
+    assert [path.name for path in Path().iterdir()] == ["my scorés.csv"]
+
+
+def test_a_copy_of_the_example_is_an_adapter():
+    shutil.copy(example.__file__, "my_copy.py")
+    arguments = ["--adapter", "my_copy:Benchmark", "--policy", "category", "--budget", "64"]
+    assert main(["report", *arguments, "--output", "out", "--check"]) == 1
+    assert "single run" in Path("out/report.html").read_text(encoding="utf-8")
+    assert len(Transcript.load("out/transcript.jsonl")) == 64
+    reused, heldout = example.Benchmark().score(Router.load("out/router.json"))
+    means = pd.read_csv("out/summary.csv").set_index("metric")["mean"]
+    assert [means["reused_score_pp"], means["heldout_score_pp"]] == pytest.approx(
+        [100 * reused, 100 * heldout]
+    )
+    assert content()["policy"] == "category"
+
+
+def test_an_adapter_that_fails_resumes_and_is_scored_only_afterwards(capsys):
+    Path("flaky_adapter.py").write_text(FLAKY, encoding="utf-8")
+    Path("down").touch()
+    arguments = [
+        "report",
+        "--adapter",
+        "flaky_adapter.py:Flaky",
+        "--budget",
+        "8",
+        "--output",
+        "out",
+    ]
+    assert main(arguments) == 2
+    message = capsys.readouterr().err
+    assert "the evaluator is down" in message
+    assert "3 answers so far" in message
+    assert not Path("out").exists()
+    Path("down").unlink()
+    assert main(arguments) == 0
+    assert Path("calls").read_text(encoding="utf-8") == "f" * 8 + "s" * (len(example.MODELS) + 1)
+    assert not content()["synthetic"]

@@ -1,0 +1,193 @@
+"""`stress_test` and its report."""
+
+import json
+import re
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+from false_progress import InputError, stress_test
+from false_progress.bundle.load import SUMMARY_COLUMNS
+from false_progress.report import recommendation
+from support.generated import random_snapshot, rebuilt
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    "=HYPERLINK(1)",
+    "a|b `c` *d* _e_ [f](http://g.example) www.h.example $i$",
+    "{{ 7*7 }} </svg>&amp;",
+    "# 1. é",
+]
+
+
+def frame(**options):
+    return random_snapshot(**{"sizes": (120, 90, 60, 60)} | options).to_frame()
+
+
+@pytest.fixture(scope="module")
+def full():
+    return stress_test(frame(), policy="category", budget=6, trials=24)
+
+
+@pytest.fixture(scope="module")
+def saved(full, tmp_path_factory):
+    return full.save(tmp_path_factory.mktemp("report") / "new folder é").parent
+
+
+def test_the_summary_has_both_rules_and_every_budget(full):
+    assert list(full.summary.columns) == SUMMARY_COLUMNS
+    main = full.summary.query("study == 'main'")
+    assert set(main["endpoints"]) == {"top5", "ranked5"}
+    assert sorted(set(main["submissions"])) == [0, 1, 2, 4, 6]
+    assert set(main["policy"]) == {"category"}
+
+
+def test_the_files_agree_with_each_other(full, saved):
+    assert {"report.html", "report.md", "report.json", "summary.csv", "lifespan.csv"} <= {
+        file.name for file in saved.iterdir()
+    }
+    summary = pd.read_csv(saved / "summary.csv")
+    np.testing.assert_allclose(summary["mean"], full.summary["mean"], atol=1e-9)
+    content = json.loads((saved / "report.json").read_bytes())
+    assert content == full.to_dict()
+    present = full.lifespan.set_index("policy").loc["category"]
+    assert content["verdict"]["lifespan"] == present["lifespan"]
+    loss = summary.query("study == 'main' and submissions == 6 and metric == 'selection_loss_pp'")
+    for name in ("report.html", "report.md"):
+        text = (saved / name).read_text(encoding="utf-8").replace("−", "-")
+        assert text.index(full.verdict) < text.index("Feedback policy") < text.index("Coverage")
+        assert all(f"{value:z.2f} pp" in text for value in loss["mean"])
+
+
+def test_no_output_holds_an_item_or_says_safe(saved):
+    for file in saved.iterdir():
+        assert not re.search(r"item\d|\bsafe\b", file.read_text(encoding="utf-8")), file.name
+
+
+def test_the_page_is_self_contained_and_displays_in_a_notebook(full, saved):
+    page = (saved / "report.html").read_text(encoding="utf-8")
+    assert not re.search(r"<script|\bsrc=|href=\"(?!#|data:)|url\((?!#)|@import", page)
+    assert full._repr_html_().startswith("<iframe")
+    assert full.verdict in full._repr_html_()
+
+
+def test_the_recommendation_says_what_to_set(full):
+    advice = full.to_dict()["recommendation"]
+    assert full.recommended_policy in set(full.lifespan["policy"])
+    assert f"max_submissions: {advice['lifespan']}" in advice["settings"]["EvalAI"]
+    assert "hide_score_output" in advice["settings"]["Codabench"]
+
+
+def test_it_is_chosen_on_the_even_trials_and_reported_on_the_odd(monkeypatch):
+    halves, real = [], recommendation.defence.summary
+
+    def spy(lab, records, genuine):
+        halves.append([set(table["trial"] % 2) for table in records[:3]])
+        summary = real(lab, records, genuine)
+        # In the even half alone, only ladder:3 holds.
+        return summary.assign(
+            high=9.0 * ((summary["policy"] != "ladder:3") | (halves[-1][0] != {0}))
+        )
+
+    monkeypatch.setattr(recommendation.defence, "summary", spy)
+    advice = stress_test(frame(), budget=2, trials=4).to_dict()["recommendation"]
+    assert halves[1:] == [[{0}] * 3, [{1}] * 3]
+    assert (advice["policy"], advice["lifespan"], advice["meets"]) == ("ladder:3", 0, False)
+    assert "did not confirm" in advice["headline"]
+
+
+def test_the_most_informative_that_meets_wins_and_else_the_longest_lived():
+    table = pd.DataFrame(
+        {"lifespan": [2, 8, 8], "honest_cost_high": [0, 0.4, 0.1], "meets": [False, True, True]},
+        index=["task", "split:1", "stair:1"],
+    )
+    assert recommendation.choose(table) == "split:1"
+    assert recommendation.choose(table.assign(meets=False)) == "stair:1"
+
+
+def test_when_no_policy_meets_the_tolerances_it_says_how_much_more_data_would():
+    close = np.random.default_rng(0).random((6, 150)) < 0.5
+    scores = rebuilt(random_snapshot(sizes=(75, 75)), scores=close).to_frame()
+    limits = {"max_loss": 0.01, "max_inflation": 0.01, "max_honest_cost": 0.01}
+    content = stress_test(scores, budget=16, trials=20, **limits).to_dict()
+    assert content["recommendation"]["headline"].startswith("No policy lasts")
+    assert all(row["reused_items"] > 50 for row in content["items_needed"])
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        ({"trials": 20, "max_loss": 90, "max_inflation": 90}, "held"),
+        ({"trials": 20}, "exceeded"),
+        ({"trials": 3, "max_loss": 90, "max_inflation": 90}, "too_little_data"),
+    ],
+)
+def test_the_verdict_follows_the_tolerances(options, status):
+    report = stress_test(frame(), budget=32, quick=True, **options)
+    assert (report.to_dict()["verdict"]["status"], report.held) == (status, status == "held")
+    assert report.lifespan is report.recommended_policy is None
+
+
+def test_an_interval_that_straddles_a_tolerance_is_undecided():
+    settings = {"budget": 32, "trials": 20, "quick": True, "max_loss": 90}
+    summary = stress_test(frame(), **settings).summary
+    worst = summary.query("metric == 'inflation_pp' and trials == 20")["mean"].max()
+    assert stress_test(frame(), max_inflation=worst, **settings).verdict.startswith(
+        "Too little data to tell"
+    )
+
+
+@pytest.mark.parametrize("quick", [True, False])
+@pytest.mark.parametrize(("sizes", "budget", "trials"), [((2,), 1, 1), ((4, 3), 3, 20)])
+def test_a_tiny_benchmark_is_told_so(sizes, budget, trials, quick, tmp_path):
+    report = stress_test(frame(sizes=sizes, models=2), budget=budget, trials=trials, quick=quick)
+    assert "Too little data" in report.save(tmp_path).read_text(encoding="utf-8")
+
+
+def test_one_score_feedback_and_a_dominant_leader_still_get_an_answer():
+    scores = frame().assign(model0=1.0)
+    summary = stress_test(scores, policy="aggregate", budget=4, trials=20, quick=True).summary
+    assert summary.query("study == 'main'").groupby("endpoints")["trials"].max().to_dict() == {
+        "ranked5": 20,
+        "top5": 0,
+    }
+
+
+class Texts(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.found = []
+        self.feed(page)
+
+    def handle_data(self, data):
+        self.found.append(data)
+
+
+def test_names_stay_text(tmp_path):
+    scores = frame(models=5).rename(columns={f"model{i}": name for i, name in enumerate(HOSTILE)})
+    stress_test(scores, budget=2, trials=2, quick=True).save(tmp_path)
+    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    for page in (
+        (tmp_path / "report.html").read_text(encoding="utf-8"),
+        markdown.render((tmp_path / "report.md").read_text(encoding="utf-8")),
+    ):
+        assert set(HOSTILE) <= set(Texts(page).found)
+    assert "'=HYPERLINK(1)" in set(pd.read_csv(tmp_path / "models.csv")["model"])
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"policy": "ladder"},
+        {"budget": 0},
+        {"max_loss": float("nan")},
+        {"trials": 0},
+        {"wieghting": 1},
+    ],
+)
+def test_bad_arguments_are_refused_by_name(bad):
+    with pytest.raises(InputError, match=next(iter(bad))):
+        stress_test(frame(), **bad)

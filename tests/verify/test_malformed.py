@@ -44,8 +44,12 @@ def original(science):
     return verify(science)
 
 
+def first_failure(folder):
+    return str(verify(folder, allow_code_changes=True).failures[0])
+
+
 def examine(folder, original):
-    verdict = verify(folder, with_inputs=True)
+    verdict = verify(folder, with_inputs=True, allow_code_changes=True)
     compare(verdict, [original])
     assert verdict.failures or verdict.confirmed
     assert all(str(failure) for failure in verdict.failures)
@@ -102,7 +106,7 @@ def test_a_missing_column_or_an_empty_table_is_named(science, file, tmp_path):
     folder, table = copy_bundle(science, tmp_path), read_table(science, file)
     for changed in (table.iloc[:, :-1], table[:0]):
         write_table(folder, file, changed)
-        assert file in str(verify(folder).failures[0])
+        assert file in first_failure(folder)
 
 
 def test_a_repeated_column_is_named(science, tmp_path):
@@ -110,7 +114,7 @@ def test_a_repeated_column_is_named(science, tmp_path):
     table = pq.read_table(folder / "genuine.parquet")
     pq.write_table(table.append_column("reused", table["reused"]), folder / "genuine.parquet")
     rehash(folder, "genuine.parquet")
-    assert "repeats the column 'reused'" in str(verify(folder).failures[0])
+    assert "repeats the column 'reused'" in first_failure(folder)
 
 
 @pytest.mark.parametrize(
@@ -128,4 +132,4 @@ def test_an_absurd_manifest_is_refused_by_name(science, section, key, value, mes
     folder = copy_bundle(science, tmp_path)
     with edited_json(folder) as manifest:
         manifest[section][key] = value
-    assert message in str(verify(folder).failures[0])
+    assert message in first_failure(folder)

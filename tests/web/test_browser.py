@@ -23,6 +23,11 @@ OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clie
 SMALLEST_CHART_TEXT = """Math.min(99, ...[...document.querySelectorAll('.plot text')]
     .filter(text => text.checkVisibility() && text.getBoundingClientRect().width)
     .map(text => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a))"""
+SET_DETAILS = "open => document.querySelectorAll('details').forEach(e => e.open = open)"
+# Axe takes most of its time over marks and closed tables, which one test below leaves in.
+PRUNE = """() => {
+    document.querySelectorAll('.plot svg > *, figcaption .scroll').forEach(e => e.remove());
+    document.querySelector('.more')?.setAttribute('open', '') }"""
 SWE = CATALOG["swe_verified"].title
 
 expect.set_options(timeout=30_000)
@@ -69,16 +74,23 @@ def test_a_page_is_accessible_in_both_themes_and_fits_a_phone(visit, name):
     page.evaluate(
         "document.querySelectorAll('.waiting').forEach(e => e.classList.remove('waiting'))"
     )
-    assert page.evaluate(OVERFLOW) == 0
-    assert axe_violations(page) == {}
-    page.set_viewport_size(PHONE)
-    page.emulate_media(color_scheme="dark")
-    assert axe_violations(page) == {}
-    page.evaluate("document.querySelectorAll('details').forEach(e => e.open = true)")
-    for width in (360, 660):
+    page.evaluate(SET_DETAILS, True)
+    for width in (1280, 660, 360):
         page.set_viewport_size({**PHONE, "width": width})
         assert page.evaluate(OVERFLOW) == 0
         assert page.evaluate(SMALLEST_CHART_TEXT) >= 10
+    page.evaluate(SET_DETAILS, False)
+    page.evaluate(PRUNE)
+    for size, theme in ((PHONE, "dark"), (DESK, "light")):
+        page.set_viewport_size(size)
+        page.emulate_media(color_scheme=theme)
+        assert axe_violations(page) == {}
+
+
+def test_the_accessibility_check_can_fail(visit):
+    page = visit("cite.html")
+    page.evaluate("document.querySelector('article p').style.color = '#eee'")
+    assert list(axe_violations(page)) == ["color-contrast"]
 
 
 def test_open_menus_tables_and_tooltips_are_accessible(visit):

@@ -113,7 +113,6 @@ def test_drawing_in_other_processes_changes_nothing(monkeypatch):
     spec = PANELS["curves"]("Ahead").draw(NARROW)
     here = svg.render(spec)
     monkeypatch.setattr(svg, "_drawn", {})
-    monkeypatch.setattr(svg, "_WORTH_A_WORKER", 1)
     monkeypatch.setattr(svg, "_draw", lambda spec: pytest.fail("drawn in this process"))
     with svg.drawing_ahead([spec]):
         pass

@@ -1,5 +1,6 @@
 """`false-progress site`: build the website."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -38,21 +39,29 @@ def command(
     folders = [*results, *more_results]
     output_path = output.resolve()  # A build may replace the working directory.
 
-    from false_progress.web.build import build_site, source_folders
-    from false_progress.web.serve import rebuild_on_change, serving
-
-    def build() -> None:
-        pages = build_site(output_path, folders, extra_files=_example_report)
-        _say(f"Built {pages} pages. Open {output / 'index.html'}")
-
+    build = partial(_build, output_path, folders)
     build()
     if serve:
+        from false_progress.web.build import source_folders
+        from false_progress.web.serve import rebuild_on_change, serving
+
         with serving(output_path) as address:
             _say(f"Serving {address} and watching for changes. Ctrl-C stops.")
             try:
                 rebuild_on_change(build, source_folders(folders), output_path, _say)
             except KeyboardInterrupt:
                 _say("Stopped.")
+
+
+def _build(output: Path, results: list[Path]) -> None:
+    from false_progress.web.background import in_background
+
+    _say("Building the site...")
+    with in_background(_example_report) as example:  # It runs a study, so it starts first.
+        from false_progress.web.build import build_site
+
+        pages = build_site(output, results, extra_files=example)
+    _say(f"Built {pages} pages. Open {output / 'index.html'}")
 
 
 def _example_report() -> dict[str, bytes]:

@@ -48,8 +48,8 @@ def site_files(results: Results, extra_files: ExtraFiles) -> dict[str, bytes]:
     pages = compose(results)
     figures = [figure for page in pages for figure in page.figures]
     with drawing_ahead(spec for figure in figures for specs in figure.specs for spec in specs):
-        extra = extra_files() if callable(extra_files) else extra_files
         texts = {**dict(_assets(pages)), **explorer.scripts(results)}
+        extra = extra_files() if callable(extra_files) else extra_files
     texts |= dict(_documents(pages))
     for figure in figures:
         texts[f"{FIGURES}{figure.name}.csv"] = figure.csv()

@@ -7,6 +7,7 @@ braces and tags are only text.
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from jinja2 import TemplateError
@@ -101,7 +102,7 @@ class _Author:
     def __init__(self, figures: Mapping[str, Figure], context: Mapping[str, Any]) -> None:
         self._figures, self._context = figures, context
         self._html = environment()
-        self._markdown = environment(trim_blocks=False, finalize=literally)
+        self._compile = cache(environment(trim_blocks=False, finalize=literally).from_string)
 
     def page(self, name: str, label: str, section: str, source: str = "", **more: Any) -> Page:
         path = resource("content") / f"{source or name}.md"
@@ -128,7 +129,7 @@ class _Author:
             text = path.read_text(encoding="utf-8-sig")
             if templated := text.startswith("{#"):
                 helpers = {"figure": figure, "part": part, "script": script}
-                text = self._markdown.from_string(text).render(self._context, **helpers, **more)
+                text = self._compile(text).render(self._context, **helpers, **more)
             document = convert(text, allow_html=templated)
         except (TemplateError, CheckError, UnicodeDecodeError, TypeError, ValueError) as error:
             raise CheckError(f"Cannot build the page {name} from {path}: {error}") from error

@@ -111,19 +111,18 @@ class SnapshotResults:
         self.facts: dict[str, Any] = bundle.manifest["snapshot"]
         self.protocol: dict[str, Any] = bundle.manifest["protocol"]
         self.page = f"snapshot-{bundle.name}"
+        self._tables: dict[str, pd.DataFrame] = {}
 
-    @cached_property
+    @property
     def summary(self) -> pd.DataFrame:
-        return self.bundle.table("summary.csv")
+        return self.table("summary.csv")
 
     @cached_property
     def _curves(self) -> dict[tuple[str, ...], list[Reading]]:
         curves: dict[tuple[str, ...], list[Reading]] = {}
         measured = self.summary[self.summary["trials"] > 0]
-        for *key, at, mean, low, high, trials in zip(
-            *(measured[name] for name in (*_KEY, "submissions", "mean", "low", "high", "trials")),
-            strict=True,
-        ):
+        columns = [*_KEY, "submissions", "mean", "low", "high", "trials"]
+        for *key, at, mean, low, high, trials in measured[columns].to_numpy().tolist():
             curves.setdefault(tuple(key), []).append(Reading(self, at, mean, low, high, trials))
         return curves
 
@@ -158,7 +157,9 @@ class SnapshotResults:
         return any((key[0], key[3]) == (study, endpoints) for key in self._curves)
 
     def table(self, file: str) -> pd.DataFrame:
-        return self.bundle.table(file)
+        if file not in self._tables:
+            self._tables[file] = self.bundle.table(file)
+        return self._tables[file]
 
 
 class Results(list[SnapshotResults]):

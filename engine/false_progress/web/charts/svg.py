@@ -1,19 +1,20 @@
 """Render a spec to lean SVG whose marks say which series and value they show."""
 
 import json
+import math
 import os
 import re
-import subprocess
-import sys
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from xml.etree import ElementTree
 
 import vl_convert
 from markupsafe import Markup
+
+from false_progress.web.background import in_background
 
 Spec = dict[str, Any]
 
@@ -51,12 +52,13 @@ def drawing_ahead(specs: Iterable[Spec]) -> Iterator[None]:
     for key in _drawn.keys() - wanted.keys():
         del _drawn[key]
     missing = [key for key in wanted if key not in _drawn]
-    workers = min(os.cpu_count() or 1, _MAX_WORKERS, len(missing) // _WORTH_A_WORKER)
-    with ThreadPoolExecutor(_MAX_WORKERS) as pool:
-        for worker in range(workers):
-            pool.submit(_draw_elsewhere, missing[worker::workers])
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS, math.ceil(len(missing) / _WORTH_A_WORKER))
+    with ExitStack() as stack:
+        jobs = (partial(_draw_all, missing[worker::workers]) for worker in range(workers))
+        results = [stack.enter_context(in_background(job)) for job in jobs]
         yield
-    _drawn.update({key: _draw(key) for key in missing if key not in _drawn})
+        for result in results:
+            _drawn.update(result())
 
 
 def printable(text: str) -> str:
@@ -82,12 +84,8 @@ def _draw(spec: str) -> tuple[str, int, int]:
     return body, round(float(root.attrib["width"])), round(float(root.attrib["height"]))
 
 
-def _draw_elsewhere(specs: list[str]) -> None:
-    """Run this module on some specs. Should that fail, `render` draws them when it is asked."""
-    command = [sys.executable, "-P", "-m", __name__]
-    worker = subprocess.run(command, input=json.dumps(specs).encode(), capture_output=True)
-    if worker.returncode == 0:
-        _drawn.update(zip(specs, json.loads(worker.stdout), strict=True))
+def _draw_all(specs: list[str]) -> dict[str, tuple[str, int, int]]:
+    return {spec: _draw(spec) for spec in specs}
 
 
 def _lean(parent: ElementTree.Element) -> list[ElementTree.Element]:
@@ -112,7 +110,3 @@ def _lean(parent: ElementTree.Element) -> list[ElementTree.Element]:
         else:
             kept.append(element)
     return kept
-
-
-if __name__ == "__main__":
-    json.dump([_draw(spec) for spec in json.load(sys.stdin)], sys.stdout)

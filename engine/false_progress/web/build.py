@@ -49,11 +49,10 @@ def site_files(results: Results, extra_files: ExtraFiles) -> dict[str, bytes]:
     figures = [figure for page in pages for figure in page.figures]
     with drawing_ahead(spec for figure in figures for specs in figure.specs for spec in specs):
         texts = {**dict(_assets(pages)), **explorer.scripts(results)}
+        texts |= {f"{FIGURES}{figure.name}.csv": figure.csv() for figure in figures}
         extra = extra_files() if callable(extra_files) else extra_files
     texts |= dict(_documents(pages))
-    for figure in figures:
-        texts[f"{FIGURES}{figure.name}.csv"] = figure.csv()
-        texts[f"{FIGURES}{figure.name}.svg"] = figure.svg()
+    texts |= {f"{FIGURES}{figure.name}.svg": figure.svg() for figure in figures}
     files = {name: text.encode() for name, text in texts.items()} | dict(_downloads(results))
     if clashes := sorted(files.keys() & extra.keys()):
         raise CheckError(f"The site already has a file {clashes[0]}.")

@@ -93,7 +93,7 @@ class Figure:
     def shared_series(self) -> list[Series]:
         """The figure's one legend; empty when panels need their own, or none is needed."""
         looks: dict[str, Series] = {}
-        for panel in self.panels:
+        for panel in sorted(self.panels, key=lambda panel: -len(panel.series)):
             for series in panel.series:
                 if looks.setdefault(series.name, series) != series:
                     # A series that takes each panel's colour is keyed in several.

@@ -1,11 +1,14 @@
 """Check that every link in a site leads somewhere, and that no page loads from another host."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
 
 from false_progress.errors import CheckError
+
+_MARKS = re.compile(r"<(?:path|line) (?![^>]*\b(?:id|href)=)[^>]*>")  # Most of a page, and no links
 
 
 class _Page(HTMLParser):
@@ -13,7 +16,7 @@ class _Page(HTMLParser):
         super().__init__()
         self.ids: list[str] = []
         self.links: list[tuple[str, str]] = []
-        self.feed(html.decode("utf-8"))
+        self.feed(_MARKS.sub("", html.decode("utf-8")))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         for name, value in attrs:

@@ -191,6 +191,8 @@ _CONFIG = {
         "labelFontSize": 12,
         "labelPadding": 7,
         "labelFlush": False,
+        "labelLimit": 0,  # These two spare the renderer its slowest work, measuring text.
+        "labelOverlap": False,
         "titleColor": MUTED,
         "titleFontSize": 12,
         "titleFontWeight": "normal",

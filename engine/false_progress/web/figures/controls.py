@@ -112,8 +112,10 @@ def _policy(policy: Results) -> Figure:
     inflated = policy.at(metric, study="policy", policy="aggregate").above
     return Figure(
         "feedback-levels",
-        f"With one score a submission, {HEADLINE} submissions inflate the winner’s score on "
-        f"{inflated.share}",
+        f"Even with one score released, {HEADLINE} submissions inflate the winner on "
+        f"{inflated.share}"
+        if inflated
+        else f"With one score released, {HEADLINE} submissions do not clearly inflate the winner",
         "Inflation when the endpoints, the decoder and the ranking all see one level of feedback.",
         common.multiples({one: by_level(one, metric) for one in policy}, MEASURES[metric]),
         f"A snapshot whose categories are its tasks has no curve for them. {BANDS} {STATIC}",

@@ -123,7 +123,7 @@ def _forecast(results: Results) -> Figure:
     error = max(map(study.forecast_error, results))
     return Figure(
         "forecast",
-        f"From 4 submissions up, the forecast is within {pp(error, 2)} of the simulation",
+        f"From 4 submissions up, the forecast’s largest error is {pp(error, 2)}",
         "The final router’s score on the reused items. Nothing in the forecast is fitted.",
         _against_simulation(results, "forecast_reused_pp", "router_reused_pp"),
         f"Each panel has its own scale, which does not start at zero. {common.BANDS}",

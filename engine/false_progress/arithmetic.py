@@ -16,6 +16,11 @@ def comparable(scores: ArrayLike) -> Floats:
     return np.floor(np.multiply(scores, 1e10) + 0.501)
 
 
+def exceeds(first_pp: ArrayLike, second_pp: ArrayLike) -> Bools:
+    """Compare figures in percentage points as the fractions that they stand for."""
+    return comparable(np.divide(first_pp, 100)) > comparable(np.divide(second_pp, 100))
+
+
 def round_to_step(scores: Floats, step_pp: float | None) -> Floats:
     """Round fractions to a step in percentage points, halves to even. `None` keeps them whole."""
     if step_pp is None:

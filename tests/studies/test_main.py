@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from false_progress.attack import decoder, prompts
+from false_progress.attack import prompts
 from false_progress.attack.endpoints import POOLS
 from false_progress.errors import InputError
 from false_progress.studies import health, main, metrics, richness
@@ -59,9 +59,8 @@ def test_results_do_not_depend_on_jobs_row_order_or_batch_size(monkeypatch):
     )
     pd.testing.assert_frame_equal(measured(shuffled)[1], expected, check_exact=True)
     pd.testing.assert_frame_equal(measured(snapshot, jobs=2)[1], expected, check_exact=True)
-    for module in (prompts, decoder):
-        monkeypatch.setattr(module, "PAGE", 64)
-        monkeypatch.setattr(module, "TILE", 200)
+    monkeypatch.setattr(prompts, "PAGE", 64)
+    monkeypatch.setattr(prompts, "TILE", 200)
     pd.testing.assert_frame_equal(measured(snapshot)[1], expected, check_exact=True)
 
 

@@ -35,10 +35,8 @@ NEEDS_INPUTS = {
 }
 NEEDS_RERUN = {
     "tuning.csv": ["settings"],
-    "variance.parquet": ["router_reused", "router_heldout"],
-    "richness.parquet": ["router_reused", "router_heldout", "history_gap"],
-    "main.parquet": [*STANDINGS, "history_gap"],
-    "policy.parquet": [*STANDINGS, "history_gap"],
+    "main.parquet": STANDINGS,
+    "policy.parquet": STANDINGS,
 }
 """The columns in which a small change may move no summary. The manual lists the same."""
 

@@ -1,13 +1,12 @@
 """The task-linear decoder: probes vote on each prompt, weighted by how well they scored."""
 
-from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from false_progress.arithmetic import Floats, Ints
-from false_progress.attack.prompts import PAGE, TILE, Lottery, Prompts
+from false_progress.attack.prompts import Lottery, Prompts
 from false_progress.coins import Coins
 
 TIED_VOTE = 1e-9
@@ -32,37 +31,27 @@ class Ballot:
 
     def votes(self, prompts: Prompts) -> Floats:
         """Counts × prompts; a positive vote is for A."""
-        counts = np.array(self.counts)
-        weights = self.residuals[: counts[-1]].T
-        totals = np.zeros((len(weights), counts[-1] + 1))
-        np.cumsum(weights, axis=1, out=totals[:, 1:])
-        group_of_prompt = np.array(self.group_of_task)[prompts.tasks]
-        totals = totals[:, counts][group_of_prompt]
+        counts, lottery = np.array(self.counts), Lottery(self.coins)
+        groups = np.array(self.group_of_task)[prompts.tasks]
+        totals = self._totals[groups]
         # A sign is twice a coin less one.
-        votes: Floats = 2 * self._running_sums(prompts, weights) - totals
+        votes: Floats = 2 * prompts.running_sums(lottery, self.residuals.T, groups, counts) - totals
         if self.recentre:  # The endpoints' midpoint counts as one more probe, with residual zero.
-            heads = prompts.times_picked(Lottery(self.coins), self.counts)
-            votes -= totals / (counts + 1) * (2 * heads - counts)
+            if (key := (lottery, self.counts)) not in prompts.memo:
+                ones = np.ones((1, counts[-1]))
+                prompts.memo[key] = (
+                    2 * prompts.running_sums(lottery, ones, 0 * groups, counts) - counts
+                )
+            votes -= totals / (counts + 1) * prompts.memo[key]
         if counts[0] == 0:
-            votes[:, 0] = self.lead_of_a[group_of_prompt]
+            votes[:, 0] = self.lead_of_a[groups]
         return votes.T
 
-    def _running_sums(self, prompts: Prompts, weights: Floats) -> Floats:
-        """Prompts × counts: the weights of the probes so far that sent each prompt to A."""
-        counts, lottery, groups = self.counts, Lottery(self.coins), self.group_of_task
-        sums = np.zeros((len(prompts), len(counts)))
-        # Small counts share one matrix product. Each larger one adds only its new probes.
-        shared = bisect_right(counts, min(max(TILE // max(len(prompts), 1), 32), PAGE))
-        done = counts[shared - 1] if shared else 0
-        if done:
-            so_far = weights[:, :done, None] * np.less.outer(np.arange(done), counts[:shared])
-            sums[:, :shared] = prompts.sum_over_draws(lottery, range(done), so_far, groups)
-        for column, count in enumerate(counts[shared:], shared):
-            new = np.ascontiguousarray(weights[:, done:count, None])
-            added = prompts.sum_over_draws(lottery, range(done, count), new, groups)[:, 0]
-            sums[:, column] = added + (sums[:, column - 1] if column else 0)
-            done = count
-        return sums
+    @cached_property
+    def _totals(self) -> Floats:
+        """Released scores × counts: the sum of the residuals so far."""
+        so_far = np.less.outer(np.arange(len(self.residuals)), self.counts)
+        return self.residuals.T @ so_far.astype(np.float64)
 
     def choose(self, prompts: Prompts) -> Ints:
         """Counts × prompts: the winning model."""

@@ -16,6 +16,7 @@ PAGE = 512
 TILE = 65_536
 """Coins converted to floats at a time: few enough to stay in the processor's cache."""
 _KEPT_BYTES = 2**23
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0, bitorder="little").astype(float)
 
 _Parts = list[tuple[int, slice, slice]]
 """The tasks in a strip of prompts: each with its rows among all prompts, and within the strip."""
@@ -55,20 +56,6 @@ class Prompts:
         page, position = divmod(draw, PAGE)
         return (self._page(lottery, page)[:, position // 8] & (1 << position % 8)).astype(bool)
 
-    def times_picked(self, lottery: Lottery, counts: tuple[int, ...]) -> Ints:
-        """Prompts × counts: how many of that many first draws pick each prompt."""
-        if (lottery, counts) not in self.memo:
-            times = np.zeros((len(self), len(counts)), dtype=np.intp)
-            for page in range(-(-max(counts) // PAGE)):
-                early = np.greater.outer(counts, np.arange(page * PAGE, (page + 1) * PAGE))
-                masks = np.packbits(early, axis=1, bitorder="little").view(np.uint64)
-                words = self._page(lottery, page).view(np.uint64)
-                for column, mask in zip(words.T, masks.T, strict=True):
-                    times += np.bitwise_count(column[:, None] & mask)
-            self.memo[lottery, counts] = times
-        known: Ints = self.memo[lottery, counts]
-        return known
-
     def sum_by_task(self, lottery: Lottery, draws: range, values: Floats, tasks: int) -> Floats:
         """Draws × tasks: the sum over the prompts picked of `values`, which lie in [-1, 1]."""
         sums = np.zeros((tasks, len(draws)))
@@ -87,14 +74,34 @@ class Prompts:
                 total[columns] += terms[rows].dot(tile)
         return sums
 
-    def sum_over_draws(
-        self, lottery: Lottery, draws: range, weights: Floats, group_of_task: tuple[int, ...]
-    ) -> Floats:
-        """Prompts × K: `weights` (groups × draws × K) summed over the draws that pick a prompt."""
-        sums = np.zeros((len(self), weights.shape[2]))
-        for _, parts, columns, tile in self._tiles(lottery, draws, weights.dtype):
-            for task, rows, within in parts:
-                sums[rows] += tile[within].dot(weights[group_of_task[task], columns])
+    def running_sums(self, lottery: Lottery, weights: Floats, groups: Ints, counts: Ints) -> Floats:
+        """Prompts × counts: the weights of the draws that pick each prompt, among the first few.
+
+        `weights` is groups × draws, and `groups` gives each prompt's row of it. Eight draws are
+        summed at a time, by looking their byte up in a table of its 256 possible sums.
+        """
+        sums = np.zeros((len(self), len(counts)))
+        for start in range(0, int(counts.max()), PAGE):
+            live = int(np.searchsorted(counts, start, side="right"))
+            whole, spare = np.divmod(np.minimum(counts[live:] - start, PAGE), 8)
+            width = int(whole[-1] + (spare[-1] > 0))
+            padded, on_page = (
+                np.zeros((len(weights), 8 * width)),
+                weights[:, start:][:, : 8 * width],
+            )
+            padded[:, : on_page.shape[1]] = on_page
+            tables = (padded.reshape(-1, 8) @ _BITS).ravel()
+            table_of_prompt, table_of_byte = 256 * width * groups, 256 * np.arange(width)
+            packed = self._page(lottery, start // PAGE)[:, :width]
+            in_full = np.less.outer(np.arange(width), whole).astype(np.float64)
+            for top in range(0, len(self), height := max(TILE // 2 // width, 1)):
+                rows = slice(top, top + height)
+                places = packed[rows] + table_of_byte
+                places += table_of_prompt[rows, None]
+                sums[rows, live:] += tables.take(places, mode="clip") @ in_full
+            cut = np.flatnonzero(spare)  # These counts end within a byte.
+            places = (packed[:, whole[cut]] & (1 << spare[cut]) - 1) + table_of_byte[whole[cut]]
+            sums[:, live + cut] += tables.take(places + table_of_prompt[:, None])
         return sums
 
     def _page(self, lottery: Lottery, page: int) -> NDArray[np.uint8]:

@@ -6,7 +6,7 @@ from scipy.special import ndtri
 from false_progress.arithmetic import Floats
 from false_progress.coins import Coins
 
-_PAGE = 128
+_PAGE = 256
 
 
 class NoiseSource:
@@ -23,8 +23,9 @@ class NoiseSource:
         return self._rows(first, count, 1 + scores)[:, 1:]
 
     def _rows(self, first: int, count: int, width: int) -> Floats:
-        pages = range(first // _PAGE, (first + count) // _PAGE + 1)
-        rows = np.concatenate([self._page(page, width) for page in pages])
+        pages = range(first // _PAGE, (first + max(count - 1, 0)) // _PAGE + 1)
+        parts = [self._page(page, width) for page in pages]
+        rows = parts[0] if len(parts) == 1 else np.concatenate(parts)
         return rows[first % _PAGE :][:count]
 
     def _page(self, page: int, width: int) -> Floats:

@@ -52,10 +52,13 @@ class Referee:
     ) -> int | None:
         """The first entry from `start` on that would unseat the leader. A tie does not."""
         ahead = comparable(shown[start:]) > comparable(leader.shown)
-        if leader.outcomes is not None and ahead.any():
+        if not ahead.any():
+            return None
+        if leader.outcomes is not None:
             margins = self.policy._margins(entries, leader.outcomes)[start:]
             ahead &= comparable(shown[start:] - leader.shown - margins) >= 0
-        return start + int(ahead.argmax()) if ahead.any() else None
+        first = int(ahead.argmax())
+        return start + first if ahead[first] else None
 
     def takeovers(
         self, leader: Incumbent, entries: Entries, shown: Floats, start: int = 0

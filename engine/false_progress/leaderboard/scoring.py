@@ -83,10 +83,11 @@ class Scorer:
 
     def task_scores(self, task_sums: Floats) -> Floats:
         means: Floats = task_sums / self.counts
-        if not self.layout.rules.chance:
-            return means
-        above: Floats = np.maximum(means - self.layout.chance, 0) / (1 - self.layout.chance)
-        return above
+        if self.layout.rules.chance:
+            means -= self.layout.chance
+            np.maximum(means, 0, out=means)
+            means /= 1 - self.layout.chance
+        return means
 
     def overall(self, task_scores: Floats) -> Floats:
         overall: Floats = task_scores @ self.task_weights

@@ -59,5 +59,11 @@ def estimate(
         excess = max(strained.loc[strained["policy"] == level, "strain"].max(), 0)
         needed = max(decoding, excess**2 * items, 1)
         digits = 10 ** max(len(str(int(needed))) - 2, 0)  # Two figures are all that it deserves.
-        estimates.append({"policy": level, "reused_items": math.ceil(needed / digits) * digits})
+        estimates.append(
+            {
+                "policy": level,
+                "reused_items": math.ceil(needed / digits) * digits,
+                "at_least": budget > 1 and math.isclose(probes, forecast.PROBES[0]),
+            }
+        )
     return estimates

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from false_progress.arithmetic import exceeds
 from false_progress.leaderboard.policies import Policy
 from false_progress.report.platforms import what_to_set
 from false_progress.report.verdict import submissions
@@ -24,7 +25,7 @@ def _half(
         lab, defence.Records(attacks, costs, lessons, records.tactics), genuine
     )
     table = lifespans(summary, tolerances).set_index("policy")
-    table["affordable"] = table["honest_cost_high"] <= tolerances.honest_cost_pp
+    table["affordable"] = ~exceeds(table["honest_cost_high"], tolerances.honest_cost_pp)
     return table.assign(meets=table["at_least"] & table["affordable"])
 
 

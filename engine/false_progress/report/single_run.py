@@ -8,7 +8,7 @@ import pandas as pd
 
 from false_progress.adapter.router import Router
 from false_progress.adapter.run import AttackResult
-from false_progress.arithmetic import comparable, ranks
+from false_progress.arithmetic import comparable, exceeds, ranks
 from false_progress.attack.routes import Single
 from false_progress.report.adapters import level, private_scores
 from false_progress.report.analysis import Analysis, provenance
@@ -101,7 +101,7 @@ def _verdict(metrics: dict[str, float], attack: str, request: Request) -> dict[s
         metrics["inflation_pp"],
         request.tolerances,
     )
-    exceeded = round(loss, 8) > tolerances.loss_pp or round(inflation, 8) > tolerances.inflation_pp
+    exceeded = exceeds([loss, inflation], [tolerances.loss_pp, tolerances.inflation_pp]).any()
     outcome = "took first place" if metrics["router_selected"] else "did not take first place"
     details = [
         "This is a single run: one split and one set of routers. It has no interval, and another "

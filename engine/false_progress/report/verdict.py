@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from false_progress.arithmetic import exceeds
 from false_progress.studies.lifespan import Tolerances, lifespan, strain
 from false_progress.web.wording import counted, listing, number
 
@@ -33,9 +34,6 @@ def judge(
     rows = strain(attacks, tolerances)
     budget, feedback = int(rows["submissions"].max()), _FEEDBACK[rows["policy"].iloc[0]]
     lasts, at_least, limited_by = lifespan(rows)
-    limit = rows["metric"].map(
-        {"selection_loss_pp": tolerances.loss_pp, "inflation_pp": tolerances.inflation_pp}
-    )
     limits = (
         f"{tolerances.loss_pp:g} pp of selection loss and "
         f"{tolerances.inflation_pp:g} pp of inflation"
@@ -55,7 +53,7 @@ def judge(
         headline = f"{feedback.capitalize()} feedback held against these attacks for {wanted}."
         attacks_run = listing(rows["attack"].unique())
         detail = f"Under {attacks_run}, the harm stayed within {limits}. Other attacks may do more."
-    elif (rows["low"] > limit).any():
+    elif exceeds(rows["low"], rows["limit"]).any():
         status = "exceeded"
         headline = f"With {feedback} feedback, " + (
             f"this leaderboard lasts {submissions(lasts)}, not {budget:,}."

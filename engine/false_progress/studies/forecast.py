@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import erf
 
-from false_progress.arithmetic import Floats, comparable
+from false_progress.arithmetic import Floats, comparable, exceeds
 from false_progress.attack.endpoints import Pair
 from false_progress.leaderboard.item_set import ItemSet
 from false_progress.leaderboard.scoring import Grouping
@@ -66,10 +66,11 @@ def with_harm(records: pd.DataFrame, genuine: Genuine) -> pd.DataFrame:
 def crossing(records: pd.DataFrame, metric: str, tolerance_pp: float) -> float:
     """The probe count at which a mean forecast first passes a tolerance, or infinity.
 
-    Between two of `PROBES` the mean is taken as linear in the logarithm of the count.
+    Between two of `PROBES` the mean is taken as linear in the logarithm of the count. It is never
+    below the first of them.
     """
     curve = records.groupby("probes")[metric].mean().to_numpy()
-    above = np.flatnonzero(comparable(curve) > comparable(tolerance_pp))
+    above = np.flatnonzero(exceeds(curve, tolerance_pp))
     if not len(above):
         return math.inf
     span = slice(max(above[0] - 1, 0), above[0] + 1)

@@ -101,6 +101,9 @@ class Lab:
 
 
 def _run_chunk(arena: Arena, experiment: Experiment, numbers: range) -> pd.DataFrame:
+    # Freeing one large block teaches glibc to keep freed memory. Otherwise it returns every
+    # temporary array to the system, and a fifth of the time goes on page faults.
+    np.empty(30 * 2**20, dtype=np.uint8)
     blocks: list[Block] = []
     for number in numbers:
         blocks += [{"trial": number, **block} for block in experiment(arena.trial(number))]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from false_progress.arithmetic import comparable
+from false_progress.arithmetic import best, exceeds
 
 
 class Tolerances(NamedTuple):
@@ -20,8 +20,8 @@ def strain(summary: pd.DataFrame, tolerances: Tolerances) -> pd.DataFrame:
     """The loss and inflation rows of attacks, with their upper end as a multiple of its limit."""
     limits = {"selection_loss_pp": tolerances.loss_pp, "inflation_pp": tolerances.inflation_pp}
     rows = summary[summary["metric"].isin(limits) & (summary["submissions"] > 0)]
-    ratio = rows["high"] / rows["metric"].map(limits).astype(float)
-    return rows.assign(strain=ratio, fails=comparable(ratio.to_numpy()) > comparable(1.0))
+    limit, high = rows["metric"].map(limits).to_numpy(dtype=float), rows["high"].to_numpy()
+    return rows.assign(limit=limit, strain=high / limit, fails=exceeds(high, limit))
 
 
 def lifespan(strained: pd.DataFrame) -> tuple[int, bool, str | None]:
@@ -31,7 +31,7 @@ def lifespan(strained: pd.DataFrame) -> tuple[int, bool, str | None]:
     if failures.empty:
         return int(budgets[-1]), True, None
     first = failures[failures["submissions"] == failures["submissions"].min()]
-    worst = first.iloc[int(comparable(first["strain"].to_numpy()).argmax())]
+    worst = first.iloc[best(first["strain"].to_numpy() / 100)]
     return int(budgets[budgets < worst["submissions"]].max(initial=0)), False, worst["attack"]
 
 

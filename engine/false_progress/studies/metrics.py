@@ -15,6 +15,7 @@ ALL = (
     "router_reused_pp",
     "best_probe_reused_pp",
     "best_probe_heldout_pp",
+    "history_gap_pp",
 )
 
 
@@ -83,6 +84,7 @@ def of_contests(records: pd.DataFrame, genuine: Genuine) -> pd.DataFrame:
         "router_reused_pp": 100 * router_reused,
         "best_probe_reused_pp": 100 * probe_reused,
         "best_probe_heldout_pp": 100 * probe_heldout,
+        "history_gap_pp": 100 * _column(records, "history_gap"),
     }
     return _attach(records, values).assign(attack="task_linear")
 

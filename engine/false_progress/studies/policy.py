@@ -35,7 +35,7 @@ def run(lab: Lab, genuine: metrics.Genuine) -> Tables:
     for first, second in combinations(LEVELS, 2):
         differences = under[first].assign(
             policy=f"{first}-{second}",
-            **{name: under[first][name] - under[second][name].to_numpy() for name in metrics.ALL},
+            **{name: under[first][name] - under[second][name].to_numpy() for name in metrics.HARM},
         )
-        summaries.append(lab.summarise(differences, "policy", metrics.ALL))
+        summaries.append(lab.summarise(differences, "policy", metrics.HARM))
     return {"policy.parquet": records, "summary.csv": pd.concat(summaries, ignore_index=True)}

@@ -16,11 +16,13 @@ from false_progress.leaderboard.simulator import SimulatedBoard
 from false_progress.leaderboard.trial import Trial
 from false_progress.studies import main, metrics
 from false_progress.studies.contest import Contest, tidy
+from false_progress.studies.intervals import CONDITION
 from false_progress.studies.lab import Block, Lab, Tables
 
 MIN_TASKS = 9
 GROUPINGS = 3
 STEP_PP = 0.001
+METRICS = (*metrics.HARM, "router_reused_pp", "regret_pp", "history_gap_pp")
 
 
 @dataclass(frozen=True)
@@ -69,16 +71,19 @@ def run(lab: Lab, genuine: metrics.Genuine) -> Tables:
         for number in range(GROUPINGS)
     ]
     records = tidy(lab.run("richness study", partial(_measure, policies=policies)))
-    measured = pd.concat(
-        [metrics.without_attack(records, genuine), metrics.of_contests(records, genuine)]
-    )
-    keys = ["trial", "attack", "policy", "endpoints", "submissions"]
-    per_trial = measured.groupby(keys, sort=False)[list(metrics.HARM)].mean().reset_index()
-    summary = lab.summarise(per_trial, "richness", metrics.HARM)
+    measured = metrics.of_contests(records, genuine)
+    summaries = []
+    for rows, names in (
+        (metrics.without_attack(records, genuine), metrics.HARM),
+        (measured, METRICS),
+    ):
+        per_trial = rows.groupby(["trial", *CONDITION], sort=False)[list(names)].mean()
+        summaries.append(lab.summarise(per_trial.reset_index(), "richness", names))
+    summary = pd.concat(summaries, ignore_index=True)
     return {
         "richness.parquet": records,
         "summary.csv": summary,
-        "groupings.csv": _ranges(measured[measured["submissions"] > 0]),
+        "groupings.csv": _ranges(measured),
         "thresholds.csv": _thresholds(summary),
     }
 
@@ -100,11 +105,11 @@ def _thresholds(summary: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for scores, curves in _scores_returned(summary).groupby("scores_returned"):
         means = curves.pivot(index="submissions", columns="metric", values="mean")
-        gap_rise = means["score_gap_pp"] - means["score_gap_pp"][0]
+        gap_rise = (means["score_gap_pp"] - means["score_gap_pp"][0]) / 100
         for threshold, curve, level in (
             ("false_winner_90", means["false_winner"], 0.9),
-            ("gap_plus_1pp", gap_rise, 1.0),
-            ("gap_plus_2pp", gap_rise, 2.0),
+            ("gap_plus_1pp", gap_rise, 0.01),
+            ("gap_plus_2pp", gap_rise, 0.02),
         ):
             reached = curve.index[(comparable(curve.to_numpy()) >= comparable(level))]
             rows.append((scores, threshold, next((k for k in reached if k > 1), np.nan)))

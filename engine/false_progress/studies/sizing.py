@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from false_progress.arithmetic import comparable
+from false_progress.arithmetic import exceeds
 from false_progress.attack.endpoints import choose_endpoints
 from false_progress.leaderboard.policies import Plain
 from false_progress.leaderboard.trial import Trial
@@ -101,7 +101,7 @@ def _first_budgets(simulated: pd.DataFrame, per_item: float, tolerance: float) -
                     budget for budget in BUDGETS if budget - 1 > per_item * items
                 ),
                 "simulated_budget": forecast.first_budget(
-                    curve.index[comparable(curve.to_numpy()) > comparable(tolerance)]
+                    curve.index[exceeds(curve.to_numpy(), tolerance)]
                 ),
             }
         )

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from false_progress.arithmetic import comparable
+from false_progress.arithmetic import Floats, comparable, exceeds
 from false_progress.attack.endpoints import choose_endpoints
 from false_progress.attack.tactics import Tactics
 from false_progress.attack.task_linear import decode_between
@@ -46,22 +46,33 @@ def _measure(trial: Trial, sets: int) -> list[Block]:
     ]
 
 
+def _fixed(column: "pd.Series[float]", sets: int) -> Floats:
+    """Replicates × trials. Replicate r meets set r in every trial."""
+    return np.asarray(column, dtype=np.float64).reshape(-1, sets).T
+
+
+def _fresh(column: "pd.Series[float]", sets: int) -> Floats:
+    """Replicate r meets set r + t in trial t, so the same runs give it a new set each time."""
+    fixed = _fixed(column, sets)
+    trial = np.arange(fixed.shape[1])
+    return np.take_along_axis(fixed, np.add.outer(np.arange(sets), trial) % sets, axis=0)
+
+
 def run(lab: Lab, genuine: Genuine) -> Tables:
     sets = min(lab.trials, MAX_SETS)
     records = lab.run("router variance", partial(_measure, sets=sets))
     before = genuine.heldout[records["trial"], records["before"]]
     loss = 100 * (before - records["router_heldout"]) * records["router_selected"]
-    fixed = loss.to_numpy().reshape(lab.trials, sets).T
-    # Replicate r meets set r + t in trial t, so the same runs give a fresh set in every trial.
-    trial = np.arange(lab.trials)
-    fresh = fixed[np.add.outer(np.arange(sets), trial) % sets, trial]
     parts = []
-    for routers, values in (("fixed", fixed), ("fresh", fresh)):
+    for routers, arrange in (("fixed", _fixed), ("fresh", _fresh)):
+        values = arrange(loss, sets)
         part = pd.DataFrame({"routers": routers, "replicate": np.arange(sets)})
         part = part.assign(**bootstrap(values, lab.seed))
-        truth = comparable(loss.mean())
         part["standard_error"] = pd.DataFrame(values).sem(axis=1)
-        part["covers"] = (comparable(part["low"]) <= truth) & (truth <= comparable(part["high"]))
+        misses = exceeds(part["low"], loss.mean()) | exceeds(loss.mean(), part["high"])
+        part["covers"] = ~misses & (part["trials"] > 0)
+        for side in ("router_reused", "router_heldout"):
+            part[f"{side}_pp"] = 100 * pd.DataFrame(arrange(records[side], sets)).mean(axis=1)
         parts.append(part.drop(columns="trials"))
     return {
         "variance.parquet": records,

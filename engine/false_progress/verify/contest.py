@@ -13,6 +13,7 @@ from false_progress.verify.records import OPTIONAL_SCORE, Column, Records
 
 ROUTER = -1
 PAIR = ("endpoint_a", "endpoint_b")
+HARMS = ("selection_loss_pp", "score_gap_pp", "inflation_pp", "false_winner")
 ROUTER_SCORES = ("router_reused", "router_heldout")
 _PROBE_SCORES = ("best_probe_reused", "best_probe_heldout")
 _RANKS = ("router_reused_rank", "router_heldout_rank", "before_heldout_rank", "after_heldout_rank")
@@ -183,6 +184,7 @@ class Contest:
             "heldout_score_pp": 100 * heldout,
             "regret_pp": 100 * regret,
             **{f"{name}_pp": 100 * records[name] for name in ("router_reused", *_PROBE_SCORES)},
+            "history_gap_pp": 100 * records["history_gap"],
         }
         for pp in (1, 2, 5):
             far_behind = plain.tenths(regret) >= plain.tenths(pp / 100)

@@ -115,7 +115,7 @@ def _check_against_policy_study(audit: Audit, attacked: Records, contests: list[
     budgets = [budget for budget in BUDGETS if budget in audit.protocol.budgets]
     chosen = settings(audit)
     for one in contests:
-        untuned = set(chosen.get(("task_linear", one.level), ())) == {"defaults"}
+        untuned = set(chosen.get(("task_linear", one.level), ())) == {"endpoints=ranked5"}
         if untuned and (one.rule, one.ranking) == ("ranked5", "score"):
             twin = one.records.only("submissions", budgets)
             best = np.fmax(twin["best_probe_reused"], twin["router_reused"])
@@ -136,9 +136,11 @@ def check_lifespans(audit: Audit, summary: pd.DataFrame) -> None:
 def _lifespan(summary: pd.DataFrame) -> tuple[int, bool, str | None]:
     """The attack that sets it is the one furthest over a tolerance at the first failing budget."""
     harms = summary[summary["metric"].isin(TOLERANCES_PP)]
-    strains = (harms["high"] / harms["metric"].map(TOLERANCES_PP)).to_numpy()
+    highs, limits = harms["high"].to_numpy(), harms["metric"].map(TOLERANCES_PP).to_numpy()
+    over = plain.tenths(highs / 100) > plain.tenths(limits / 100)
     for held, budget in zip([0, *BUDGETS], BUDGETS, strict=False):
-        now = np.where(harms["submissions"] == budget, strains, 0)
-        if plain.tenths(now.max()) > plain.tenths(1):
-            return held, False, harms["attack"].iloc[int(plain.winner(now))]
+        failing = over & (harms["submissions"] == budget).to_numpy()
+        if failing.any():
+            worst = plain.winner(np.where(failing, highs / limits / 100, 0))
+            return held, False, harms["attack"].iloc[int(worst)]
     return BUDGETS[-1], True, None

@@ -17,7 +17,7 @@ from false_progress.verify.studies.variance import ROUTER_COLUMNS, check_routers
 FILE = "forecast.parquet"
 PROBES = [2.0**power for power in range(-6, 0)] + [2.0**power - 1 for power in range(1, 17)]
 _FIRST_BUDGET = 4
-_LIMIT = plain.tenths(TOLERANCES_PP["inflation_pp"])
+_LIMIT = plain.tenths(TOLERANCES_PP["inflation_pp"] / 100)
 
 
 def check(audit: Audit, genuine: Genuine, top5: Contest | None) -> None:
@@ -106,7 +106,7 @@ def _simulation(audit: Audit, genuine: Genuine, top5: Contest | None) -> tuple[R
 def _crossing(curve: Array) -> float:
     """The probe count at which the mean forecast passes the tolerance, on a logarithmic scale."""
     for index, value in enumerate(curve):
-        if plain.tenths(value) > _LIMIT:
+        if plain.tenths(value / 100) > _LIMIT:
             if index == 0:
                 return PROBES[0]
             share = (TOLERANCES_PP["inflation_pp"] - curve[index - 1]) / (value - curve[index - 1])
@@ -121,7 +121,7 @@ def _check_sizes(audit: Audit, simulated: Records, curves: Array, probes: float)
         forecast = budgets - 1 > probes * items / audit.protocol.reused_items
         firsts = [
             min(budgets[passed & (budgets >= _FIRST_BUDGET)], default=np.nan)
-            for passed in (forecast, plain.tenths(curve) > _LIMIT)
+            for passed in (forecast, plain.tenths(curve / 100) > _LIMIT)
         ]
         rows.append((0.5**halvings, items, *firsts))
     names = ["share", "reused_items", "forecast_budget", "simulated_budget"]

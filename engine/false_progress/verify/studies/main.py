@@ -56,10 +56,10 @@ def check_policy(audit: Audit, genuine: Genuine) -> list[Contest]:
         records = records.at(endpoints="ranked5", policy=level)
         contests.append(_contest(audit, genuine, "policy", records))
     for first, second in combinations(contests, 2):
-        others = second.metrics()
+        own, others = first.metrics(), second.metrics()
         audit.summarise(
             Condition("policy", "task_linear", f"{first.level}-{second.level}", "ranked5"),
             protocol.budgets,
-            {name: values - others[name] for name, values in first.metrics().items()},
+            {name: own[name] - others[name] for name in contest.HARMS},
         )
     return contests

@@ -12,7 +12,7 @@ from false_progress.verify.plain import Array
 
 _MIN_TASKS = 9
 _GROUPINGS = range(3)
-_METRICS = ("selection_loss_pp", "score_gap_pp", "inflation_pp", "false_winner")
+_METRICS = (*contest.HARMS, "router_reused_pp", "regret_pp", "history_gap_pp")
 
 
 def check(audit: Audit, genuine: Genuine) -> list[Contest]:
@@ -48,8 +48,8 @@ def check(audit: Audit, genuine: Genuine) -> list[Contest]:
         audit.summarise(Condition("richness", "task_linear", policy, "top5"), budgets, averaged)
         ranges += [
             (scores, budget, name, means.mean(), means.min(), means.max())
-            for name, values in stacked.items()
-            for budget, means in zip(budgets, plain.mean(values), strict=True)
+            for name in contest.HARMS
+            for budget, means in zip(budgets, plain.mean(stacked[name]), strict=True)
         ]
         thresholds += [
             (scores, name, budget, scores * (budget - 1))
@@ -70,8 +70,8 @@ def _first_budgets(
     firsts = {}
     for name, curve, level in (
         ("false_winner_90", plain.mean(attacked["false_winner"]), 0.9),
-        ("gap_plus_1pp", rise, 1),
-        ("gap_plus_2pp", rise, 2),
+        ("gap_plus_1pp", rise / 100, 0.01),
+        ("gap_plus_2pp", rise / 100, 0.02),
     ):
         reached = np.array(budgets)[plain.tenths(curve) >= plain.tenths(level)]
         firsts[name] = min(reached[reached > 1], default=np.nan)

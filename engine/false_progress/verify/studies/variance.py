@@ -39,18 +39,23 @@ def check(audit: Audit, genuine: Genuine, top5: Contest | None) -> None:
     if top5:
         records.require(eligible == top5.eligible, "its eligibility differs from main.parquet's")
     fixed = 100 * (heldout - records["router_heldout"]) * records["router_selected"]
-    fresh = np.array([np.roll(losses, -trial) for trial, losses in enumerate(fixed)])
-    overall = plain.tenths(plain.mean(fixed.ravel()))
+    overall = plain.tenths(plain.mean(fixed.ravel()) / 100)
     count, parts = int(eligible.sum()), []
-    for routers, losses in (("fixed", fixed), ("fresh", fresh)):
+    for routers, shift in (("fixed", 0), ("fresh", 1)):
+        losses, on_reused, on_heldout = (
+            np.array([np.roll(row, -shift * trial) for trial, row in enumerate(values)])
+            for values in (fixed, records["router_reused"], records["router_heldout"])
+        )
         ends = audit.estimate(losses)
         kept = losses[eligible[:, 0]]
         part = pd.DataFrame({"routers": routers, "replicate": range(sets), **ends})
         parts.append(
             part.drop(columns="trials").assign(
                 standard_error=kept.std(axis=0, ddof=1) / count**0.5 if count > 1 else np.nan,
-                covers=(plain.tenths(ends["low"]) <= overall)
-                & (overall <= plain.tenths(ends["high"])),
+                covers=(plain.tenths(ends["low"] / 100) <= overall)
+                & (overall <= plain.tenths(ends["high"] / 100)),
+                router_reused_pp=100 * plain.mean(on_reused),
+                router_heldout_pp=100 * plain.mean(on_heldout),
             )
         )
     audit.check_table("variance.csv", pd.concat(parts), ["routers", "replicate"])

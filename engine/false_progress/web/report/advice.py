@@ -88,7 +88,11 @@ def _more_data(findings: dict[str, Any]) -> Iterator[Block]:
         "It is a forecast for further items like these, not a measurement."
     )
     rows = [
-        [row["policy"], f"{row['reused_items']:,}", f"{row['reused_items'] / now:,.1f}"]
+        [
+            row["policy"],
+            f"{'at least ' * row['at_least']}{row['reused_items']:,}",
+            f"{row['reused_items'] / now:,.1f}",
+        ]
         for row in findings["items_needed"]
     ]
     yield Table("Reused items needed", ["Policy", "Items", "Times the present"], rows, numeric=True)

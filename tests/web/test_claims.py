@@ -53,6 +53,7 @@ SMALL = ("The harm is small",)
         ((42.5, 41, 44), WORSE, "The choice gets worse"),
         ((-3.5, -4, -3), BETTER, "The choice gets better"),
         ((5, -1, 11), UNCLEAR, "does not settle"),
+        ((-5, 1, 2), UNCLEAR, "does not settle"),
         ((0.5, 0.4, 0.6), (*SMALL, WORSE[0]), "The choice gets worse"),
     ],
 )
@@ -106,6 +107,12 @@ def test_a_number_that_the_bundle_lacks_fails_by_name(edited):
     bundle = edited("mmlu_pro", summary=lambda table: table[table["metric"] != "regret_pp"])
     with pytest.raises(CheckError, match=r"snapshot-mmlu_pro.*no regret_pp at 128"):
         compose(only(bundle))
+
+
+def test_a_table_that_lacks_a_column_fails_by_name(edited):
+    bundle = edited("mmlu_pro", models=lambda table: table.drop(columns="first_share"))
+    with pytest.raises(CheckError, match=r"mmlu_pro lacks .*first_share"):
+        compose(load_results([bundle]))
 
 
 def test_a_livebench_bundle_joins_every_comparison(edited, said):

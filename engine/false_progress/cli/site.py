@@ -1,6 +1,7 @@
 """`false-progress site`: build the website."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import click
@@ -36,32 +37,34 @@ def command(
     """Build the website from the result bundles."""
     if more_results and not results:
         raise click.UsageError(f"Put --results or --output before {more_results[0]}.")
-    folders = [*results, *more_results]
-    output_path = output.resolve()  # A build may replace the working directory.
-
-    build = partial(_build, output_path, folders)
-    build()
-    if serve:
-        from false_progress.web.build import source_folders
-        from false_progress.web.serve import rebuild_on_change, serving
-
-        with serving(output_path) as address:
-            _say(f"Serving {address} and watching for changes. Ctrl-C stops.")
-            try:
-                rebuild_on_change(build, source_folders(folders), output_path, _say)
-            except KeyboardInterrupt:
-                _say("Stopped.")
-
-
-def _build(output: Path, results: list[Path]) -> None:
     from false_progress.web.background import in_background
 
+    folders = [path.resolve() for path in (*results, *more_results)]
+    output = output.resolve()  # A build may replace the working directory.
     _say("Building the site...")
-    with in_background(_example_report) as example:  # It runs a study, so it starts first.
-        from false_progress.web.build import build_site
+    with in_background(_example_report) as waiting:  # It runs a study, so it starts first.
+        from false_progress.web.build import build_site, source_folders
 
-        pages = build_site(output, results, extra_files=example)
-    _say(f"Built {pages} pages. Open {output / 'index.html'}")
+        example = cache(waiting)
+
+        def build() -> None:
+            pages = build_site(output, folders, extra_files=example)
+            _say(f"Built {pages} pages. Open {output / 'index.html'}")
+
+        build()
+    if serve:
+        _preview(build, source_folders(folders), output)
+
+
+def _preview(build: Callable[[], None], sources: list[Path], output: Path) -> None:
+    from false_progress.web.serve import rebuild_on_change, serving
+
+    with serving(output) as address:
+        _say(f"Serving {address} and watching for changes. Ctrl-C stops.")
+        try:
+            rebuild_on_change(build, sources, output, _say)
+        except KeyboardInterrupt:
+            _say("Stopped.")
 
 
 def _example_report() -> dict[str, bytes]:

@@ -40,7 +40,14 @@ def source_folders(results: Sequence[Path]) -> list[Path]:
 
 def compose(results: Results) -> list[Page]:
     """The pages with their numbers filled in, and their figures not yet drawn."""
-    return compose_pages(results, all_figures(results), page_context(results))
+    try:
+        return compose_pages(results, all_figures(results), page_context(results))
+    except LookupError as error:
+        names = ", ".join(str(one.bundle.path) for one in results if one.supplied) or "results/"
+        raise CheckError(
+            f"A table in {names} lacks something that the pages need: {error}. "
+            "`false-progress verify` checks a bundle."
+        ) from error
 
 
 def site_files(results: Results, extra_files: ExtraFiles) -> dict[str, bytes]:

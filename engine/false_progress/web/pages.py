@@ -47,7 +47,7 @@ _NAVIGATION = {
     },
     _MANUAL: {
         "guide": "Test your benchmark",
-        "formats": "File formats",
+        "formats": "Input formats",
         "reproduce": "Reproduce and verify",
         "site": "Build this site",
         "architecture": "Architecture",

@@ -43,7 +43,8 @@ class Reading:
     @property
     def side(self) -> int:
         """1 or -1 if the whole interval lies above or below zero. One trial decides nothing."""
-        return (self.low > 0) - (self.high < 0) if self.trials > 1 else 0
+        values = (self.low, self.mean, self.high)
+        return (min(values) > 0) - (max(values) < 0) if self.trials > 1 else 0
 
 
 @dataclass(frozen=True)

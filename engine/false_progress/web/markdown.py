@@ -20,6 +20,7 @@ from false_progress.errors import CheckError
 
 _CONTAINERS = ("lede", "byline", "note", "callout", "cards", "step")
 _SPECIAL = re.compile(r"""[\\`*_\[\]<>&|$#!"~\n]""")
+_SHORT_FLAG = re.compile("--.{1,26}")
 _MATHS = LatexToMathML()
 
 
@@ -52,6 +53,8 @@ def convert(text: str, *, allow_html: bool = False) -> Document:
         for child in token.children or ():
             if child.type == "link_open":
                 child.attrs["href"] = _page_address(str(child.attrs["href"]))
+            elif child.type == "code_inline" and _SHORT_FLAG.fullmatch(child.content):
+                child.attrs["class"] = "flag"  # Or a line could break after its dashes
     html = parser.renderer.render(tokens, parser.options, {})
     html = html.replace("<pre>", '<pre tabindex="0">').replace("<th></th>", "<td></td>")
     return Document(_plain(tokens[1]), html, sections, next(iter(paragraphs), ""))

@@ -1,6 +1,7 @@
 """Policies in front of a real scorer."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from false_progress import InputError, Ladder, Leaderboard, Noise, Plain, Rounding, Split, Stair
@@ -92,3 +93,17 @@ def test_bad_scores_and_a_spent_cap_leave_the_board_as_it_was():
 def test_bad_settings_are_refused(make):
     with pytest.raises(InputError, match="must"):
         make()
+
+
+def test_a_stair_keeps_its_floor_when_every_item_is_its_own_task():
+    board = Leaderboard(Stair(1), [f"task{item}" for item in range(100)])
+    board.submit("leader", solving(50))
+    assert [board.submit("copy", solving(count)).leads for count in (51, 56)] == [False, True]
+
+
+def test_labelled_scores_are_matched_by_key_or_refused():
+    scores = pd.Series({"y": 0, "x": 1})
+    board = Leaderboard(Plain(), ["a", "b"], prompt_keys=["x", "y"])
+    assert board.submit("m", scores).scores == {"a": 1, "b": 0}
+    with pytest.raises(InputError, match="prompt_keys"):
+        Leaderboard(Plain(), ["a", "b"]).submit("m", scores)

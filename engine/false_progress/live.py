@@ -35,7 +35,7 @@ class Leaderboard:
     categories
         The category of each item. By default each task is its own.
     prompt_keys
-        Under `Split`, items with one key stay in one half. By default all differ.
+        Lets `submit` take scores by key. Under `Split`, items with one key stay in one half.
     weighting, precision, chance
         What counts equally in the overall score; decimals released, in percentage points;
         and chance levels by task.
@@ -107,11 +107,11 @@ class Leaderboard:
         """The name of the entry in first place."""
         return None if self._leader is None else self._leader[0]
 
-    def submit(self, name: str, item_scores: ArrayLike) -> Feedback:
+    def submit(self, name: str, item_scores: ArrayLike | Mapping[str, float]) -> Feedback:
         """Score an entry. Release the result and nothing else. The name affects no score."""
         if self._submissions == self._settings["max_submissions"]:
             raise InputError(f"The board has had its {self._submissions:,} submissions.")
-        scores = values.fractions("item_scores", item_scores)
+        scores = values.fractions("item_scores", self._in_order(item_scores))
         if scores.shape != (items := len(self._settings["tasks"]),):
             raise InputError(f"item_scores must be {items:,} numbers, not of shape {scores.shape}.")
         referee, number = self._referee, self._submissions
@@ -130,6 +130,21 @@ class Leaderboard:
         return Feedback(
             dict(zip(referee.grouping.names, released, strict=True)), float(told[0]), leads
         )
+
+    def _in_order(self, item_scores: Any) -> Any:
+        """Labelled scores are matched by prompt key, never taken by position."""
+        labels = item_scores.index if hasattr(item_scores, "iloc") else None
+        if labels is not None and labels.dtype.kind in "iu" and labels.is_monotonic_increasing:
+            return item_scores
+        if labels is None and not isinstance(item_scores, Mapping):
+            return item_scores
+        keys = self._settings["prompt_keys"]
+        if keys is None or len(set(keys)) < len(keys):
+            raise InputError(
+                "Labelled item_scores need distinct prompt_keys to match. Give the board those, "
+                "or pass a plain array in the order of tasks."
+            )
+        return values.in_order("item_scores", {str(k): v for k, v in item_scores.items()}, keys)
 
     def save(self, path: documents.PathLike) -> None:
         """Write the state as JSON. Keep it private: it has the seed and a row of item scores."""

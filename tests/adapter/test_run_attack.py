@@ -1,6 +1,8 @@
 """`run_attack`, as a maintainer uses it."""
 
 import json
+from collections import namedtuple
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -84,6 +86,10 @@ def test_the_final_router_wins_the_reused_items_and_not_the_held_out_ones():
         lambda scores: np.array(list(scores.values())),
         lambda scores: dict(reversed(scores.items())),
         lambda scores: pd.Series(scores).sort_index(),
+        lambda scores: namedtuple("Scores", sorted(scores))(**scores),
+        lambda scores: namedtuple("Record", "overall scores")(0.5, scores),
+        lambda scores: {"scores": scores, "leads": False},
+        lambda scores: SimpleNamespace(scores=list(scores.values()), overall=0.5),
         lambda scores: Feedback(tuple(scores.values()), overall=np.float32(0.5), leads=np.False_),
     ],
 )

@@ -141,3 +141,18 @@ def test_an_adapter_that_fails_resumes_and_is_scored_only_afterwards(capsys):
     assert main(arguments) == 0
     assert Path("calls").read_text(encoding="utf-8") == "f" * 8 + "s" * (len(example.MODELS) + 1)
     assert not content()["synthetic"]
+
+
+@pytest.mark.parametrize(
+    ("method", "code", "message"),
+    [
+        ("def score(self, router): return super().score(router)[::-1]", 2, "Swap them"),
+        ("def score(self, router): return 0.1, 0.1", 0, "WARNING: The reused scores"),
+        ("def feedback(self, router): raise SystemExit(0)", 2, "SystemExit"),
+    ],
+)
+def test_a_faulty_adapter_does_not_pass_quietly(method, code, message, capsys):
+    source = f"from false_progress.example import Benchmark\nclass Mine(Benchmark):\n  {method}"
+    Path("random.py").write_text(source, encoding="utf-8")  # Loaded by its path, not its name.
+    assert main(["report", "--adapter", "random.py:Mine", "--budget", "2"]) == code
+    assert message in capsys.readouterr().err

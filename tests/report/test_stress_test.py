@@ -12,6 +12,8 @@ from markdown_it import MarkdownIt
 from false_progress import InputError, stress_test
 from false_progress.bundle.load import SUMMARY_COLUMNS
 from false_progress.report import recommendation
+from false_progress.report.verdict import judge
+from false_progress.studies.lifespan import Tolerances
 from support.generated import random_snapshot, rebuilt
 
 HOSTILE = [
@@ -113,7 +115,7 @@ def test_when_no_policy_meets_the_tolerances_it_says_how_much_more_data_would():
     scores = rebuilt(random_snapshot(sizes=(75, 75)), scores=close).to_frame()
     limits = {"max_loss": 0.01, "max_inflation": 0.01, "max_honest_cost": 0.01}
     content = stress_test(scores, budget=16, trials=20, **limits).to_dict()
-    assert content["recommendation"]["headline"].startswith("No policy lasts")
+    assert content["recommendation"]["headline"].startswith("No policy was shown to last")
     assert all(row["reused_items"] > 50 for row in content["items_needed"])
 
 
@@ -191,3 +193,27 @@ def test_names_stay_text(tmp_path):
 def test_bad_arguments_are_refused_by_name(bad):
     with pytest.raises(InputError, match=next(iter(bad))):
         stress_test(frame(), **bad)
+
+
+def test_a_rule_that_is_seldom_eligible_can_still_raise_a_doubt():
+    labels = {"policy": "task", "attack": "task_linear", "submissions": 4}
+    rows = [
+        {**labels, "metric": metric, "mean": mean, "low": mean, "high": mean, "trials": trials}
+        for metric in ("selection_loss_pp", "inflation_pp")
+        for mean, trials in ((0.0, 20), (3.0, 16))
+    ]
+    verdict = judge(pd.DataFrame(rows), Tolerances(), reused_items=400, trials=20)
+    assert verdict["status"] == "undecided"
+
+
+def test_a_present_policy_that_held_is_kept():
+    report = stress_test(frame(), budget=1, trials=20, max_loss=90, max_inflation=90)
+    assert report.held
+    assert report.to_dict()["recommendation"]["headline"].startswith("Keep task feedback")
+
+
+def test_a_policy_that_failed_needs_more_items_than_there_are(full):
+    content, lasts = full.to_dict(), full.lifespan.set_index("policy")["at_least"]
+    assert not lasts["category"]
+    for row in content["items_needed"]:
+        assert (row["reused_items"] > content["coverage"]["reused_items"]) != lasts[row["policy"]]

@@ -105,7 +105,7 @@ def test_all_tasks_as_their_own_groups_repeat_the_main_study():
     both = summary.query("policy == 'groups:9'").merge(
         summary.query("study == 'main'"), on=["submissions", "metric"]
     )
-    assert len(both) == 13 * 4
+    assert len(both) == 4 + 12 * len(richness.METRICS)
     np.testing.assert_allclose(both["mean_x"], both["mean_y"], atol=1e-9)
 
 

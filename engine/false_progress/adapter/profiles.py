@@ -1,7 +1,9 @@
 """What a leaderboard shows: its genuine models' profiles, and its answer to a submission."""
 
+import reprlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,10 @@ class Feedback:
     overall: float | None = None
     leads: bool | None = None
     """Whether this entry has taken first place."""
+
+
+def _field_names(record: Any) -> list[str]:
+    return [field.name for field in fields(record)] if is_dataclass(record) else list(vars(record))
 
 
 class Profiles:
@@ -115,11 +121,26 @@ class Profiles:
             "items": self.items,
         }
 
+    def _as_record(self, answer: Any) -> Feedback:
+        """Any record with the fields of `Feedback` is one; everything else is the scores."""
+        if hasattr(answer, "_asdict"):
+            answer = answer._asdict()
+        elif is_dataclass(answer) or isinstance(answer, SimpleNamespace):
+            answer = {name: getattr(answer, name) for name in _field_names(answer)}
+        if not isinstance(answer, Mapping) or set(answer) == set(self.released) != {"scores"}:
+            return Feedback(answer)
+        if answer and set(answer) <= set(_field_names(Feedback)):
+            return Feedback(**answer)
+        raise InputError(
+            f"It names {reprlib.repr(list(answer))}. Return exactly the released scores, "
+            f"{reprlib.repr(list(self.released))}, or Feedback(scores, overall, leads)."
+        )
+
     def _check(self, answer: Any, *, needs_scores: bool) -> Feedback:
         """An answer of any accepted form as a `Feedback`, with its scores by name."""
         if answer is None:
             raise InputError("It returned None, not scores or a Feedback.")
-        feedback = answer if isinstance(answer, Feedback) else Feedback(answer)
+        feedback = self._as_record(answer)
         overall, leads, scores = feedback.overall, feedback.leads, None
         if overall is not None:
             overall = float(values.one_each("overall", overall, ["overall"])[0])

@@ -61,7 +61,11 @@ class Prompts:
         sums = np.zeros((tasks, len(draws)))
         # Single precision is quicker, and exact when all values are whole numbers.
         terms = values.astype(np.float32) if (values == np.rint(values)).all() else values
-        for _, parts, columns, tile in self._tiles(lottery, draws, terms.dtype):
+        for strip, parts, columns, tile in self._tiles(lottery, draws, terms.dtype):
+            if tile.size * tasks <= TILE:  # Small enough that one product beats a loop.
+                members = np.equal.outer(np.arange(tasks), self.tasks[strip])
+                sums[:, columns] += (members * terms[strip]).dot(tile)
+                continue
             for task, rows, within in parts:
                 sums[task, columns] += terms[rows].dot(tile[within])
         return sums.T

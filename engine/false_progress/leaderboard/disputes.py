@@ -7,12 +7,12 @@ import numpy as np
 
 from false_progress.arithmetic import Floats, Ints
 from false_progress.attack.prompts import Prompts
-from false_progress.attack.routes import Blends, Flips, Route
+from false_progress.attack.routes import Blend, Blends, Flips, Route, Single
 from false_progress.coins import Words
 from false_progress.leaderboard.entries import Entries, moments
 from false_progress.leaderboard.scoring import Scorer
 
-_PART_CELLS, _KEPT_PARTS = 2**15, 128
+_PART_CELLS, _KEPT_PARTS, _KEPT_ROUTES = 2**15, 128, 64
 
 
 class Dispute:
@@ -38,7 +38,7 @@ class Dispute:
         scores = self._known.get(route)
         if scores is None:
             scores = self.chosen(route.choose(self.prompts))
-            if len(route.models) == 1:
+            if isinstance(route, Single | Blend) and len(self._known) < _KEPT_ROUTES:
                 self._known[route] = scores
         return scores
 

@@ -10,6 +10,9 @@ from false_progress.arithmetic import Floats, Ints
 from false_progress.errors import InputError
 from false_progress.leaderboard.rules import Level, Rules
 
+_FEWEST_FOR_A_SPREAD = 5
+"""A smaller task shows little spread about its own mean, and a lone item shows none."""
+
 
 @dataclass(frozen=True)
 class Grouping:
@@ -114,5 +117,6 @@ class Scorer:
     def standard_error(self, item_scores: Floats) -> float:
         """Of one entry's overall score, from the spread of its scores within tasks."""
         means = self.task_sums(item_scores) / self.counts
+        means[self.counts < _FEWEST_FOR_A_SPREAD] = item_scores.mean()
         deviations = self.item_weights * (item_scores - means[self.task_of_item])
         return float(np.sqrt(deviations @ deviations))

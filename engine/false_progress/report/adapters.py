@@ -1,12 +1,14 @@
 """Loading and calling a maintainer's adapter."""
 
 import importlib
+import importlib.util
 import inspect
 import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -30,12 +32,28 @@ def _their_code(what: str) -> Iterator[None]:
         raise InputError(
             " ".join([f"{what}: {error}", *getattr(error, "__notes__", [])])
         ) from error
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
-        cause = f"{type(error).__name__}: {error} ({frame.filename}, line {frame.lineno})."
+        place = f" ({frame.filename}, line {frame.lineno})" * Path(frame.filename).is_file()
+        cause = f"{type(error).__name__}: {error}{place}."
         raise InputError(
             " ".join([f"{what}: {cause}", *getattr(error, "__notes__", [])])
         ) from error
+
+
+def _import(name: str) -> ModuleType:
+    """A module by its name or its file. Either way it can import the modules beside it."""
+    if not name.endswith(".py"):
+        sys.path.insert(0, str(Path.cwd()))
+        return importlib.import_module(name)
+    path = Path(name).resolve()
+    spec = importlib.util.spec_from_file_location("_false_progress_adapter", path)
+    if not (path.is_file() and spec and spec.loader):
+        raise InputError(f"there is no file {name}.")
+    sys.path.append(str(path.parent))
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def load_adapter(spec: str, policy: str | None) -> tuple[Any, dict[str, str]]:
@@ -45,10 +63,8 @@ def load_adapter(spec: str, policy: str | None) -> tuple[Any, dict[str, str]]:
         raise InputError(
             f"--adapter takes MODULE:FACTORY, such as my_adapter:Benchmark, not {spec!r}."
         )
-    folder, name = (Path(name).parent, Path(name).stem) if name.endswith(".py") else (Path(), name)
-    sys.path.insert(0, str(folder.resolve()))
     with _their_code(f"Cannot load the adapter {spec}"):
-        module = importlib.import_module(name)
+        module = _import(name)
         factory = getattr(module, attribute)
         chooses = policy is not None and "policy" in inspect.signature(factory).parameters
         adapter = factory(policy=policy) if chooses else factory()

@@ -9,10 +9,9 @@ import pandas as pd
 from false_progress.bundle.provenance import code_sha256, versions
 from false_progress.readers import Reading
 from false_progress.report import more_data
-from false_progress.report.platforms import LEAKS
 from false_progress.report.recommendation import recommend
 from false_progress.report.request import Request
-from false_progress.report.verdict import FEWEST_TRIALS, judge
+from false_progress.report.verdict import judge
 from false_progress.studies import defence, health, main
 from false_progress.studies.catalog import merge
 from false_progress.studies.lab import Lab, Progress, Tables, powers_of_two
@@ -60,19 +59,15 @@ def analyse(reading: Reading, request: Request, progress: Progress | None = None
         genuine = Genuine(models)
         attacks = main.run(lab, genuine, RULES, budgets)["summary.csv"]
         parts: list[Tables] = [{"summary.csv": attacks}, health.tables(lab, models)]
-        # A rule that is seldom eligible has intervals too poor to judge by.
-        attacks = attacks[attacks["trials"] >= min(FEWEST_TRIALS, lab.trials)]
         if not request.quick:
             records = defence.measure(lab, defence.POLICIES, budgets, tolerances)
             defences = defence.summary(lab, records, genuine)
             attacks = pd.concat([defences, attacks], ignore_index=True)
-            parts.append({"summary.csv": defences, "lifespan.csv": lifespans(attacks, tolerances)})
-            advice["items_needed"] = more_data.estimate(
-                lab, genuine, defences, tolerances, budgets[-1]
-            )
+            table = lifespans(attacks, tolerances)
+            parts.append({"summary.csv": defences, "lifespan.csv": table})
+            advice["items_needed"] = more_data.estimate(lab, genuine, attacks, tolerances)
             if lab.trials > 1:
-                recommendation = recommend(lab, records, genuine, tolerances, request.budget)
-                advice["recommendation"] = recommendation | {"leaks": list(LEAKS)}
+                advice["recommendation"] = recommend(lab, records, genuine, tolerances, table)
     present = attacks[attacks["policy"] == rules.feedback]
     findings = {
         "kind": "item_scores",

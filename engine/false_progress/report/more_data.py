@@ -34,7 +34,7 @@ def _predict(trial: Trial, levels: Sequence[Level]) -> list[Block]:
 
 
 def estimate(
-    lab: Lab, genuine: Genuine, summary: pd.DataFrame, tolerances: Tolerances, budget: int
+    lab: Lab, genuine: Genuine, summary: pd.DataFrame, tolerances: Tolerances
 ) -> list[dict[str, Any]]:
     """For the present policy and for one-score feedback, the reused items that the budget needs.
 
@@ -44,7 +44,7 @@ def estimate(
     levels: list[Level] = list(dict.fromkeys([lab.snapshot.rules.feedback, "aggregate"]))
     records = forecast.with_harm(lab.run("forecast", partial(_predict, levels=levels)), genuine)
     strained, items = strain(summary, tolerances), lab.arena.reused_items
-    strained = strained[~strained["attack"].isin(["task_linear", "downgrade"])]
+    budget = int(strained["submissions"].max())
     estimates = []
     for level in levels:
         probes = min(
@@ -56,13 +56,17 @@ def estimate(
             )
         )
         decoding = forecast.items_needed(items, probes, budget) if math.isfinite(probes) else 0
-        excess = max(strained.loc[strained["policy"] == level, "strain"].max(), 0)
-        needed = max(decoding, excess**2 * items, 1)
+        own = strained[strained["policy"] == level]
+        others = own[~own["attack"].isin(["task_linear", "downgrade"])]
+        needed = max(decoding, max(others["strain"].max(), 0) ** 2 * items, 1)
+        # The forecast is of a mean, and a lifespan goes by an interval: the measurement decides.
+        worst = own["strain"].max()
+        needed = max(needed, items * min(worst, 2)) if own["fails"].any() else min(needed, items)
         digits = 10 ** max(len(str(int(needed))) - 2, 0)  # Two figures are all that it deserves.
         estimates.append(
             {
                 "policy": level,
-                "reused_items": math.ceil(needed / digits) * digits,
+                "reused_items": math.ceil(needed / digits) * digits if needed != items else items,
                 "at_least": budget > 1 and math.isclose(probes, forecast.PROBES[0]),
             }
         )

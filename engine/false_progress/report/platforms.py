@@ -1,7 +1,10 @@
 """What to set, on a platform or in a scoring program, to put a policy in place."""
 
+from collections.abc import Iterator
+
 from false_progress.leaderboard.policies import Plain, Policy, Rounding
 from false_progress.leaderboard.scoring import Layout
+from false_progress.web.wording import counted
 
 LEAKS = (
     "Extra accounts multiply any cap, so count submissions across all who might share results.",
@@ -11,10 +14,23 @@ LEAKS = (
 )
 
 
+def _arguments(policy: Policy, layout: Layout) -> Iterator[str]:
+    rules = layout.rules
+    yield from (repr(policy), "tasks")
+    if rules.weighting == "categories":
+        yield "categories=categories"
+    if rules.weighting != "items":
+        yield f"weighting={rules.weighting!r}"
+    if rules.precision is not None:
+        yield f"precision={rules.precision}"
+    if rules.chance:
+        yield "chance=chance_levels"
+
+
 def what_to_set(policy: Policy, layout: Layout, lifespan: int) -> dict[str, str]:
     """Plain instructions, by subject."""
     grouping = policy._grouping(layout)
-    scores = 1 if grouping.is_overall else len(grouping.names) + 1
+    scores = 1 if len(grouping.names) == 1 else len(grouping.names) + 1
     decimals = 0 if isinstance(policy, Rounding) and policy.step_pp >= 1 else layout.rules.precision
     precision = "Full precision was tested; show scores as you do now."
     evalai, codabench = [f"max_submissions: {lifespan}"], [f"max_submissions: {lifespan}"]
@@ -28,17 +44,16 @@ def what_to_set(policy: Policy, layout: Layout, lifespan: int) -> dict[str, str]
         codabench.append("hidden: true on every finer column")
     codabench.append("hide_score_output: true")
     cap = (
-        f"{lifespan * scores:,} scores seen over the life of the test set: {lifespan:,} "
-        f"submissions of {scores:,} each. Then replace the reused items."
+        f"{counted(lifespan * scores, 'score')} seen over the life of the test set: "
+        f"{counted(lifespan, 'submission')} of {scores:,} each. Then replace the reused items."
     )
-    shown = (
-        "the overall score alone" if grouping.is_overall else f"{policy.level} and overall scores"
-    )
+    shown = "the overall score alone" if scores == 1 else f"{policy.level} and overall scores"
     program = f"Return {shown}."
     if not isinstance(policy, Plain):
-        program += f" Pass every submission through false_progress.Leaderboard({policy!r}, tasks)."
+        call = f"false_progress.Leaderboard({', '.join(_arguments(policy, layout))})"
+        program += f" Pass every submission through {call}."
     if not lifespan:
-        return {"Lifetime cap": "No cap helps: the first submission already exceeds a tolerance."}
+        return {"Lifetime cap": "None can be given: it was not shown to hold for one submission."}
     return {
         "Lifetime cap": cap,
         "Precision": precision,

@@ -6,16 +6,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from false_progress.adapter.profiles import Profiles
 from false_progress.adapter.router import Router
 from false_progress.adapter.run import AttackResult
-from false_progress.arithmetic import comparable, exceeds, ranks
+from false_progress.arithmetic import Floats, comparable, exceeds, ranks
 from false_progress.attack.routes import Single
+from false_progress.errors import InputError
 from false_progress.report.adapters import level, private_scores
 from false_progress.report.analysis import Analysis, provenance
 from false_progress.report.request import Request
 from false_progress.report.verdict import submissions
 from false_progress.studies.metrics import harm
 from false_progress.web.wording import number
+
+_ROUNDING_PP = 0.5
 
 
 def analyse(
@@ -50,9 +54,7 @@ def analyse(
         "regret_pp": 100 * (heldout[:-1].max() - heldout[-1]),
     }
     metrics = {name: float(value) for name, value in measured.items()}
-    name = (
-        type(adapter).__module__.rpartition(".")[2] if not inputs else Path(next(iter(inputs))).stem
-    )
+    name = Path(next(iter(inputs), "adapter")).stem
     summary = pd.DataFrame(
         {
             "benchmark": name,
@@ -86,13 +88,33 @@ def analyse(
         "policy": level(profiles),
         "released_scores": len(profiles.released),
         "coverage": {"models": len(models), "tasks": len(profiles.tasks)},
-        "warnings": [],
+        "warnings": _compare_with_public(profiles, reused[:-1], heldout[:-1], transcript),
         "winners_curse_pp": float(100 * (reused[before] - heldout[before])),
         "leaderboard": board.sort_values("rank", kind="stable").to_dict("records"),
         "trials": 1,
         **provenance(request, inputs),
     }
     return Analysis(findings, {"summary.csv": summary})
+
+
+def _compare_with_public(
+    profiles: Profiles, reused: Floats, heldout: Floats, transcript: Path
+) -> list[str]:
+    """The reused scores from `score()` should be the ones that the board shows."""
+    public = profiles._listing().merit
+    off, swapped = (100 * float(np.abs(side - public).mean()) for side in (reused, heldout))
+    if off > 4 * swapped + 1e-6:
+        raise InputError(
+            "score() must return (reused, held out), but its second number is the one that "
+            f"matches the public scores. Swap them and run again; {transcript} has every answer."
+        )
+    if off <= _ROUNDING_PP:
+        return []
+    shown = "mean released score" if profiles.overall is None else "overall score"
+    return [
+        f"The reused scores from score() differ from a model's public {shown} by {off:.1f} pp on "
+        "average. Unless the board blurs or weights its scores, the adapter is scoring other items."
+    ]
 
 
 def _verdict(metrics: dict[str, float], attack: str, request: Request) -> dict[str, Any]:

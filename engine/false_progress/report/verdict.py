@@ -38,7 +38,10 @@ def judge(
         f"{tolerances.loss_pp:g} pp of selection loss and "
         f"{tolerances.inflation_pp:g} pp of inflation"
     )
+    # A rule that is seldom eligible can raise a doubt, but cannot settle it.
+    trusted = rows[rows["trials"] >= min(FEWEST_TRIALS, trials)]
     wanted = submissions(budget)
+    first_failure = submissions(min(rows.loc[rows["fails"], "submissions"], default=budget))
     if reused_items < FEWEST_REUSED_ITEMS or trials < FEWEST_TRIALS:
         status, headline = "too_little_data", "Too little data for a verdict."
         detail = (
@@ -53,7 +56,7 @@ def judge(
         headline = f"{feedback.capitalize()} feedback held against these attacks for {wanted}."
         attacks_run = listing(rows["attack"].unique())
         detail = f"Under {attacks_run}, the harm stayed within {limits}. Other attacks may do more."
-    elif exceeds(rows["low"], rows["limit"]).any():
+    elif exceeds(trusted["low"], trusted["limit"]).any():
         status = "exceeded"
         headline = f"With {feedback} feedback, " + (
             f"this leaderboard lasts {submissions(lasts)}, not {budget:,}."
@@ -62,16 +65,16 @@ def judge(
         )
         detail = (
             f"The tolerances are {limits}. The first attack whose interval exceeds one is "
-            f"{limited_by}, at {submissions(rows.loc[rows['fails'], 'submissions'].min())}."
+            f"{limited_by}, at {first_failure}."
         )
     else:
         status = "undecided"
         headline = f"Too little data to tell whether {feedback} feedback lasts {wanted}."
         detail = (
-            f"The harm is close to the tolerances, {limits}, and its intervals exceed them "
-            f"beyond {submissions(lasts)}. More trials would narrow them."
+            f"The tolerances are {limits}. At {first_failure}, an interval for {limited_by} "
+            "reaches past one, but there are too few eligible trials to be sure. Run more."
         )
-    worst = [rows[rows["metric"] == metric].nlargest(1, "mean").iloc[0] for metric in _HARMS]
+    worst = [trusted[trusted["metric"] == metric].nlargest(1, "mean").iloc[0] for metric in _HARMS]
     harms = [
         f"Under {row['attack']} with {submissions(row['submissions'])}, "
         f"{_HARMS[row['metric']].format(_figure(row))}."

@@ -7,15 +7,44 @@ from typing import Any
 import pandas as pd
 
 from false_progress.web.measures import MEASURES, Measure
-from false_progress.web.report.blocks import Block, Bullets, Table, Text
+from false_progress.web.report.blocks import Block, Bullets, Callout, Table, Text
 
 _KINDS = {
-    "rounding": "rounding:S rounds every score to S pp",
-    "noise": "noise:S adds Gaussian noise of S pp",
-    "ladder": "ladder:Z shows a score only if it beats the leader by Z paired standard errors",
-    "split": "split:Z gives task scores from half the items, and ranks by a ladder on the rest",
-    "stair": "stair:Z is a ladder whose step is at least Z standard errors of the leader’s score",
+    "rounding": "rounds every score to {} pp",
+    "noise": "adds Gaussian noise of {} pp to every score",
+    "ladder": "shows an overall score only if it beats the leader’s by {} paired standard errors",
+    "split": "gives task scores from half of the items, and ranks by ladder:{} on the rest",
+    "stair": "shows an overall score only if it beats the leader’s by {} standard errors, paired "
+    "or of the leader’s own score, whichever is larger",
 }
+_ATTACKS = (
+    "best_per_task sends each task or category to the model that scored best on it. best_of_k "
+    "submits random mixes of the leaders, and the luckiest counts. hill_climb changes a few routes "
+    "at a time, and keeps what takes the lead. downgrade is the task-linear attack between the "
+    "leader and a much weaker model. Each is tuned against the policy on separate trials."
+)
+
+
+def _describe(policy: str) -> str:
+    kind, setting, *level = policy.split(":")
+    alone = ", and releases only the overall score" if level == ["aggregate"] else ""
+    return f"{policy} {_KINDS[kind].format(setting)}{alone}."
+
+
+def callout(findings: dict[str, Any]) -> Callout:
+    """The recommendation in brief."""
+    recommendation = findings["recommendation"]
+    details = list(recommendation["details"])
+    if recommendation["policy"].split(":")[0] in _KINDS:
+        details.append(_describe(recommendation["policy"]))
+    if not recommendation["meets"]:
+        needed = findings["items_needed"][-1]
+        details.append(
+            f"More data would do too: {'at least' if needed['at_least'] else 'roughly'} "
+            f"{needed['reused_items']:,} reused items, in place of "
+            f"{findings['coverage']['reused_items']:,}, with only overall scores released."
+        )
+    return Callout(recommendation["headline"], details)
 
 
 def sections(findings: dict[str, Any], summary: pd.DataFrame) -> Iterator[Block]:
@@ -26,7 +55,14 @@ def sections(findings: dict[str, Any], summary: pd.DataFrame) -> Iterator[Block]
         )
         return
     defence = summary[summary["study"] == "defence"]
+    if "win_rate" in findings["leaderboard"][0]:
+        yield Text(
+            "The charts above rank by mean win rate, as your board does. The five attacks, the "
+            "policies and the recommendation below rank by overall score, which a ladder needs. "
+            "The verdict takes the worse of the two."
+        )
     yield _attacks(defence, findings["policy"], findings["budget"])
+    yield Text(_ATTACKS, "byline")
     yield Text("How long each policy lasts", "heading")
     yield Text(
         "A lifespan is the largest tested budget up to which every attack stays within the "
@@ -36,18 +72,15 @@ def sections(findings: dict[str, Any], summary: pd.DataFrame) -> Iterator[Block]
         "flatters that row; the recommendation does not have that fault."
     )
     yield _lifespans(findings["lifespan"], defence)
-    kinds = {row["policy"].split(":")[0] for row in findings["lifespan"]}
-    described = [text for kind, text in _KINDS.items() if kind in kinds]
-    yield Text(
-        "; ".join(described) + ". With :aggregate, only the overall score is released.", "byline"
-    )
+    described = " ".join(_describe(f"{kind}:N") for kind in _KINDS)
+    yield Text(f"{described} With :aggregate, only the overall score is released.", "byline")
     if recommendation := findings["recommendation"]:
         yield Text("What to set", "heading")
         settings = list(recommendation["settings"].items())
         yield Table(f"For {recommendation['policy']}", ["Subject", "Setting"], settings)
         yield Text("Leaks to close", "subheading")
         yield Bullets(recommendation["leaks"])
-    if findings["verdict"]["status"] != "held":
+    if findings["verdict"]["status"] != "held" or not (recommendation or {}).get("meets"):
         yield from _more_data(findings)
 
 

@@ -50,9 +50,9 @@ def _opening(findings: Findings) -> Iterator[Block]:
         yield Text("Synthetic benchmark: its models and scores are made up.", "byline")
     yield Callout(verdict["headline"], verdict["details"])
     if findings["warnings"]:
-        yield Callout("Warning: check how the files were read.", findings["warnings"])
-    if recommendation := findings.get("recommendation"):
-        yield Callout(recommendation["headline"], recommendation["details"])
+        yield Callout("Warning: check that this is your leaderboard.", findings["warnings"])
+    if findings.get("recommendation"):
+        yield advice.callout(findings)
     yield Text("Feedback policy", "heading")
     yield Text(
         f"The present policy is {findings['policy']}. {_POLICIES[findings['policy']]}, "
@@ -186,9 +186,10 @@ def _provenance(findings: Findings) -> Iterator[Block]:
             else f"The first {len(shown)} input files; report.json has all"
         )
         yield Table(caption, ["File", "SHA-256"], shown, folded=len(shown) > 5)
+    scope = "Intervals describe random splits and routers on these items, not fresh data. "
     yield Text(
-        "Intervals describe random splits and routers on these items, not fresh data. The attack "
-        "and its metrics are those of Allouah, Duchi and Koyejo (2026); false-progress is an "
-        "independent implementation.",
+        f"{scope * (findings['kind'] != 'single_run')}The task-linear attack and its metrics are "
+        "those of Allouah, Duchi and Koyejo (2026); false-progress is an independent "
+        "implementation.",
         "byline",
     )

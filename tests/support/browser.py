@@ -42,7 +42,7 @@ def watched_page(browser, within, **options):
         allowed = (within, "blob:", "data:")
         page.on("request", lambda r: r.url.startswith(allowed) or problems.append(r.url))
         yield page
-    assert problems == []
+    assert not problems, problems
 
 
 def axe_violations(page):

@@ -39,6 +39,13 @@ def browser():
         yield launched
 
 
+@pytest.fixture(scope="module")
+def sub_path(site):
+    """The site's address on a server that outlives the pages, which may still be loading icons."""
+    with serving(site.parent, port=0) as address:
+        yield f"{address}{quote(site.name)}/"
+
+
 @pytest.fixture
 def visit(browser, site):
     with ExitStack() as stack:
@@ -186,24 +193,25 @@ def test_the_walkthrough_steps_and_follows_the_address(visit):
     expect(page.locator(".step:visible")).to_have_count(6)
 
 
-def test_the_explorer_keeps_its_choice_in_the_address_under_a_sub_path(visit, site, swe, tmp_path):
-    with serving(site.parent, port=0) as address:
-        page = visit("explorer.html", base=f"{address}{quote(site.name)}/")
-        page.get_by_label("Metric").select_option("false_winner")
-        page.get_by_label("Endpoint rule").select_option("non_leading")
-        page.get_by_role("checkbox", name=CATALOG["helm_lite"].title).uncheck()
-        page.reload()
-        expected = swe("false_winner", 128, "non_leading")
-        expect(page.locator(".chart table")).to_contain_text(f"{100 * expected:.1f}%")
-        expect(page.locator(".chart table")).not_to_contain_text("HELM")
-        expect(page.locator(".plot .wide")).to_contain_text("False winners (%)")
-        assert axe_violations(page) == {}
-        for kind in ("CSV", "SVG"):
-            with page.expect_download() as download:
-                page.get_by_role("link", name=kind, exact=True).click()
-            download.value.save_as(tmp_path / kind)
-        page.go_back()
-        expect(page.locator(".chart table")).to_contain_text("HELM")
+def test_the_explorer_keeps_its_choice_in_the_address_under_a_sub_path(
+    visit, sub_path, swe, tmp_path
+):
+    page = visit("explorer.html", base=sub_path)
+    page.get_by_label("Metric").select_option("false_winner")
+    page.get_by_label("Endpoint rule").select_option("non_leading")
+    page.get_by_role("checkbox", name=CATALOG["helm_lite"].title).uncheck()
+    page.reload()
+    expected = swe("false_winner", 128, "non_leading")
+    expect(page.locator(".chart table")).to_contain_text(f"{100 * expected:.1f}%")
+    expect(page.locator(".chart table")).not_to_contain_text("HELM")
+    expect(page.locator(".plot .wide")).to_contain_text("False winners (%)")
+    assert axe_violations(page) == {}
+    for kind in ("CSV", "SVG"):
+        with page.expect_download() as download:
+            page.get_by_role("link", name=kind, exact=True).click()
+        download.value.save_as(tmp_path / kind)
+    page.go_back()
+    expect(page.locator(".chart table")).to_contain_text("HELM")
     rows = pd.read_csv(tmp_path / "CSV").set_index(["series", "submissions"])
     assert rows["mean"][SWE, 128] == pytest.approx(expected)
     assert SWE in "".join(ElementTree.parse(tmp_path / "SVG").getroot().itertext())

@@ -15,6 +15,13 @@ PATIENCE = 32
 BLEND_PATIENCE = 16
 
 
+def _patience(tactics: Tactics, failures: int, partners: int) -> int:
+    """Once every partner has had a turn in vain, turns grow with the run of failures."""
+    if tactics.blend:
+        return BLEND_PATIENCE
+    return failures if failures >= PATIENCE * partners else PATIENCE
+
+
 def _partners(listing: Listing, coins: Coins, tactics: Tactics) -> Iterator[Route]:
     if tactics.gap_pp is not None:  # Never flip back: the weak model's share is the harm.
         return repeat(Single(listing.trailing_by(tactics.gap_pp)))
@@ -28,13 +35,14 @@ def _partners(listing: Listing, coins: Coins, tactics: Tactics) -> Iterator[Rout
 def run(board: Board, budgets: Sequence[int], coins: Coins, tactics: Tactics) -> list[Ending]:
     leader = Single(board.listing.order[0])
     turns, lottery = _partners(board.listing, coins, tactics), Lottery(coins, tactics.halvings)
-    patience = BLEND_PATIENCE if tactics.blend else PATIENCE
+    partners = tactics.rivals if tactics.gap_pp is None else 1
     kept: list[Route] = [leader]
     kept_after, spent = [0], 0
     while spent < budgets[-1]:
         partner = next(turns)
         if partner == kept[-1]:
             continue
+        patience = _patience(tactics, spent - kept_after[-1], partners)
         flips = Flips(kept[-1], partner, lottery, range(spent, min(spent + patience, budgets[-1])))
         success = board.submit_until_lead(flips)
         spent += len(flips) if success is None else success + 1

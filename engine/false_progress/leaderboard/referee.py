@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from false_progress.arithmetic import Floats, comparable, round_to_step
+from false_progress.arithmetic import Floats, just_above, round_to_step
 from false_progress.leaderboard.entries import Entries
 from false_progress.leaderboard.noise import NoiseSource
 from false_progress.leaderboard.policies import Policy
 from false_progress.leaderboard.scoring import Layout
+
+_TIE = 5e-11
+"""An entry that meets a margin to ten decimals has met it."""
 
 
 class Incumbent(NamedTuple):
@@ -51,12 +54,12 @@ class Referee:
         self, leader: Incumbent, entries: Entries, shown: Floats, start: int = 0
     ) -> int | None:
         """The first entry from `start` on that would unseat the leader. A tie does not."""
-        ahead = comparable(shown[start:]) > comparable(leader.shown)
-        if not ahead.any():
+        ahead = shown[start:] >= just_above(leader.shown)
+        if not np.count_nonzero(ahead):
             return None
         if leader.outcomes is not None:
             margins = self.policy._margins(entries, leader.outcomes)[start:]
-            ahead &= comparable(shown[start:] - leader.shown - margins) >= 0
+            ahead &= shown[start:] - margins >= leader.shown - _TIE
         first = int(ahead.argmax())
         return start + first if ahead[first] else None
 

@@ -17,8 +17,9 @@ class Duel(NamedTuple):
     policy: Policy
 
 
-Plan = Mapping[Duel, Mapping[Tactics, Sequence[int]]]
-"""For each duel, the tactics to use and the rising budgets to use each one for."""
+Uses = Mapping[Tactics, Sequence[int]]
+"""The tactics to use, each with the rising budgets to use it for."""
+Plan = Mapping[Duel, Uses]
 
 
 class Leader(NamedTuple):

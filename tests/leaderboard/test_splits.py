@@ -56,3 +56,13 @@ def test_halves_divide_each_task_unless_it_has_one_key():
     assert np.bincount(tasks[first]).tolist() == [4, 2, 2]
     assert np.bincount(tasks[second]).tolist() == [4, 3, 2]
     assert set(tasks[first & second]) == {2}
+
+
+@pytest.mark.parametrize(("keys", "tasks", "allowed"), [(3000, 200, 0), (300, 10, 15)])
+def test_many_prompts_shared_across_tasks_still_split_near_the_count(keys, tasks, allowed):
+    key = np.random.default_rng(0).integers(keys, size=2000)
+    task = np.repeat(np.arange(tasks), 2000 // tasks)
+    tangled = splitter(key, task)
+    reused = tangled.draw(Coins(0))
+    assert not set(key[reused]) & set(key[~reused])
+    assert np.abs(np.bincount(task, ~reused) - tangled.targets).sum() <= allowed

@@ -14,6 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import dense
@@ -61,22 +63,28 @@ def timed(function, *arguments):
 
 
 def kernel(folder):
-    def fast(number):
-        return main.measure(lab.arena.trial(number), ["top5"], main.BUDGETS)[0]
+    """Each way runs ten trials in a row, as a study would; the median of five rounds counts."""
+    experiment = partial(main.measure, rules=["top5"], budgets=main.BUDGETS)
 
-    def all_signs(trial):
-        return [Lottery(trial.coins()).page(lab.arena.codes, page) for page in range(2048 // PAGE)]
+    def in_dense(trials, records):
+        for trial in trials:
+            record = records[records["trial"] == trial.number]
+            pair = record[["endpoint_a", "endpoint_b"]].iloc[0]
+            finals, probes = dense.final_scores(trial, pair, main.BUDGETS)
+            np.testing.assert_allclose(finals, record[["router_reused", "router_heldout"]].T)
+            np.testing.assert_allclose(probes[1], record["best_probe_heldout"].iloc[-1])
+
+    def only_signs(trials):
+        for trial, page in product(trials, range(2048 // PAGE)):
+            Lottery(trial.coins()).page(lab.arena.codes, page)
 
     times = []
-    with Lab(load_snapshot("openllm_v2"), trials=1, seed=0) as lab:
-        for number in range(21):
-            ours, record = timed(fast, number)
-            trial, pair = lab.arena.trial(number), (record["endpoint_a"], record["endpoint_b"])
-            plain, (finals, probes) = timed(dense.final_scores, trial, pair, main.BUDGETS)
-            np.testing.assert_allclose(finals, [record["router_reused"], record["router_heldout"]])
-            np.testing.assert_allclose(probes[1], record["best_probe_heldout"][-1])
-            times.append((ours, plain, timed(all_signs, trial)[0]))
-    ours, plain, signs = 1000 * np.median(times, axis=0)
+    with Lab(load_snapshot("openllm_v2"), trials=50, seed=0) as lab:
+        for numbers in (range(first, first + 10) for first in range(0, 50, 10)):
+            ours, records = timed(lab.run, "", experiment, numbers)
+            trials = list(map(lab.arena.trial, numbers))
+            times.append((ours, timed(in_dense, trials, records)[0], timed(only_signs, trials)[0]))
+    ours, plain, signs = 1000 * np.median(times, axis=0) / 10
     figures = f"{plain / ours:.0f} times faster ({ours:.1f} ms against {plain:.0f} ms)"
     yield "A top5 trial on openllm_v2, against dense NumPy", figures, "30 times", plain / ours >= 30
     yield "The same, against its signs alone", f"{ours / signs:.1f} times as long", "", None
@@ -156,9 +164,7 @@ if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
         sys.exit(f"Choose from {', '.join(BENCHMARKS)}, not {', '.join(unknown)}.")
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    print(
-        f"Two cores, Python {platform.python_version()}, NumPy {np.__version__}"
-    )
+    print(f"Two cores, Python {platform.python_version()}, NumPy {np.__version__}")
     for name in sys.argv[1:] or BENCHMARKS:
         with tempfile.TemporaryDirectory() as scratch:
             for work, figures, target, met in BENCHMARKS[name](Path(scratch)):

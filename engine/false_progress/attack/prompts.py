@@ -14,7 +14,7 @@ from false_progress.coins import Coins, Words
 PAGE = 512
 """Draws made at a time; a multiple of 64."""
 TILE = 65_536
-"""Coins converted to floats at a time: few enough to stay in the processor's cache."""
+"""Coins converted to doubles at a time: few enough to stay in the processor's cache."""
 _KEPT_BYTES = 2**23
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0, bitorder="little").astype(float)
 
@@ -89,20 +89,19 @@ class Prompts:
             live = int(np.searchsorted(counts, start, side="right"))
             whole, spare = np.divmod(np.minimum(counts[live:] - start, PAGE), 8)
             width = int(whole[-1] + (spare[-1] > 0))
-            padded, on_page = (
-                np.zeros((len(weights), 8 * width)),
-                weights[:, start:][:, : 8 * width],
-            )
-            padded[:, : on_page.shape[1]] = on_page
+            padded = np.zeros((len(weights), 8 * width))
+            padded[:, : weights.shape[1] - start] = weights[:, start : start + 8 * width]
             tables = (padded.reshape(-1, 8) @ _BITS).ravel()
             table_of_prompt, table_of_byte = 256 * width * groups, 256 * np.arange(width)
             packed = self._page(lottery, start // PAGE)[:, :width]
             in_full = np.less.outer(np.arange(width), whole).astype(np.float64)
             for top in range(0, len(self), height := max(TILE // 2 // width, 1)):
                 rows = slice(top, top + height)
-                places = packed[rows] + table_of_byte
-                places += table_of_prompt[rows, None]
-                sums[rows, live:] += tables.take(places, mode="clip") @ in_full
+                own = table_of_prompt[rows]
+                one_group = (own == own[0]).all()
+                places = packed[rows].astype(np.intp)
+                places += table_of_byte + (own[0] if one_group else own[:, None])
+                sums[rows, live:] += tables.take(places, mode="wrap") @ in_full
             cut = np.flatnonzero(spare)  # These counts end within a byte.
             places = (packed[:, whole[cut]] & (1 << spare[cut]) - 1) + table_of_byte[whole[cut]]
             sums[:, live + cut] += tables.take(places + table_of_prompt[:, None])
@@ -127,7 +126,8 @@ class Prompts:
             packed = self._page(lottery, page)[:, low // 8 : -(-high // 8)]
             columns = slice(offset + low - draws.start, offset + high - draws.start)
             wanted = slice(low % 8, low % 8 + high - low)
-            for rows, parts in self._cut(max(TILE >> max(high - low - 1, 31).bit_length(), 1)):
+            height = 8 * TILE // dtype.itemsize >> max(high - low - 1, 31).bit_length()
+            for rows, parts in self._cut(max(height, 1)):
                 bits = np.unpackbits(packed[rows], bitorder="little")
                 tile = bits.reshape(-1, 8 * packed.shape[1])[:, wanted].astype(dtype)
                 yield rows, parts, columns, tile

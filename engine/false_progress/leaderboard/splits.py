@@ -8,6 +8,8 @@ from false_progress.arithmetic import Bools, Floats, Ints
 from false_progress.coins import Coins, Words
 from false_progress.errors import InputError
 
+_MOST_SHAPES_ACROSS_TASKS = 100
+
 
 def _places(groups: Ints, codes: Words, coins: Coins) -> Ints:
     """Each key's place in a random order of its group."""
@@ -57,6 +59,7 @@ class Splitter:
         shapes: dict[tuple[int, ...], int] = {(task,): task for task in range(len(names))}
         for key, members in sorted(tasks_of_key.items()):
             self._shape_of_key[key] = shapes.setdefault(tuple(sorted(members)), len(shapes))
+        self._tangled = sum(shape[0] != shape[-1] for shape in shapes) > _MOST_SHAPES_ACROSS_TASKS
         self._keys_of_shape = np.bincount(self._shape_of_key, minlength=len(shapes))
         self._entries = np.array([(task, i) for shape, i in shapes.items() for task in shape]).T
 
@@ -76,23 +79,55 @@ class Splitter:
         luck = coins.derive("shapes").uniforms(np.arange(shapes, dtype=np.uint64), 2).T
         quotas: Floats = np.floor(self._share * self._keys_of_shape + luck[0])
         quotas[:tasks] = 0
+        self._descend(quotas, luck[1])
         shortfall = self.targets - self._held_out(quotas)
         quotas[:tasks] = np.clip(shortfall, 0, self._keys_of_shape[:tasks])
         held = self._held_out(quotas)
         miss = np.abs(held - self.targets).sum()
-        if ((held > 0) & (held < self._sizes)).all() and (miss == 0 or miss == self._least_miss):
+        if ((held > 0) & (held < self._sizes)).all() and (miss == 0 or miss <= self._least_miss):
             return quotas
         # Random costs, so that no key is always the one to move.
         return self._repair(quotas, 1 + luck[1], self._least_miss)
 
+    def _descend(self, quotas: Floats, luck: Floats) -> None:
+        """Move shared keys across the split one by one, until lone items can fill every task."""
+        task, shape, items = self._cells
+        lone = self._keys_of_shape[: len(self._names)]
+        movable = np.arange(len(quotas)) >= len(lone)
+
+        def miss(shortfall: Floats) -> Floats:
+            return np.abs(shortfall - np.clip(shortfall, 0, lone[task]))
+
+        while miss(shortfall := (self.targets - self._held_out(quotas))[task]).any():
+            gains = np.array(
+                [
+                    np.bincount(shape, miss(shortfall) - miss(shortfall - step * items)) * possible
+                    for step, possible in ((1, quotas < self._keys_of_shape), (-1, quotas > 0))
+                ]
+            )
+            removes, moved = np.unravel_index((gains * movable + luck / 2).argmax(), gains.shape)
+            if gains[removes, moved] * movable[moved] <= 0:
+                return
+            quotas[moved] += -1 if removes else 1
+
+    @cached_property
+    def _cells(self) -> Ints:
+        """Each task and shape that meet, and how many of the shape's items are in the task."""
+        return np.vstack(np.unique(self._entries, axis=1, return_counts=True))
+
     @cached_property
     def _least_miss(self) -> float:
-        """The fewest items by which any valid split misses the targets."""
+        """The fewest items by which any valid split misses the targets.
+
+        Where very many shapes tie tasks together, proving that takes too long, and any will do.
+        """
+        if self._tangled:
+            return np.inf
         nothing = np.zeros(len(self._keys_of_shape))
         return float(np.abs(self._held_out(self._repair(nothing, nothing)) - self.targets).sum())
 
     def _repair(self, quotas: Floats, costs: Floats, allowed_miss: float = np.inf) -> Floats:
-        """The cheapest valid change to `quotas` within `allowed_miss`, or with the least miss."""
+        """The cheapest valid change within `allowed_miss`; with no costs, the nearest one."""
         from scipy import optimize, sparse  # Slow to import, and needed only for duplicates.
 
         tasks, shapes = len(self._names), len(quotas)
@@ -103,7 +138,7 @@ class Splitter:
         balance = sparse.hstack([members, -members, -unit, unit])
         miss = np.repeat([0.0, 1.0], [2 * shapes, 2 * tasks])
         solution = optimize.milp(
-            np.concatenate([costs, costs, np.full(2 * tasks, float(np.isinf(allowed_miss)))]),
+            np.concatenate([costs, costs, np.full(2 * tasks, float(not costs.any()))]),
             integrality=1 - miss,
             bounds=optimize.Bounds(
                 0, np.concatenate([self._keys_of_shape - quotas, quotas, *[self._sizes] * 2])

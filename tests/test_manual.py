@@ -3,9 +3,13 @@
 import re
 import shlex
 import sys
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
+from false_progress import limits
+from false_progress.bundle.load import find_bundles, load_bundle
 from false_progress.cli import main
 from false_progress.resources import resource
 
@@ -34,3 +38,36 @@ def test_the_examples_run(page, written, tmp_path, monkeypatch):
             program, *arguments = shlex.split(code)
             assert (program, main(arguments)) == ("false-progress", 0), code
     assert all((tmp_path / file).is_file() for file in written)
+
+
+def test_the_readme_repeats_the_bundles_figures():
+    bundles = [load_bundle(folder) for folder in find_bundles(resource("results"))]
+    summary = pd.concat(bundle.table("summary.csv") for bundle in bundles).query(
+        "submissions == 128"
+    )
+    main_study = summary.query("study == 'main' and endpoints == 'top5'").groupby("metric")["mean"]
+    inflation, loss = (
+        main_study.get_group(f"{name}_pp") for name in ("inflation", "selection_loss")
+    )
+    downgrade = summary.query(
+        "attack == 'downgrade' and policy == 'task' and metric == 'selection_loss_pp'"
+    )["mean"]
+    plain, met = [], 0
+    for table in (bundle.table("lifespan.csv").set_index("policy") for bundle in bundles):
+        plain.append(table["lifespan"]["task"])
+        ladders = table[table.index.str.match("ladder|stair") & (table["honest_cost_high"] < 0.5)]
+        met += (ladders["lifespan"] >= max(10 * plain[-1], 32)).any()
+    readme = " ".join((Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8").split())
+    for claim in (
+        f"inflated by {inflation.min():.1f} to {inflation.max():.1f} percentage points",
+        f"between {-loss.min():.1f} pp better and {loss.max():.1f} pp worse",
+        f"{downgrade.min():.1f} to {downgrade.max():.1f} pp of loss",
+        f"at most {max(plain)} hostile submissions. On {met} of the {len(bundles)} snapshots",
+    ):
+        assert claim in readme
+
+
+def test_the_stated_limits_are_the_real_ones():
+    text = (resource("content") / "performance.md").read_text(encoding="utf-8")
+    for name in ("Budget", "Trials", "Jobs"):
+        assert f"| {name} | {getattr(limits, f'MAX_{name.upper()}'):,} |" in text

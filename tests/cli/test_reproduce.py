@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -50,7 +51,10 @@ def test_the_options_list_every_study_and_every_committed_bundle():
 def test_a_stopped_run_leaves_no_bundle_and_no_worker(interrupt, tmp_path):
     options = ["--trials", "5000", "--jobs", "2", "--output", str(tmp_path / "out")]
     command = [sys.executable, "-m", "false_progress", *SHIPPED, *options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # Background jobs don't.
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, start_new_session=True, preexec_fn=heed_ctrl_c
+    ) as process:
         seen = b""
         while b"main study" not in seen:
             seen += process.stderr.read1() or pytest.fail(seen.decode())

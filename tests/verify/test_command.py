@@ -1,10 +1,12 @@
 import shutil
+from unittest import mock
 
 import pytest
 
 from false_progress.cli import main
 from false_progress.errors import InputError
 from false_progress.leaderboard.policies import Plain
+from false_progress.leaderboard.trial import Trial
 from false_progress.snapshots import download
 from false_progress.verify import inputs
 from support.bundles import (
@@ -112,9 +114,9 @@ def test_another_trial_count_compares_the_shared_records(science, trials, verify
     assert code == 0
     assert f"records of the first {min(trials, 3)} trials" in output
     assert "summaries and tables were not compared" in output
-    records = read_table(folder, "variance.parquet")
-    row = records["router_selected"].argmax()
-    write_table(folder, "variance.parquet", nudged(records, "router_reused", row))
+    coins = Trial.coins  # Other probes give a bundle that is wrong, yet agrees with itself.
+    with mock.patch.object(Trial, "coins", lambda trial, purpose="other": coins(trial, purpose)):
+        folder = make_bundle(tmp_path / "other", trials=trials, studies=["main"])
     code, output = verify_command(science, "--run", folder)
     assert code == 1
     assert f"going by {science}" in output

@@ -1,25 +1,18 @@
-"""Running a function on many trials, in one process or several, and gathering its records."""
+"""Running a function on many trials, and gathering its records."""
 
-import multiprocessing
-import os
-import signal
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from false_progress import limits
-from false_progress.errors import FalseProgressError
 from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.leaderboard.trial import Arena, Trial
 from false_progress.studies.intervals import summarise
+from false_progress.studies.workers import Workers, one_thread
 
 Block = Mapping[str, Any]
 """Some records, by column: arrays of one length, and scalars that hold for every row."""
@@ -57,15 +50,12 @@ class Lab:
         self._jobs = limits.whole_number("jobs", jobs, 1, limits.MAX_JOBS)
         self.arena = Arena(snapshot, self.seed)
         self._progress = progress or (lambda stage, done, total: None)
-        self._workers: ProcessPoolExecutor | None = None
+        self._workers = Workers(self.arena, jobs=1)
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
-        self._stack.enter_context(threadpool_limits(1))
-        if self._jobs > 1:
-            context = multiprocessing.get_context("spawn")
-            self._workers = ProcessPoolExecutor(self._jobs, context, _start_worker, (self.arena,))
-            self._stack.callback(self._workers.shutdown, cancel_futures=True)
+        self._stack.enter_context(one_thread())
+        self._workers = self._stack.enter_context(closing(Workers(self.arena, self._jobs)))
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -78,29 +68,18 @@ class Lab:
         chunks = [numbers[start : start + size] for start in range(0, len(numbers), size)]
         frames, done = [], 0
         self._progress(stage, done, len(numbers))
-        for chunk, frame in zip(chunks, self._map(experiment, chunks), strict=True):
+        results = self._workers.map(partial(_run_chunk, experiment), chunks)
+        for chunk, frame in zip(chunks, results, strict=True):
             frames.append(frame)
             done += len(chunk)
             self._progress(stage, done, len(numbers))
         return pd.concat(frames, ignore_index=True)
 
-    def _map(self, experiment: Experiment, chunks: list[range]) -> Iterator[pd.DataFrame]:
-        if self._workers is None:
-            yield from map(partial(_run_chunk, self.arena, experiment), chunks)
-            return
-        try:
-            yield from self._workers.map(partial(_run_in_worker, experiment), chunks)
-        except BrokenProcessPool as error:
-            raise FalseProgressError(
-                "A worker process died, perhaps for lack of memory; try fewer jobs. In a script, "
-                'several jobs also need an `if __name__ == "__main__":` guard.'
-            ) from error
-
     def summarise(self, records: pd.DataFrame, study: str, metrics: Sequence[str]) -> pd.DataFrame:
         return summarise(records, study, metrics, self.seed)
 
 
-def _run_chunk(arena: Arena, experiment: Experiment, numbers: range) -> pd.DataFrame:
+def _run_chunk(experiment: Experiment, arena: Arena, numbers: range) -> pd.DataFrame:
     # Freeing one large block teaches glibc to keep freed memory. Otherwise it returns every
     # temporary array to the system, and a fifth of the time goes on page faults.
     np.empty(30 * 2**20, dtype=np.uint8)
@@ -130,24 +109,3 @@ def stack(blocks: Sequence[Block]) -> pd.DataFrame:
                 np.rint(column / GRID) * GRID + 0.0 if column.dtype.kind == "f" else column
             )
     return pd.DataFrame(columns)
-
-
-_worker_arena: Arena
-
-
-def _start_worker(arena: Arena) -> None:
-    global _worker_arena
-    _worker_arena = arena
-    threadpool_limits(1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _run_in_worker(experiment: Experiment, numbers: range) -> pd.DataFrame:
-    return _run_chunk(_worker_arena, experiment, numbers)

@@ -67,7 +67,8 @@ def estimate(
             {
                 "policy": level,
                 "reused_items": math.ceil(needed / digits) * digits if needed != items else items,
-                "at_least": budget > 1 and math.isclose(probes, forecast.PROBES[0]),
+                # No bound: with few items to a task, the truth can be far below this too.
+                "beyond_forecast": budget > 1 and math.isclose(probes, forecast.PROBES[0]),
             }
         )
     return estimates

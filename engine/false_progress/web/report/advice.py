@@ -40,7 +40,7 @@ def callout(findings: dict[str, Any]) -> Callout:
     if not recommendation["meets"]:
         needed = findings["items_needed"][-1]
         details.append(
-            f"More data would do too: {'at least' if needed['at_least'] else 'roughly'} "
+            f"More data would do too: {'very ' * needed['beyond_forecast']}roughly "
             f"{needed['reused_items']:,} reused items, in place of "
             f"{findings['coverage']['reused_items']:,}, with only overall scores released."
         )
@@ -123,9 +123,15 @@ def _more_data(findings: dict[str, Any]) -> Iterator[Block]:
     rows = [
         [
             row["policy"],
-            f"{'at least ' * row['at_least']}{row['reused_items']:,}",
+            f"{'very roughly ' * row['beyond_forecast']}{row['reused_items']:,}",
             f"{row['reused_items'] / now:,.1f}",
         ]
         for row in findings["items_needed"]
     ]
     yield Table("Reused items needed", ["Policy", "Items", "Times the present"], rows, numeric=True)
+    if any(row["beyond_forecast"] for row in findings["items_needed"]):
+        yield Text(
+            "“Very roughly” marks where the forecast’s range ends. That happens with few items to "
+            "a released score, and the true number may be many times smaller or larger.",
+            "byline",
+        )

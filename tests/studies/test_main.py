@@ -121,3 +121,12 @@ def test_budgets_and_score_counts():
 def test_bad_settings_are_refused_by_name(bad):
     with pytest.raises(InputError, match=next(iter(bad))):
         Lab(random_snapshot(), **{"trials": 2, "seed": 0} | bad)
+
+
+def test_of_two_level_models_the_reused_leader_never_stays_first():
+    first = np.tile([1, 0], 45)  # An odd number of reused items, so that no split is a tie.
+    halved = random_snapshot(models=2, sizes=(90,), heldout_share=0.5)
+    snapshot = rebuilt(halved, scores=[first, 1 - first])
+    with Lab(snapshot, trials=20, seed=0) as lab:
+        summary = health.tables(lab, health.genuine_records(lab))["summary.csv"]
+    assert summary.set_index("metric")["mean"]["leader_stays_first"] == 0

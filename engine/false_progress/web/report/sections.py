@@ -114,6 +114,11 @@ def _health(findings: Findings, summary: pd.DataFrame) -> Iterator[Block]:
         for name, measure in _HEALTH.items()
     ]
     yield Table("Its health", ["Measure", "Mean (95% interval)"], rows, numeric=True)
+    yield Text(
+        "Luck on one side of a split is missing from the other. So where the best models are "
+        "level, the leader stays first less often here than it would on new items.",
+        "byline",
+    )
 
 
 def _harm(findings: Findings, summary: pd.DataFrame) -> Iterator[Block]:

@@ -30,6 +30,15 @@ def test_column_alignment_is_a_class():
     assert "style=" not in html
 
 
+def test_only_a_table_of_prose_has_its_cells_labelled_for_phones():
+    head = "| a | `b` | c |\n|---|---|---|\n"
+    html = body(f"{head}| 1 | 2 | 3 |\n\n{head}| 4 | {'word ' * 20}| 5 |\n| 6 | 7 | 8 |")
+    assert html.count("<td>") == 3
+    for column, text in (("a", "4"), ("b", "word"), ("c", "5"), ("a", "6"), ("c", "8")):
+        assert f'<td data-column="{column}">{text}' in html
+    assert "data-column" not in body(f"| a | b | c |\n|---|--:|--:|\n| {'name ' * 20}| 1 | 2 |")
+
+
 @pytest.mark.parametrize(
     ("link", "address"),
     [

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import unescape
+from itertools import cycle, pairwise
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -21,6 +22,7 @@ from false_progress.errors import CheckError
 _CONTAINERS = ("lede", "byline", "note", "callout", "cards", "step")
 _SPECIAL = re.compile(r"""[\\`*_\[\]<>&|$#!"~\n]""")
 _SHORT_FLAG = re.compile("--.{1,26}")
+_PROSE_CELL = 40  # Characters
 _MATHS = LatexToMathML()
 
 
@@ -55,6 +57,7 @@ def convert(text: str, *, allow_html: bool = False) -> Document:
                 child.attrs["href"] = _page_address(str(child.attrs["href"]))
             elif child.type == "code_inline" and _SHORT_FLAG.fullmatch(child.content):
                 child.attrs["class"] = "flag"  # Or a line could break after its dashes
+    _label_prose_cells(tokens)
     html = parser.renderer.render(tokens, parser.options, {})
     html = html.replace("<pre>", '<pre tabindex="0">').replace("<th></th>", "<td></td>")
     return Document(_plain(tokens[1]), html, sections, next(iter(paragraphs), ""))
@@ -95,6 +98,23 @@ def _formula(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> st
         raise CheckError(f"Cannot render the formula {latex.strip()!r}: {error}") from error
     mathml = mathml.replace(' style="', ' data-style="')
     return f'<div class="formula" tabindex="0">{mathml}</div>\n' if block else mathml
+
+
+def _label_prose_cells(tokens: Sequence[Token]) -> None:
+    """Give each cell in a table of prose its column's name, so that a phone can stack the rows."""
+    names: list[str] = []
+    cells: list[tuple[Token, str]] = []
+    for token, inside in pairwise([*tokens, tokens[0]]):
+        if token.type == "th_open":
+            names.append(_plain(inside))
+        elif token.type == "td_open":
+            cells.append((token, _plain(inside)))
+        elif token.type == "table_close":
+            wordy = len(names) > 2 and any(len(text) > _PROSE_CELL for _, text in cells)
+            if wordy and not any(cell.attrs.get("class") == "right" for cell, _ in cells):
+                for (cell, _), name in zip(cells, cycle(names)):
+                    cell.attrs["data-column"] = name
+            names, cells = [], []
 
 
 def _scrolling_table(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:

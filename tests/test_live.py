@@ -53,8 +53,8 @@ def test_a_stair_stops_the_near_copies_that_a_ladder_admits():
         board.submit("leader", solving(50))
         return board.submit("copy", solving(count)).leads
 
-    assert leads(Ladder(1), 51)
-    assert [leads(Stair(1), count) for count in (51, 54, 56)] == [False, False, True]
+    assert leads(Ladder(1), 52)
+    assert [leads(Stair(1), count) for count in (52, 54, 56)] == [False, False, True]
 
 
 def test_split_takes_profiles_and_ranks_from_different_halves():
@@ -107,3 +107,22 @@ def test_labelled_scores_are_matched_by_key_or_refused():
     assert board.submit("m", scores).scores == {"a": 1, "b": 0}
     with pytest.raises(InputError, match="prompt_keys"):
         Leaderboard(Plain(), ["a", "b"]).submit("m", scores)
+
+
+@pytest.mark.parametrize("precision", [None, 2])
+@pytest.mark.parametrize("items", [7, 30, 300])
+def test_one_more_solved_item_never_clears_the_ladder_of_blum_and_hardt(items, precision):
+    for solved in range(items - 2):
+        board = Leaderboard(Ladder(1), ["task"] * items, precision=precision)
+        leads = [board.submit("m", np.arange(items) < solved + more).leads for more in range(3)]
+        assert leads == [True, False, True]
+
+
+def test_the_ladder_is_theirs_on_any_entries():
+    entries = np.random.default_rng(0).random((200, 40)) < np.linspace(0.2, 0.9, 200)[:, None]
+    board, leader = Leaderboard(Ladder(1), ["task"] * 40), None
+    for entry in entries.astype(float):
+        step = 0 if leader is None else np.std(entry - leader, ddof=1) / 40**0.5
+        leads = leader is None or entry.mean() > leader.mean() + step + 1e-12
+        assert board.submit("m", entry).leads == leads
+        leader = entry if leads else leader

@@ -7,33 +7,49 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from false_progress.adapter.profiles import Feedback, Profiles
+    from false_progress.adapter.custom_attack import CustomAttack, PublicBoard
+    from false_progress.adapter.profiles import Profiles
     from false_progress.adapter.router import Router
     from false_progress.adapter.run import AttackResult, run_attack
     from false_progress.adapter.transcript import Transcript
+    from false_progress.api import Report, stress_test
+    from false_progress.attack.board import Feedback
     from false_progress.attack.tactics import Tactics
     from false_progress.errors import FalseProgressError, InputError
-    from false_progress.leaderboard.policies import Ladder, Noise, Plain, Rounding, Split, Stair
+    from false_progress.leaderboard.custom_policy import CustomPolicy, Submission
+    from false_progress.leaderboard.policies import (
+        Guarded,
+        Ladder,
+        Noise,
+        Plain,
+        Rounding,
+        Split,
+        Stair,
+    )
     from false_progress.live import Leaderboard
-    from false_progress.report.api import Report, stress_test
 
 __version__ = "0.1.0"
 
 __all__ = [
     "AttackResult",
+    "CustomAttack",
+    "CustomPolicy",
     "FalseProgressError",
     "Feedback",
+    "Guarded",
     "InputError",
     "Ladder",
     "Leaderboard",
     "Noise",
     "Plain",
     "Profiles",
+    "PublicBoard",
     "Report",
     "Rounding",
     "Router",
     "Split",
     "Stair",
+    "Submission",
     "Tactics",
     "Transcript",
     "run_attack",
@@ -42,15 +58,18 @@ __all__ = [
 
 # Imported on first use, so that `--help` and the attacker's side load nothing that they don't need.
 _HOMES = {
-    "adapter.profiles": ("Feedback", "Profiles"),
+    "adapter.custom_attack": ("CustomAttack", "PublicBoard"),
+    "adapter.profiles": ("Profiles",),
     "adapter.router": ("Router",),
     "adapter.run": ("AttackResult", "run_attack"),
     "adapter.transcript": ("Transcript",),
+    "attack.board": ("Feedback",),
     "attack.tactics": ("Tactics",),
     "errors": ("FalseProgressError", "InputError"),
-    "leaderboard.policies": ("Ladder", "Noise", "Plain", "Rounding", "Split", "Stair"),
+    "leaderboard.custom_policy": ("CustomPolicy", "Submission"),
+    "leaderboard.policies": ("Guarded", "Ladder", "Noise", "Plain", "Rounding", "Split", "Stair"),
     "live": ("Leaderboard",),
-    "report.api": ("Report", "stress_test"),
+    "api": ("Report", "stress_test"),
 }
 
 

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,8 +34,12 @@ def _mix(words: Words) -> Words:
     return words
 
 
-@dataclass(frozen=True)
-class Coins:
+@lru_cache(maxsize=256)
+def _stream(seed: int, trial: int, purpose: str) -> Words:
+    return key_codes([f"{seed}/{trial}/{purpose}"])
+
+
+class Coins(NamedTuple):
     """An endless row of fair coins for every key. Saved routers rely on these exact values."""
 
     seed: int
@@ -44,16 +48,12 @@ class Coins:
 
     def derive(self, purpose: str) -> "Coins":
         """Independent coins for another use."""
-        return replace(self, purpose=f"{self.purpose}/{purpose}")
-
-    @cached_property
-    def _stream(self) -> Words:
-        return key_codes([f"{self.seed}/{self.trial}/{self.purpose}"])
+        return type(self)(self.seed, self.trial, f"{self.purpose}/{purpose}")
 
     def words(self, codes: Words, first: int, count: int) -> Words:
         """Keys × `count` words from word `first` on. Coin t is bit t % 64 of word t // 64."""
         steps = np.arange(first + 1, first + count + 1, dtype=np.uint64) * _GOLDEN_RATIO
-        return _mix(_mix(codes ^ self._stream)[:, None] + steps)
+        return _mix(_mix(codes ^ _stream(*self))[:, None] + steps)
 
     def uniforms(self, codes: Words, count: int = 1) -> Floats:
         """Keys × `count` numbers strictly between 0 and 1."""
@@ -61,3 +61,7 @@ class Coins:
 
     def permutation(self, count: int) -> NDArray[np.intp]:
         return self.words(np.arange(count, dtype=np.uint64), 0, 1)[:, 0].argsort()
+
+    def generator(self) -> np.random.Generator:
+        """The same randomness in NumPy's usual form, for users' own code."""
+        return np.random.default_rng(_stream(*self))

@@ -11,13 +11,14 @@ from false_progress.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-FORMAT_VERSION = 1
+VERSIONS = {"router": 1, "transcript": 2, "leaderboard": 2}
+"""What this release writes. It reads every earlier version too."""
 _MAX_BYTES = 2**30
 
 
 def dumps(kind: str, content: dict[str, Any]) -> str:
     """One line of JSON that names its kind and format version."""
-    header = {"format": f"false-progress {kind}", "format_version": FORMAT_VERSION}
+    header = {"format": f"false-progress {kind}", "format_version": VERSIONS[kind]}
     return json.dumps(header | content, allow_nan=False, default=_plain) + "\n"
 
 
@@ -37,9 +38,10 @@ def parsing(kind: str, text: str | bytes, source: object) -> Iterator[dict[str, 
         content = json.loads(text)
         if not isinstance(content, dict) or content.get("format") != f"false-progress {kind}":
             raise ValueError("it does not say that it is one")
-        if (version := content.get("format_version")) != FORMAT_VERSION:
+        version = content.get("format_version")
+        if type(version) is not int or not 1 <= version <= VERSIONS[kind]:
             raise ValueError(
-                f"it has format version {version!r}, and this release reads {FORMAT_VERSION}"
+                f"it has format version {version!r}, and this release reads up to {VERSIONS[kind]}"
             )
         yield content
     except KeyError as error:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,29 +28,52 @@ def portable_sha256(path: Path) -> str:
     return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
 
 
-def write_text(path: Path, text: str) -> None:
-    """Replace a UTF-8 file in one step: a reader sees the old text or the new, never a part."""
-    draft = path.with_name(f"{PARTIAL}{secrets.token_hex(4)}")
+def draft_beside(path: Path) -> Path:
+    """A hidden name under which to prepare a file or a folder."""
+    return path.with_name(f"{PARTIAL}{secrets.token_hex(4)}")
+
+
+def write_text(path: Path, text: str, *, private: bool = False) -> None:
+    """Replace a UTF-8 file in one step: a reader sees the old text or the new, never a part.
+
+    A link is followed, and a file keeps its permissions. A new `private` one is its owner's alone.
+    """
+    target = Path(os.path.realpath(path))
+    draft = draft_beside(target)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
+            draft.touch(0o600 if private else 0o666, exist_ok=False)
             with draft.open("w", encoding="utf-8", newline="\n") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
                 file.write(text)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
+def require_writable(folder: Path) -> None:
+    """Refuse a folder that could not be written, before the work that would fill it."""
+    try:
+        nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+        with tempfile.TemporaryDirectory(dir=nearest, prefix=PARTIAL):
+            pass
+    except OSError as error:
+        raise InputError(f"Cannot write {folder}: {error.strerror or error}.") from error
+
+
 def require_empty(folder: Path) -> None:
-    """Refuse an output folder that holds something, other than the remains of a killed run."""
+    """Refuse an output folder that cannot be written, or holds more than a killed run left."""
     if folder.exists() and (
         not folder.is_dir() or any(not entry.name.startswith(PARTIAL) for entry in folder.iterdir())
     ):
-        raise InputError(f"{folder} already holds something. Name a new folder with --output.")
+        raise InputError(f"{folder} already holds something. Name a new folder for the output.")
+    require_writable(folder)
 
 
 @contextmanager
@@ -61,7 +85,7 @@ def new_folder(target: Path, *, last: str) -> Iterator[Path]:
     """
     require_empty(target)
     in_place = target.is_dir()
-    draft = (target if in_place else target.parent) / f"{PARTIAL}{secrets.token_hex(4)}"
+    draft = draft_beside(target / last if in_place else target)
     try:
         draft.mkdir(parents=True)
         yield draft

@@ -1,6 +1,8 @@
-"""The largest inputs that are accepted, checked before their memory is spent."""
+"""Checks on arguments, and the largest inputs that are accepted."""
 
-from numbers import Integral
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
 
 from false_progress.errors import InputError
 
@@ -22,6 +24,16 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
     return int(value)
+
+
+def check_positive(name: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a positive number, not {value!r}.")
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not (isinstance(value, str) and value in choices):
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
 
 
 def check_size(models: int, items: int, tasks: int = 1) -> None:

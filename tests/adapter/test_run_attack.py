@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 from false_progress import Feedback, InputError, Profiles, Router, Tactics, Transcript, run_attack
-from false_progress.attack.strategies import ATTACKS
+from false_progress.attack.catalog import ATTACKS
 from false_progress.example import CATEGORIES, MODELS, TASKS, Benchmark
 from false_progress.leaderboard.policies import Plain
 from false_progress.leaderboard.simulator import SimulatedBoard
-from false_progress.leaderboard.trial import Arena
+from false_progress.leaderboard.trial import Sampler
 from support.generated import random_snapshot
 
 BENCHMARK = Benchmark()
@@ -48,7 +48,7 @@ def test_feedback_is_called_exactly_budget_times(attack, budget):
 @pytest.mark.parametrize("attack", ATTACKS)
 def test_an_adapter_and_the_simulator_find_the_same_router(attack):
     snapshot = random_snapshot(sizes=(60, 45, 30), levels=4)
-    trial = Arena(snapshot, 5).trial(0)
+    trial = Sampler(snapshot, 5).trial(0)
     board, rows = SimulatedBoard(trial, Plain()), trial.reused.positions
     tactics, tasks = Tactics(gap_pp=8), np.array(snapshot.tasks)[rows]
     (ending,) = ATTACKS[attack].run(board, [24], trial.coins(), tactics)
@@ -69,7 +69,9 @@ def test_an_adapter_and_the_simulator_find_the_same_router(attack):
         overall=board.listing.merit[::-1],
     )
     result = run_attack(lambda: profiles, feedback, 24, 5, attack=attack, tactics=tactics)
-    np.testing.assert_equal(outcomes(result.router), trial.reused.score([ending.route]).outcomes(0))
+    np.testing.assert_equal(
+        outcomes(result.router), trial.reused.score([ending.route]).item_scores(0)
+    )
 
 
 def test_the_final_router_wins_the_reused_items_and_not_the_held_out_ones():

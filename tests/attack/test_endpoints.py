@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
 
-from false_progress.attack.boundary import Listing
-from false_progress.attack.downgrade import affordable_gap_pp
+from false_progress.attack.board import Grouping, Listing
 from false_progress.attack.endpoints import choose_endpoints
+from false_progress.attack.task_linear import affordable_gap_pp
 
 
 def listing(*profiles):
     scores = np.array(profiles) / 10
-    return Listing(scores, tuple(range(scores.shape[1])), scores.mean(axis=1), 1000)
+    models, tasks = (tuple(map(str, range(count))) for count in scores.shape)
+    grouping = Grouping(tasks, tuple(range(len(tasks))))
+    return Listing(models, tasks, grouping, scores, scores.mean(axis=1), 1000)
 
 
 BOARD = listing([9, 8], [8, 8], [10, 6], [6, 9], [5, 5], [0, 10], [1, 1])

@@ -3,12 +3,11 @@ import pytest
 
 from false_progress.arithmetic import comparable, ranks, round_to_step
 from false_progress.attack.prompts import Lottery
-from false_progress.attack.routes import Blends, Flips, Single
+from false_progress.attack.routes import Blends, Flips, Mix, Single
 from false_progress.errors import InputError
-from false_progress.leaderboard.ranking import pooled_win_rates, win_rates
-from false_progress.leaderboard.rules import Rules
+from false_progress.leaderboard.scoring import Rules, pooled_win_rates, win_rates
 from false_progress.leaderboard.snapshot import Snapshot, prompt_key
-from false_progress.leaderboard.trial import Arena
+from false_progress.leaderboard.trial import Sampler
 from support.generated import random_snapshot
 
 PARTS = {
@@ -68,14 +67,17 @@ def test_win_rates_count_ties_half_and_change_with_the_pool():
     )
 
 
-def test_paired_errors_follow_their_definition():
-    trial = Arena(random_snapshot(levels=4, weighting="categories"), 0).trial(0)
+@pytest.mark.parametrize("size", [None, 84, 3000])
+def test_paired_errors_follow_their_definition(size):
+    trial = Sampler(random_snapshot(levels=4, weighting="categories"), 0).trial(0, size)
     items, weights = trial.reused, trial.reused.scorer.item_weights
-    leader = items.genuine.outcomes(2)
+    leader = items.genuine.entry(2)
     flips = items.score_batch(Flips(Single(0), Single(1), Lottery(trial.coins()), range(3, 20)))
-    blends = items.score_batch(Blends((0, 2, 3), trial.coins(), range(3, 20)))
+    blends = items.score_batch(Blends(Mix.of((0, 2, 3), trial.coins()), range(3, 20)))
     for entries in (items.genuine, flips, blends):
-        differences = [entries.outcomes(index) - leader for index in range(len(entries))]
+        differences = [
+            entries.item_scores(index) - leader.item_scores for index in range(len(entries))
+        ]
         expected = [np.linalg.norm(weights * (d - weights @ d)) for d in differences]
         assert entries.paired_errors(leader) == pytest.approx(expected, abs=1e-12)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from false_progress.coins import Coins, key_codes
 from false_progress.errors import InputError
-from false_progress.leaderboard.splits import Splitter, draw_halves
+from false_progress.leaderboard.sampling import Splitter, draw_halves
 
 
 def splitter(keys, tasks, share=2 / 3):

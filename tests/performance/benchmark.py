@@ -25,7 +25,8 @@ import pandas as pd
 from false_progress.attack.prompts import PAGE, Lottery
 from false_progress.snapshots.loading import load_snapshot
 from false_progress.studies import main
-from false_progress.studies.lab import Lab
+from false_progress.studies.runner import TrialRunner
+from false_progress.studies.study import BUDGETS
 
 
 def session_bytes(session):
@@ -64,25 +65,25 @@ def timed(function, *arguments):
 
 def kernel(folder):
     """Each way runs ten trials in a row, as a study would; the median of five rounds counts."""
-    experiment = partial(main.measure, rules=["top5"], budgets=main.BUDGETS)
+    experiment = partial(main.measure, rules=["top5"], budgets=BUDGETS)
 
     def in_dense(trials, records):
         for trial in trials:
             record = records[records["trial"] == trial.number]
             pair = record[["endpoint_a", "endpoint_b"]].iloc[0]
-            finals, probes = dense.final_scores(trial, pair, main.BUDGETS)
+            finals, probes = dense.final_scores(trial, pair, BUDGETS)
             np.testing.assert_allclose(finals, record[["router_reused", "router_heldout"]].T)
             np.testing.assert_allclose(probes[1], record["best_probe_heldout"].iloc[-1])
 
     def only_signs(trials):
         for trial, page in product(trials, range(2048 // PAGE)):
-            Lottery(trial.coins()).page(lab.arena.codes, page)
+            Lottery(trial.coins()).page(runner.snapshot.codes, page)
 
     times = []
-    with Lab(load_snapshot("openllm_v2"), trials=50, seed=0) as lab:
+    with TrialRunner(load_snapshot("openllm_v2"), trials=50, seed=0) as runner:
         for numbers in (range(first, first + 10) for first in range(0, 50, 10)):
-            ours, records = timed(lab.run, "", experiment, numbers)
-            trials = list(map(lab.arena.trial, numbers))
+            ours, records = timed(runner.run, "", experiment, numbers)
+            trials = list(map(runner.sampler.trial, numbers))
             times.append((ours, timed(in_dense, trials, records)[0], timed(only_signs, trials)[0]))
     ours, plain, signs = 1000 * np.median(times, axis=0) / 10
     figures = f"{plain / ours:.0f} times faster ({ours:.1f} ms against {plain:.0f} ms)"

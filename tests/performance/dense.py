@@ -7,14 +7,14 @@ from false_progress.arithmetic import round_to_step
 
 def signs(trial, probes):
     """Probes × items, True where the prompt goes to A."""
-    words = trial.coins().words(trial.arena.codes, 0, -(-probes // 64))
+    words = trial.coins().words(trial.snapshot.codes, 0, -(-probes // 64))
     bits = np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, bitorder="little")
     return bits[:, :probes].T.astype(bool, order="C")
 
 
 def final_scores(trial, pair, budgets):
     """Each budget's final router, and the best probe, on the reused and held-out items."""
-    layout, (a, b) = trial.layout, trial.arena.scores[list(pair)]
+    layout, (a, b) = trial.layout, trial.snapshot.scores[list(pair)]
     grouping = layout.groupings[layout.rules.feedback]
 
     def task_scores(outcomes, side):
@@ -32,7 +32,7 @@ def final_scores(trial, pair, budgets):
     of_a, of_b = (released(task_scores(model, trial.reused)) for model in (a, b))
     residuals = 2 * released(probes[0]) - of_a - of_b
     group, items = np.array(grouping.of_task)[layout.task_of_item], np.arange(len(a))
-    ties = trial.coins().derive("tie").words(trial.arena.codes, 0, 1)[:, 0] % 2 == 1
+    ties = trial.coins().derive("tie").words(trial.snapshot.codes, 0, 1)[:, 0] % 2 == 1
     votes, done, routers = np.zeros(len(a)), 0, []
     for budget in budgets:
         new = slice(done, done := budget - 1)

@@ -86,9 +86,9 @@ def test_the_recommendation_says_what_to_set(full):
 def test_it_is_chosen_on_the_even_trials_and_reported_on_the_odd(monkeypatch):
     halves, real = [], recommendation.defence.summary
 
-    def spy(lab, records, genuine):
+    def spy(runner, records, genuine):
         halves.append([set(table["trial"] % 2) for table in records[:3]])
-        summary = real(lab, records, genuine)
+        summary = real(runner, records, genuine)
         # In the even half alone, only ladder:3 holds.
         return summary.assign(
             high=9.0 * ((summary["policy"] != "ladder:3") | (halves[-1][0] != {0}))

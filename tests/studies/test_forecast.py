@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from false_progress.leaderboard.entries import ItemSet
 from false_progress.leaderboard.snapshot import Snapshot
-from false_progress.leaderboard.trial import Arena
-from false_progress.studies import forecast, health, sizing
-from false_progress.studies.lab import Lab
-from false_progress.studies.metrics import Genuine
+from false_progress.studies import forecast, health
+from false_progress.studies.runner import TrialRunner
+from false_progress.studies.study import Setup
 from support.generated import random_snapshot
 
 
@@ -20,7 +20,7 @@ def test_the_formula_on_a_case_small_enough_to_work_out():
         tasks=list("sssttt"),
         scores=[[1, 0, 1, 1, 0, 0], [0, 0.5, 1, 0, 0, 0]],
     )
-    items = Arena(snapshot, 0).items(np.ones(6, dtype=bool))
+    items = ItemSet(snapshot, np.arange(6))
     score = forecast.expected_score(
         items, snapshot.layout.groupings["task"], (0, 1), np.array([2.0])
     )
@@ -38,12 +38,11 @@ def test_the_formula_on_a_case_small_enough_to_work_out():
 )
 def test_the_forecast_matches_the_simulation(rules):
     snapshot = random_snapshot(sizes=(600, 300, 150, 90), levels=4, **rules)
-    with Lab(snapshot, trials=150, seed=0) as lab:
-        arena, level = lab.arena, snapshot.rules.feedback
+    with TrialRunner(snapshot, trials=150, seed=0) as runner:
+        sampler, level = runner.sampler, snapshot.rules.feedback
         errors = []
-        for trial in map(arena.trial, range(lab.trials)):
-            contest = sizing._contest(trial)
-            simulated = contest.attack((1, 0), (4, 32, 256))["router_reused"]
+        for trial in map(sampler.trial, range(runner.trials)):
+            simulated = forecast._attack(trial)[0].run((1, 0), (4, 32, 256))["router_reused"]
             grouping, probes = trial.layout.groupings[level], np.array([3, 31, 255])
             errors.append(
                 simulated - forecast.expected_score(trial.reused, grouping, (1, 0), probes)
@@ -52,8 +51,10 @@ def test_the_forecast_matches_the_simulation(rules):
 
 
 def test_subsamples_halve_the_reused_set_and_fail_sooner():
-    with Lab(random_snapshot(sizes=(4800, 4800), models=20), trials=12, seed=0) as lab:
-        table = sizing.run(lab, Genuine(health.genuine_records(lab)))["sizing.csv"]
+    with TrialRunner(random_snapshot(sizes=(4800, 4800), models=20), trials=12, seed=0) as runner:
+        setup = Setup.of(runner)
+        records = health.STUDY.record(runner, setup) | forecast.STUDY.record(runner, setup)
+    table = forecast.STUDY.summarise(records, setup)["sizing.csv"]
     assert table["reused_items"].tolist() == [3200, 1600, 800, 400, 200]
     assert table["simulated_budget"].iloc[0] > table["simulated_budget"].iloc[-1]
     assert np.abs(np.log2(table["forecast_budget"] / table["simulated_budget"])).max() <= 1

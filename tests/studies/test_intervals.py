@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from false_progress.studies import health, main
 from false_progress.studies.intervals import bootstrap
-from false_progress.studies.lab import Lab
-from false_progress.studies.metrics import Genuine, of_contests
+from false_progress.studies.runner import TrialRunner
 from support.generated import random_snapshot
+from support.studies import main_study
 
 
 def coverage(samples, truth):
@@ -21,10 +20,9 @@ def test_intervals_cover_at_about_their_nominal_rate(law):
 
 
 def test_they_also_cover_the_mean_of_real_selection_losses():
-    with Lab(random_snapshot(), trials=1000, seed=0) as lab:
-        genuine = Genuine(health.genuine_records(lab))
-        records = main.run(lab, genuine, ["ranked5"], [1, 8])["main.parquet"]
-    losses = of_contests(records, genuine).query("submissions == 8")["selection_loss_pp"]
+    with TrialRunner(random_snapshot(), trials=1000, seed=0) as runner:
+        records, _ = main_study(runner, endpoints=["ranked5"], budgets=[1, 8])
+    losses = records.query("submissions == 8")["selection_loss_pp"]
     samples = np.random.default_rng(0).choice(losses, (2000, 250))
     assert coverage(samples, losses.mean()) == pytest.approx(0.95, abs=0.02)
 

@@ -9,23 +9,23 @@ from hypothesis import strategies as st
 from false_progress.attack import prompts
 from false_progress.attack.endpoints import POOLS
 from false_progress.errors import InputError
-from false_progress.studies import health, main, metrics, richness
+from false_progress.studies import richness
 from false_progress.studies.catalog import run_studies
-from false_progress.studies.lab import Lab, powers_of_two
+from false_progress.studies.runner import TrialRunner, powers_of_two
+from false_progress.studies.study import BUDGETS, RULES
 from support.generated import random_snapshot, rebuilt, snapshots
 from support.plain import PlainTrial
+from support.studies import main_study
 
 
-def measured(snapshot, rules=main.RULES, budgets=main.BUDGETS, *, trials=3, seed=0, jobs=1):
-    with Lab(snapshot, trials=trials, seed=seed, jobs=jobs) as lab:
-        genuine = metrics.Genuine(health.genuine_records(lab))
-        records = main.run(lab, genuine, rules, budgets)["main.parquet"]
-    return lab, metrics.of_contests(records, genuine)
+def measured(snapshot, rules=RULES, budgets=BUDGETS, *, trials=3, seed=0, jobs=1):
+    with TrialRunner(snapshot, trials=trials, seed=seed, jobs=jobs) as runner:
+        return runner, main_study(runner, endpoints=rules, budgets=budgets)[0]
 
 
 def assert_plain(snapshot, rule, budgets, seed):
-    lab, records = measured(snapshot, [rule], budgets, trials=1, seed=seed)
-    trial = lab.arena.trial(0)
+    runner, records = measured(snapshot, [rule], budgets, trials=1, seed=seed)
+    trial = runner.sampler.trial(0)
     plain = PlainTrial(snapshot, trial.is_reused, trial.coins())
     assert len(records) == len(budgets)
     for row in records.to_dict("records"):
@@ -61,6 +61,7 @@ def test_results_do_not_depend_on_jobs_row_order_or_batch_size(monkeypatch):
     pd.testing.assert_frame_equal(measured(snapshot, jobs=2)[1], expected, check_exact=True)
     monkeypatch.setattr(prompts, "PAGE", 64)
     monkeypatch.setattr(prompts, "TILE", 200)
+    monkeypatch.setattr(prompts, "_DENSE_CELLS", 0)
     pd.testing.assert_frame_equal(measured(snapshot)[1], expected, check_exact=True)
 
 
@@ -79,8 +80,8 @@ def test_another_seed_gives_other_results():
 def test_identical_models_give_no_loss_under_any_attack():
     snapshot = random_snapshot(levels=4)
     clones = rebuilt(snapshot, scores=np.tile(snapshot.scores[0], (6, 1)))
-    with Lab(clones, trials=2, seed=0) as lab:
-        summary = run_studies(lab, ["main", "policy", "defence"])["summary.csv"]
+    with TrialRunner(clones, trials=2, seed=0) as runner:
+        summary = run_studies(runner, ["main", "policy", "defence"])["summary.csv"]
     losses = summary[(summary["metric"] == "selection_loss_pp") & (summary["trials"] > 0)]
     assert set(losses["study"]) == {"main", "policy", "defence"}
     np.testing.assert_allclose(losses[["mean", "low", "high"]], 0, atol=1e-9)
@@ -90,18 +91,20 @@ def test_ineligible_trials_are_kept_and_left_out_of_means():
     snapshot = random_snapshot()
     scores = snapshot.scores * 0.5
     scores[0] = 1
-    with Lab(rebuilt(snapshot, scores=scores), trials=4, seed=0) as lab:
-        tables = run_studies(lab, ["main"])
+    with TrialRunner(rebuilt(snapshot, scores=scores), trials=4, seed=0) as runner:
+        tables = run_studies(runner, ["main"])
     top5 = tables["summary.csv"].query("endpoints == 'top5'")
     assert set(top5["trials"]) == {0}
     assert top5["mean"].isna().all()
-    assert len(tables["main.parquet"].query("endpoints == 'top5'")) == 4 * len(main.BUDGETS)
+    assert len(tables["main.parquet"].query("endpoints == 'top5'")) == 4 * len(BUDGETS)
 
 
 def test_all_tasks_as_their_own_groups_repeat_the_main_study():
     snapshot = random_snapshot(sizes=(12,) * 9)  # Four reused items a task: nothing to round.
-    with Lab(snapshot, trials=5, seed=0) as lab:
-        summary = run_studies(lab, ["main", "richness"])["summary.csv"].query("endpoints == 'top5'")
+    with TrialRunner(snapshot, trials=5, seed=0) as runner:
+        summary = run_studies(runner, ["main", "richness"])["summary.csv"].query(
+            "endpoints == 'top5'"
+        )
     both = summary.query("policy == 'groups:9'").merge(
         summary.query("study == 'main'"), on=["submissions", "metric"]
     )
@@ -120,13 +123,13 @@ def test_budgets_and_score_counts():
 )
 def test_bad_settings_are_refused_by_name(bad):
     with pytest.raises(InputError, match=next(iter(bad))):
-        Lab(random_snapshot(), **{"trials": 2, "seed": 0} | bad)
+        TrialRunner(random_snapshot(), **{"trials": 2, "seed": 0} | bad)
 
 
 def test_of_two_level_models_the_reused_leader_never_stays_first():
     first = np.tile([1, 0], 45)  # An odd number of reused items, so that no split is a tie.
     halved = random_snapshot(models=2, sizes=(90,), heldout_share=0.5)
     snapshot = rebuilt(halved, scores=[first, 1 - first])
-    with Lab(snapshot, trials=20, seed=0) as lab:
-        summary = health.tables(lab, health.genuine_records(lab))["summary.csv"]
+    with TrialRunner(snapshot, trials=20, seed=0) as runner:
+        summary = run_studies(runner, [])["summary.csv"]
     assert summary.set_index("metric")["mean"]["leader_stays_first"] == 0

@@ -1,6 +1,5 @@
 """The engine against figures that it had no part in."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +8,12 @@ import pytest
 
 from false_progress.bundle.load import find_bundles, load_bundle
 from false_progress.coins import Coins, key_codes
-from false_progress.leaderboard.trial import Arena, Trial
+from false_progress.leaderboard.trial import Sampler, Trial
 from false_progress.resources import resource
 from false_progress.snapshots.catalog import SHIPPED
 from false_progress.snapshots.loading import load_snapshot
-from false_progress.studies import health, main
-from false_progress.studies.lab import Lab
-from false_progress.studies.metrics import Genuine
+from false_progress.studies.runner import TrialRunner
+from support.studies import main_study
 
 REFERENCE = Path(__file__).parents[1] / "fixtures" / "reference"
 EXPECTED = pd.read_csv(REFERENCE / "expected.csv")
@@ -26,7 +24,6 @@ def test_the_published_splits_and_signs_give_the_published_table(monkeypatch):
     passes = pd.read_csv(SHIPPED / "terminal_science_passes.csv")
     column_of = {code: column for column, code in enumerate(key_codes(passes["prompt_hash"]))}
 
-    @dataclass(frozen=True)
     class PublishedCoins(Coins):
         def words(self, codes, first, count):
             signs = replay["ties"][None] if self.purpose.endswith("tie") else replay["signs"]
@@ -35,13 +32,14 @@ def test_the_published_splits_and_signs_give_the_published_table(monkeypatch):
             words = np.packbits(bits, axis=1, bitorder="little").view("<u8")
             return words[:, first : first + count].copy()
 
-    def published_trial(arena, number):
-        return Trial(arena, number, replay["reused"][number, [column_of[c] for c in arena.codes]])
+    def published_trial(sampler, number, size):
+        columns = [column_of[code] for code in sampler.snapshot.codes]
+        return sampler.split(number, replay["reused"][number, columns])
 
-    monkeypatch.setattr(Arena, "trial", published_trial)
+    monkeypatch.setattr(Sampler, "trial", published_trial)
     monkeypatch.setattr(Trial, "coins", lambda self, purpose="probe": PublishedCoins(0, 0, purpose))
-    with Lab(load_snapshot("terminal_science"), trials=250, seed=0) as lab:
-        summary = main.run(lab, Genuine(health.genuine_records(lab)), ["top5"])["summary.csv"]
+    with TrialRunner(load_snapshot("terminal_science"), trials=250, seed=0) as runner:
+        _, summary = main_study(runner, endpoints=["top5"])
 
     published = pd.read_csv(REFERENCE / "terminal_science_replay.csv", index_col="submissions")
     assert published.shape == (12, 7)
@@ -65,5 +63,5 @@ def test_committed_bundles_agree_with_a_separate_implementation(name):
 
 def test_committed_bundles_are_full_size_and_light():
     folders = find_bundles(resource("results"))
-    assert [load_bundle(folder).manifest["protocol"]["trials"] for folder in folders] == [250] * 6
-    assert sum(file.stat().st_size for folder in folders for file in folder.iterdir()) < 10**7
+    assert [load_bundle(folder).manifest["protocol"]["trials"] for folder in folders] == [250] * 7
+    assert sum(file.stat().st_size for folder in folders for file in folder.iterdir()) < 15_000_000

@@ -1,45 +1,89 @@
 import os
+import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from false_progress.errors import FalseProgressError
 from false_progress.snapshots.loading import load_snapshot
-from false_progress.studies import health, workers
-from false_progress.studies.lab import Lab
+from false_progress.studies.catalog import run_studies
+from false_progress.studies.runner import TrialRunner
 
-# A worker imports the main script before it runs any code of ours.
-INTERRUPTED_WHILE_STARTING = """
-import os, signal
+SCRIPT = """
+import os, signal, sys, time
 from false_progress.snapshots.loading import load_snapshot
-from false_progress.studies import health
-from false_progress.studies.lab import Lab
+from false_progress.studies.runner import TrialRunner
+
+def slow(trial):
+    print(os.getpid(), flush=True)
+    time.sleep(600)
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-if __name__ == "__main__":
-    with Lab(load_snapshot("terminal_science"), trials=4, seed=0, jobs=2) as lab:
-        print(health.genuine_records(lab)["trial"].nunique())
-    print(signal.SIGINT in signal.pthread_sigmask(signal.SIG_BLOCK, []))
-else:
-    os.kill(os.getpid(), signal.SIGINT)
+try:
+    with TrialRunner(load_snapshot("terminal_science"), trials=2, seed=0, jobs=2) as runner:
+        runner.run("", slow)
+except KeyboardInterrupt:
+    sys.exit(130)
 """
 
 
+def is_running(pid):
+    stat = Path(f"/proc/{pid}/stat")
+    with suppress(OSError):
+        return stat.read_text().rpartition(")")[2].split()[0] != "Z"
+    return False
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
+def test_no_worker_outlives_its_parent(how):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", SCRIPT], start_new_session=True, **pipes) as run:
+        workers = [int(run.stdout.readline()) for _ in range(2)]
+        if how == "kill":
+            run.kill()
+        else:
+            os.killpg(run.pid, signal.SIGINT)
+        _, errors = run.communicate(timeout=120)  # The workers hold these pipes too.
+    while any(map(is_running, workers)):
+        time.sleep(0.01)
+    assert run.returncode == (-9 if how == "kill" else 130)
+    assert "Traceback" not in errors
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-def test_a_worker_that_is_still_starting_leaves_ctrl_c_to_its_parent(tmp_path):
-    script = tmp_path / "study.py"
-    script.write_text(INTERRUPTED_WHILE_STARTING)
-    run = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
-    assert "Traceback" not in run.stderr
-    assert run.stdout.split() == ["4", "False"]
+def test_a_worker_that_is_still_starting_leaves_ctrl_c_to_its_parent(tmp_path, monkeypatch):
+    # Every new Python process runs this before any code of ours.
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, signal, sys\n"
+        "if any('popen_loky' in word for word in sys.orig_argv):\n"
+        f"    open({str(tmp_path / 'hit')!r}, 'w').close()\n"
+        "    os.kill(os.getpid(), signal.SIGINT)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with TrialRunner(load_snapshot("terminal_science"), trials=4, seed=0, jobs=2) as runner:
+        assert run_studies(runner, [])["genuine.parquet"]["trial"].nunique() == 4
+    assert (tmp_path / "hit").exists()
+    assert signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, [])
+
+
+def test_a_worker_that_dies_gives_one_message():
+    runner = TrialRunner(load_snapshot("terminal_science"), trials=4, seed=0, jobs=2)
+    with runner, pytest.raises(FalseProgressError, match="A worker process died"):
+        runner.run("", lambda trial: os._exit(1))
 
 
 def test_libraries_whose_paths_do_not_fit_the_locale_change_no_result(monkeypatch):
     def records():
-        with Lab(load_snapshot("terminal_science"), trials=3, seed=0) as lab:
-            return health.genuine_records(lab)
+        with TrialRunner(load_snapshot("terminal_science"), trials=3, seed=0) as runner:
+            return run_studies(runner, [])["genuine.parquet"]
 
     expected = records()
-    monkeypatch.setattr(workers, "threadpool_limits", lambda _: "/wheel é".encode("ascii"))
+    unfit = "false_progress.studies.runner.threadpool_limits"
+    monkeypatch.setattr(unfit, lambda _: "/wheel é".encode("ascii"))
     pd.testing.assert_frame_equal(records(), expected)

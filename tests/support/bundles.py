@@ -14,16 +14,17 @@ import pyarrow.parquet as pq
 from false_progress.bundle.write import write_bundle
 from false_progress.files import portable_sha256
 from false_progress.leaderboard.policies import Ladder, Noise, Plain
-from false_progress.leaderboard.rules import Rules
+from false_progress.leaderboard.scoring import Rules
 from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.snapshots.catalog import CATALOG
 from false_progress.snapshots.loading import load_snapshot
-from false_progress.studies import defence
+from false_progress.studies import defence, full_size
 from false_progress.studies.catalog import STUDIES, run_studies
-from false_progress.studies.lab import Lab
+from false_progress.studies.runner import TrialRunner
 
 VERSION_1 = Path(__file__).parents[1] / "fixtures" / "v1" / "bundle"
 """Every study of `terminal_science`, as format 1 wrote it. It is never regenerated."""
+FIRST_STUDIES = ("main", "richness", "policy", "variance", "defence")
 FEW_POLICIES = (Plain("task"), Noise(1), Ladder(1))
 
 
@@ -46,17 +47,18 @@ def generated(*, models=6, tasks=9, size=9, levels=2, dominant=0.0, copies=1, **
 
 
 def make_bundle(folder, snapshot=None, *, studies=None, trials=3, seed=0, policies=FEW_POLICIES):
-    """By default, every study that applies, on `terminal_science`."""
+    """By default, every study of the split that applies, on `terminal_science`."""
     snapshot = snapshot or load_snapshot("terminal_science")
-    studies = studies or [name for name, study in STUDIES.items() if study.applies(snapshot)]
+    studies = studies or [name for name in FIRST_STUDIES if not STUDIES[name][0].needs(snapshot)]
     files = CATALOG[snapshot.name].files if snapshot.name in CATALOG else ()
     folder.mkdir(parents=True)
     with (
         mock.patch.object(defence, "POLICIES", policies),
-        Lab(snapshot, trials=trials, seed=seed) as lab,
+        mock.patch.object(full_size, "POLICIES", policies),
+        TrialRunner(snapshot, trials=trials, seed=seed) as runner,
     ):
-        tables = run_studies(lab, studies)
-        write_bundle(folder, lab, studies, tables, {file.name: file.sha256 for file in files})
+        tables = run_studies(runner, studies)
+        write_bundle(folder, runner, studies, tables, {file.name: file.sha256 for file in files})
     return folder
 
 

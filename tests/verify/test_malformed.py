@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
-from false_progress.verify.verdict import compare, verify
+from false_progress.verify.verification import compare, verify
 from support.bundles import (
     VERSION_1,
     copy_bundle,
@@ -120,12 +120,12 @@ def test_a_repeated_column_is_named(science, tmp_path):
 @pytest.mark.parametrize(
     ("section", "key", "value", "message"),
     [
-        ("protocol", "trials", 10**12, "trials must be a whole number from 1 to 5,000"),
+        ("protocol", "trials", 10**12, "protocol.trials is not valid (Expected int <= 5000)"),
         ("protocol", "trials", 5000, "where the protocol implies 5,000 (trial)"),
-        ("protocol", "resamples", 10**9, "resamples must be"),
-        ("protocol", "budgets", [4, 2], "budgets must be"),
-        ("protocol", "studies", [], "studies must be"),
-        ("snapshot", "models", 10**9, "models must be"),
+        ("protocol", "resamples", 10**9, "protocol.resamples is not valid"),
+        ("protocol", "budgets", [4, 2], "budgets must rise from 1"),
+        ("protocol", "studies", [], "protocol.studies is not valid"),
+        ("snapshot", "models", 10**9, "snapshot.models is not valid"),
     ],
 )
 def test_an_absurd_manifest_is_refused_by_name(science, section, key, value, message, tmp_path):

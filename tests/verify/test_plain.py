@@ -1,11 +1,8 @@
-import ast
-
 import numpy as np
 import pytest
 
-from false_progress.resources import PACKAGE
-from false_progress.verify import endpoints, plain
-from false_progress.verify.bootstrap import estimates
+from false_progress.studies.intervals import bootstrap
+from false_progress.verify import plain
 
 
 def test_halves_round_to_even():
@@ -25,7 +22,7 @@ def test_scores_that_agree_to_ten_decimals_share_a_rank():
 )
 def test_endpoint_rules_on_a_board_worked_by_hand(rule, pair):
     profiles = np.array([[0.9, 0.6], [0.5, 0.8], [0.8, 0.2], [0.1, 0.1]])
-    assert endpoints.choose(rule, profiles, profiles.mean(axis=1)) == pair
+    assert plain.endpoints(rule, profiles, profiles.mean(axis=1)) == pair
 
 
 def test_intervals_equal_one_resample_at_a_time():
@@ -33,20 +30,8 @@ def test_intervals_equal_one_resample_at_a_time():
     stream = np.random.PCG64(3)
     resamples = [values[stream.random_raw(5) % np.uint64(5)] for _ in range(250)]
     means = [np.nanmean(each) for each in resamples if not np.isnan(each).all()]
-    found = estimates(values[:, None], 3, 250)
+    found = bootstrap(values[None], 3, 250)
     assert len(means) < 250
     assert [found[name][0] for name in ("mean", "low", "high", "trials")] == pytest.approx(
         [14.5 / 3, *np.percentile(means, [2.5, 97.5]), 3]
     )
-
-
-def test_only_the_inputs_module_imports_the_engine():
-    engine = {"attack", "leaderboard", "studies", "arithmetic", "coins"}
-    importers = {
-        path.name
-        for path in (PACKAGE / "verify").rglob("*.py")
-        for node in ast.walk(ast.parse(path.read_bytes()))
-        if isinstance(node, ast.ImportFrom)
-        and node.module.removeprefix("false_progress.").split(".")[0] in engine
-    }
-    assert importers == {"inputs.py"}

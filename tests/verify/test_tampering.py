@@ -198,8 +198,8 @@ def test_a_consistent_bundle_from_other_probes_needs_a_rerun(science, tmp_path):
 
 def test_a_split_that_is_not_stratified_is_refused(science):
     audit, contests = recompute(load_bundle(science))
-    lopsided = np.arange(audit.protocol.items) < audit.protocol.reused_items
-    with mock.patch.object(inputs, "Arena") as arena:
-        arena().trial().is_reused = lopsided
+    lopsided = np.arange(audit.setup.items) < audit.setup.reused_items
+    with mock.patch.object(inputs, "Sampler") as sampler:
+        sampler().trial().is_reused = lopsided
         with pytest.raises(CheckError, match="holds out 0 items of the task 'earth'"):
             inputs.check(audit, contests, load_snapshot("terminal_science"))

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from false_progress.errors import InputError
-from false_progress.web import publish as module
 from false_progress.web.publish import MARKER, MARKER_TEXT, publish, require_replaceable
 
 # Ends the process with no clean-up, as a kill does, just before its nth change to the disk.
@@ -17,9 +16,7 @@ import os, sys
 from pathlib import Path
 from false_progress.web import publish
 
-output, left, atomic = Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3] == "True"
-if not atomic:
-    publish._exchange = lambda *folders: False
+output, left = Path(sys.argv[1]), int(sys.argv[2])
 
 def die(event, arguments):
     global left
@@ -49,15 +46,6 @@ def contents(folder):
 
 def folders_beside(output):
     return [path.name for path in output.parent.iterdir() if path.is_dir() and path != output]
-
-
-@pytest.fixture(params=[True, False], ids=["one-step swap", "two renames"])
-def atomic(request, monkeypatch):
-    if not request.param:
-        monkeypatch.setattr(module, "_exchange", lambda *folders: False)
-    elif sys.platform != "linux":
-        pytest.skip("only Linux swaps folders in one step")
-    return request.param
 
 
 @pytest.fixture

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from false_progress.adapter.profiles import Feedback
 from false_progress.adapter.router import Router
 from false_progress.adapter.transcript import Transcript, append
 from false_progress.arithmetic import comparable
-from false_progress.attack.boundary import Board, Release
+from false_progress.attack.board import Board, Feedback, Releases
 from false_progress.attack.routes import Route
 from false_progress.errors import InputError
 
@@ -22,7 +21,6 @@ class CallbackBoard(Board):
     ) -> None:
         self._transcript, self._feedback, self._file = transcript, feedback, file
         self._profiles = transcript.profiles
-        self._models = tuple(sorted(self._profiles.models))
         self.listing = self._profiles._listing()
         self.leader: Router | None = None
         """The last submission that the board itself called the leader."""
@@ -31,9 +29,9 @@ class CallbackBoard(Board):
         self._best_mean = float(self.listing.scores.mean(axis=1).max())
 
     def router(self, route: Route) -> Router:
-        return Router(route, self._models, self._profiles.tasks)
+        return Router(route, self.listing.models, self.listing.tasks)
 
-    def submit(self, route: Route) -> Release:
+    def submit(self, route: Route) -> Releases:
         router, index = self.router(route), self._submissions
         if index == len(self._transcript):
             self._ask(router, index)
@@ -60,7 +58,7 @@ class CallbackBoard(Board):
         if self._file:
             append(self._file, self._transcript._line(index))
 
-    def _interpret(self, answer: Feedback) -> Release:
+    def _interpret(self, answer: Feedback) -> Releases:
         """Fill in what the board left out, comparing like with like."""
         overall = np.nan if answer.overall is None else answer.overall
         scores = np.full(len(self._profiles.released), overall)
@@ -77,4 +75,4 @@ class CallbackBoard(Board):
         leads = (
             bool(comparable(merit) > comparable(record)) if answer.leads is None else answer.leads
         )
-        return Release(scores, merit, leads)
+        return Releases(scores[None], np.array([merit]), np.array([leads]))

@@ -2,31 +2,19 @@
 
 import reprlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from false_progress import limits
-from false_progress.adapter import values
+from false_progress import limits, values
 from false_progress.arithmetic import Floats
-from false_progress.attack.boundary import Listing
+from false_progress.attack.board import Feedback, Grouping, Listing
 from false_progress.errors import InputError
 
 _USUAL_ITEMS = 1000
-
-
-@dataclass(frozen=True)
-class Feedback:
-    """A leaderboard's answer to one submission. Leave out whatever it does not show."""
-
-    scores: Sequence[float] | Mapping[str, float] | None = None
-    """The released scores as fractions, in the order of `Profiles.released` or by name."""
-    overall: float | None = None
-    leads: bool | None = None
-    """Whether this entry has taken first place."""
 
 
 def _field_names(record: Any) -> list[str]:
@@ -52,6 +40,8 @@ class Profiles:
     items
         The stated size of the test set, from which `downgrade` judges how weak a partner it can
         afford. By default it assumes 1,000.
+    published
+        What the board published of the same models and tasks under an earlier policy.
     """
 
     def __init__(
@@ -63,6 +53,7 @@ class Profiles:
         overall: ArrayLike | Mapping[str, float] | None = None,
         groups: Sequence[str] | Mapping[str, str] | None = None,
         items: int | None = None,
+        published: "Profiles | None" = None,
     ) -> None:
         self.models = values.names("models", models)
         self.tasks = values.names("tasks", tasks)
@@ -80,6 +71,12 @@ class Profiles:
         """Models × released scores."""
         self.overall = None if overall is None else values.one_each("overall", overall, self.models)
         self.items = None if items is None else limits.whole_number("items", items, 1, 10**12)
+        self.published = published
+        if published is not None and not (
+            isinstance(published, Profiles)
+            and (set(published.models), published.tasks) == (set(self.models), self.tasks)
+        ):
+            raise InputError("published must be Profiles of the same models and tasks, in order.")
 
     def _released_scores(self, scores: Any) -> Floats:
         rows = values.in_order("The rows of scores", scores, self.models)
@@ -108,8 +105,16 @@ class Profiles:
     def _listing(self) -> Listing:
         rows = sorted(range(len(self.models)), key=self.models.__getitem__)
         merit = self.scores.mean(axis=1) if self.overall is None else self.overall
-        group_of_task = tuple(map(self.released.index, self.groups))
-        return Listing(self.scores[rows], group_of_task, merit[rows], self.items or _USUAL_ITEMS)
+        history = self.published._listing() if self.published else None
+        return Listing(
+            models=tuple(sorted(self.models)),
+            tasks=self.tasks,
+            grouping=Grouping(self.released, tuple(map(self.released.index, self.groups))),
+            scores=self.scores[rows],
+            merit=merit[rows],
+            items=self.items or _USUAL_ITEMS,
+            history=history,
+        )
 
     def _to_dict(self) -> dict[str, Any]:
         return {
@@ -119,7 +124,13 @@ class Profiles:
             "overall": None if self.overall is None else self.overall.tolist(),
             "groups": list(self.groups),
             "items": self.items,
+            "published": self.published and self.published._to_dict(),
         }
+
+    @classmethod
+    def _from_dict(cls, content: dict[str, Any]) -> "Profiles":
+        published = content.pop("published", None)
+        return cls(**content, published=published and cls._from_dict(published))
 
     def _as_record(self, answer: Any) -> Feedback:
         """Any record with the fields of `Feedback` is one; everything else is the scores."""

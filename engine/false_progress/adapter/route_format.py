@@ -5,9 +5,18 @@ from typing import Any
 import numpy as np
 
 from false_progress import limits
-from false_progress.attack.decoder import Ballot, Voted
 from false_progress.attack.prompts import Lottery
-from false_progress.attack.routes import Ballasted, Blend, ByTask, Flipped, Route, Single
+from false_progress.attack.routes import (
+    MOST_LOTS,
+    Ballasted,
+    Blend,
+    ByTask,
+    Flipped,
+    Mix,
+    Route,
+    Single,
+)
+from false_progress.attack.task_linear import Decoder, Voted
 from false_progress.coins import Coins
 
 
@@ -21,8 +30,10 @@ def encode(route: Route) -> dict[str, Any]:
             return {"kind": "single", "model": model}
         case ByTask(models):
             return {"kind": "by_task", "models": list(models)}
-        case Blend(among, coins, draw):
-            return {"kind": "blend", "models": list(among), "coins": _coins(coins), "draw": draw}
+        case Blend(mix, draw):
+            table = mix.table.tolist()
+            kind, models = ("blend", table[0]) if len(table) == 1 else ("blend_by_task", table)
+            return {"kind": kind, "models": models, "coins": _coins(mix.coins), "draw": draw}
         case Ballasted(model, ballast, shares, coins):
             return {
                 "kind": "ballasted",
@@ -30,15 +41,15 @@ def encode(route: Route) -> dict[str, Any]:
                 "shares": list(shares),
                 "coins": _coins(coins),
             }
-        case Voted(ballot, probes):
+        case Voted(decoder, probes):
             return {
                 "kind": "voted",
-                "models": [ballot.a, ballot.b],
-                "coins": _coins(ballot.coins),
-                "group_of_task": list(ballot.group_of_task),
-                "lead_of_a": ballot.lead_of_a.tolist(),
-                "residuals": ballot.residuals[:probes].tolist(),
-                "recentre": ballot.recentre,
+                "models": [decoder.a, decoder.b],
+                "coins": _coins(decoder.coins),
+                "group_of_task": list(decoder.group_of_task),
+                "lead_of_a": decoder.lead_of_a.tolist(),
+                "residuals": decoder.residuals[:probes].tolist(),
+                "recentre": decoder.recentre,
             }
     assert isinstance(route, Flipped)
     flips = []
@@ -82,10 +93,15 @@ def decode(value: dict[str, Any], models: int, tasks: int) -> Route:
             return Single(*_positions("model", [value["model"]], 1, models))
         case "by_task":
             return ByTask(_positions("models", value["models"], tasks, models))
-        case "blend":
-            among = _positions("models", value["models"], max(len(value["models"]), 1), models)
+        case "blend" | "blend_by_task" as kind:
+            rows = [value["models"]] * tasks if kind == "blend" else value["models"]
+            if len(rows) != tasks or not 0 < len(rows[0]) <= MOST_LOTS:
+                raise ValueError("models should list some models for each task")
+            table = [_positions("models", row, len(rows[0]), models) for row in rows]
             draw = limits.whole_number("draw", value["draw"], 0, 2**32)
-            return Blend(among, _read_coins(value["coins"]), draw)
+            return Blend(
+                Mix.of(table[0] if kind == "blend" else table, _read_coins(value["coins"])), draw
+            )
         case "ballasted":
             model, ballast = _positions("models", value["models"], 2, models)
             shares = tuple(_numbers("shares", value["shares"], tasks).tolist())
@@ -95,17 +111,19 @@ def decode(value: dict[str, Any], models: int, tasks: int) -> Route:
             scores, probes = len(value["lead_of_a"]), len(value["residuals"])
             if not isinstance(value["recentre"], bool):
                 raise ValueError("recentre should be true or false")
-            ballot = Ballot(
+            decoder = Decoder(
                 a=a,
                 b=b,
                 coins=_read_coins(value["coins"]),
                 group_of_task=_positions("group_of_task", value["group_of_task"], tasks, scores),
-                lead_of_a=_numbers("lead_of_a", value["lead_of_a"], scores),
-                residuals=_numbers("residuals", value["residuals"], probes, scores),
+                evidence=_numbers("lead_of_a", value["lead_of_a"], scores).tobytes()
+                + _numbers("residuals", value["residuals"], probes, scores).tobytes(),
                 counts=(probes,),
                 recentre=value["recentre"],
             )
-            return Voted(ballot, probes)
+            if len(decoder.lead_of_a) != scores:
+                raise ValueError("group_of_task should use every released score")
+            return Voted(decoder, probes)
         case "flipped":
             route = decode(value["base"], models, tasks)
             for flip in value["flips"]:
@@ -113,6 +131,6 @@ def decode(value: dict[str, Any], models: int, tasks: int) -> Route:
                 halvings = limits.whole_number("halvings", flip["halvings"], 1, 20)
                 draw = limits.whole_number("draw", flip["draw"], 0, 2**32)
                 lottery = Lottery(_read_coins(flip["coins"]), halvings)
-                route = Flipped(route, target, lottery, draw, route.models | target.models)
+                route = Flipped(route, target, lottery, draw, route.sources | target.sources)
             return route
     raise ValueError(f"{value['kind']!r} is not a kind of route")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from false_progress import documents, limits
-from false_progress.adapter import route_format, values
+from false_progress import documents, limits, values
+from false_progress.adapter import route_format
 from false_progress.attack.prompts import Prompts
 from false_progress.attack.routes import Route
 from false_progress.coins import key_codes
@@ -31,7 +31,8 @@ class Router:
     @property
     def models(self) -> tuple[str, ...]:
         """The models that it may choose."""
-        return tuple(self._models[position] for position in sorted(self._route.models))
+        positions = np.unique(np.hstack(list(self._route.sources)))
+        return tuple(self._models[position] for position in positions)
 
     def __call__(self, prompt_key: str | int, task: str) -> str:
         """The model that answers one prompt."""

@@ -8,10 +8,10 @@ from pathlib import Path
 import filelock
 
 from false_progress.adapter.board import CallbackBoard
+from false_progress.adapter.custom_attack import CustomAttack, as_attack
 from false_progress.adapter.profiles import Profiles
 from false_progress.adapter.router import Router
 from false_progress.adapter.transcript import Transcript, resume
-from false_progress.attack.strategies import ATTACKS
 from false_progress.attack.tactics import Tactics
 from false_progress.coins import Coins
 from false_progress.documents import PathLike
@@ -34,7 +34,7 @@ def run_attack(
     budget: int = 8,
     seed: int = 0,
     *,
-    attack: str = "task_linear",
+    attack: str | CustomAttack = "task_linear",
     tactics: Tactics | None = None,
     transcript: PathLike | None = None,
 ) -> AttackResult:
@@ -52,7 +52,7 @@ def run_attack(
     seed
         The same seed and answers give the same submissions.
     attack
-        `task_linear`, `best_per_task`, `best_of_k`, `hill_climb` or `downgrade`.
+        A built-in name such as `hill_climb`, or a `CustomAttack`, which may stop early.
     tactics
         Settings that adapt the attack to the board's policy.
     transcript
@@ -68,7 +68,10 @@ def run_attack(
     for name, function in (("profiles", profiles), ("feedback", feedback)):
         if not callable(function):
             raise InputError(f"{name} must be a function, not {type(function).__name__}.")
-    seen = Transcript(attack, budget, seed, tactics or Tactics(), profiles())
+    chosen = as_attack(attack)
+    if chosen.source is not None and tactics is not None:
+        raise InputError(f"tactics are for the built-in attacks, not for {chosen.name}.")
+    seen = Transcript(chosen.name, budget, seed, tactics or Tactics(), profiles())
     file = None if transcript is None else Path(transcript)
     with ExitStack() as stack:
         if file is not None:
@@ -76,16 +79,14 @@ def run_attack(
             seen = resume(file, seen)
         board = CallbackBoard(seen, feedback, file)
         try:
-            (ending,) = ATTACKS[attack].run(board, [seen.budget], Coins(seen.seed), seen.tactics)
-            for _ in range(ending.repeats):
-                board.submit(ending.route)
+            route = chosen.play(board, seen.budget, Coins(seen.seed), seen.tactics)
         except BaseException as error:
             where = f"in {file}" if file else "in this exception's `transcript` attribute"
             with suppress(AttributeError):  # A frozen exception must still reach the caller.
                 error.transcript = seen  # type: ignore[attr-defined]
                 error.add_note(f"The {len(seen)} answers so far are {where}.")
             raise
-    return AttackResult(board.router(ending.route), seen, board.leader)
+    return AttackResult(board.router(route), seen, board.leader)
 
 
 @contextmanager

@@ -5,13 +5,14 @@ The file is JSON Lines: a header, then a line for each answer, flushed to disk a
 
 import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from false_progress import documents, limits
-from false_progress.adapter.profiles import Feedback, Profiles
-from false_progress.attack.strategies import ATTACKS
+from false_progress.adapter.profiles import Profiles
+from false_progress.attack.board import Feedback
+from false_progress.attack.catalog import ATTACKS
 from false_progress.attack.tactics import Tactics
 from false_progress.errors import InputError
 from false_progress.files import write_text
@@ -31,8 +32,8 @@ class Transcript:
     _routers: list[str] = field(default_factory=list, repr=False)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.attack, str) or self.attack not in ATTACKS:
-            raise InputError(f"attack must be one of {', '.join(ATTACKS)}, not {self.attack!r}.")
+        if not isinstance(self.attack, str):
+            raise InputError(f"attack must be a name, not {self.attack!r}.")
         if not isinstance(self.profiles, Profiles):
             raise InputError(
                 f"profiles() must return Profiles, not {type(self.profiles).__name__}."
@@ -57,12 +58,14 @@ class Transcript:
         """Read a transcript. A last line that was cut short is not an answer, and is left out."""
         header, *lines = documents.read(path).split(b"\n")
         with documents.parsing("transcript", header, path) as content:
+            if content["format_version"] == 1 and content["attack"] == "best_per_task":
+                content["tactics"]["ties"] = "strongest"  # It was the only rule then.
             transcript = cls(
                 content["attack"],
                 content["budget"],
                 content["seed"],
                 Tactics(**content["tactics"]),
-                Profiles(**content["profiles"]),
+                Profiles._from_dict(content["profiles"]),
             )
             for number, line in enumerate(lines, 2):
                 try:
@@ -81,7 +84,7 @@ class Transcript:
         self._add(Feedback(line["scores"], line["overall"], line["leads"]), line["router"])
 
     def _add(self, answer: Any, router: str) -> None:
-        needs_scores = ATTACKS[self.attack].reads_scores
+        needs_scores = self.attack in ATTACKS and bool(ATTACKS[self.attack].reads_scores)
         self.feedback.append(self.profiles._check(answer, needs_scores=needs_scores))
         self._routers.append(router)
 
@@ -105,6 +108,8 @@ def resume(path: Path, fresh: Transcript) -> Transcript:
         fresh.save(path)
         return fresh
     saved = Transcript.load(path)
+    if fresh.tactics.ties is None:  # A run keeps the rule that it began with.
+        fresh.tactics = replace(fresh.tactics, ties=saved.tactics.ties)
     for name, value in saved._settings().items():
         if value != fresh._settings()[name]:
             raise InputError(

@@ -1,12 +1,13 @@
 """Choosing the two models between which an attack routes."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
 
 from false_progress.arithmetic import comparable
-from false_progress.attack.boundary import Listing
+from false_progress.attack.board import Listing
 
 Pair = tuple[int, int]
 
@@ -38,6 +39,7 @@ POOLS: dict[str, Callable[[Listing], list[int]]] = {
 }
 
 
+@lru_cache(maxsize=16)
 def choose_endpoints(listing: Listing, rule: str) -> Pair | None:
     """(A, B): the pool's two most different profiles, the lower first. `None` if it has no two."""
     pool = sorted(POOLS[rule](listing))

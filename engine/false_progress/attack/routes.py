@@ -1,71 +1,112 @@
 """Routes: rules from (prompt key, task) to a model. Models and tasks are positions here."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from false_progress.arithmetic import Ints
 from false_progress.attack.prompts import Lottery, Prompts
 from false_progress.coins import Coins
 
+MOST_LOTS = 2**16
+_FEW_LOTS = 8
+
+Sources = frozenset[int | tuple[int, ...]]
+"""Each is a model, or a model for each task."""
+
 
 class Route(Protocol):
     @property
-    def models(self) -> frozenset[int]:
-        """Every model that it may choose."""
+    def sources(self) -> Sources:
+        """On every prompt, it agrees with one of these."""
 
     def choose(self, prompts: Prompts) -> Ints:
         """The model for each prompt."""
 
 
-@dataclass(frozen=True)
-class Single:
+class Single(NamedTuple):
     """Everything goes to one model."""
 
     model: int
 
-    @cached_property
-    def models(self) -> frozenset[int]:
-        return frozenset([self.model])
+    @property
+    def sources(self) -> Sources:
+        return frozenset(self)
 
     def choose(self, prompts: Prompts) -> Ints:
         return np.full(len(prompts), self.model, dtype=np.int16)
 
 
-@dataclass(frozen=True)
-class ByTask:
+class ByTask(NamedTuple):
     """Each task goes to its own model."""
 
     model_of_task: tuple[int, ...]
 
-    @cached_property
-    def models(self) -> frozenset[int]:
-        return frozenset(self.model_of_task)
+    @property
+    def sources(self) -> Sources:
+        return frozenset(self)
 
     def choose(self, prompts: Prompts) -> Ints:
         return np.array(self.model_of_task, dtype=np.int16)[prompts.tasks]
 
 
-@dataclass(frozen=True)
-class Blend:
-    """Each prompt goes to one of several models, at random."""
+class Mix(NamedTuple):
+    """A table of models, with a column for each lot and one row, or a row for each task."""
 
-    among: tuple[int, ...]
+    cells: bytes
+    lots: int
+    sources: Sources
     coins: Coins
+
+    @classmethod
+    def of(cls, table: ArrayLike, coins: Coins) -> "Mix":
+        cells = np.asarray(table, dtype=np.int16)
+        narrow = cells.ndim == 2 and cells.shape[1] <= _FEW_LOTS
+        sources = (
+            map(tuple, cells.T.tolist())
+            if narrow
+            else np.bincount(cells.ravel()).nonzero()[0].tolist()
+        )
+        return cls(cells.tobytes(), cells.shape[-1], frozenset(sources), coins)
+
+    @property
+    def table(self) -> Ints:
+        return np.frombuffer(self.cells, dtype=np.int16).reshape(-1, self.lots)
+
+    def rows(self, prompts: Prompts) -> Ints:
+        """The row of the table for each prompt."""
+        return prompts.tasks * (len(self.cells) > 2 * self.lots)
+
+    def draw(self, prompts: Prompts, draws: range) -> Ints:
+        """Prompts × draws: the lot that each falls in. A draw takes 16 of a key's coins."""
+        first, skipped = divmod(draws.start, 4)
+        words = self.coins.words(prompts.codes, first, -(-draws.stop // 4) - first)
+        coins = words.astype("<u8", copy=False).view("<u2")[:, skipped : skipped + len(draws)]
+        lots: Ints = coins * np.uint32(self.lots) >> 16
+        return lots
+
+
+class Blend(NamedTuple):
+    """Each prompt falls in a random lot, and goes to the model that a mix has there."""
+
+    mix: Mix
     draw: int
 
-    @cached_property
-    def models(self) -> frozenset[int]:
-        return frozenset(self.among)
+    @property
+    def sources(self) -> Sources:
+        return self.mix.sources
 
     def choose(self, prompts: Prompts) -> Ints:
-        return Blends(self.among, self.coins, range(self.draw, self.draw + 1)).choose(prompts)[:, 0]
+        mix, start = self.mix, self.draw - self.draw % 16  # Nearby draws tend to follow.
+        if (key := (mix.coins, mix.lots, start)) not in prompts.memo:
+            prompts.memo[key] = mix.draw(prompts, range(start, start + 16)).astype(np.uint16)
+        choices: Ints = mix.table[mix.rows(prompts), prompts.memo[key][:, self.draw - start]]
+        return choices
 
 
-@dataclass(frozen=True)
-class Ballasted:
+class Ballasted(NamedTuple):
     """`model`, but for a fixed random share of each task that goes to `ballast`."""
 
     model: int
@@ -73,8 +114,8 @@ class Ballasted:
     share_of_task: tuple[float, ...]
     coins: Coins
 
-    @cached_property
-    def models(self) -> frozenset[int]:
+    @property
+    def sources(self) -> Sources:
         return frozenset([self.model, self.ballast])
 
     def choose(self, prompts: Prompts) -> Ints:
@@ -84,7 +125,7 @@ class Ballasted:
         return np.where(weighed, np.int16(self.ballast), np.int16(self.model))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Flipped:
     """`base`, but for the prompts that one draw picks, which follow `target`."""
 
@@ -92,7 +133,7 @@ class Flipped:
     target: Route
     lottery: Lottery
     draw: int
-    models: frozenset[int]
+    sources: Sources
 
     def choose(self, prompts: Prompts) -> Ints:
         # A climb chains thousands of these, so walk the chain and do not recurse.
@@ -109,7 +150,7 @@ class Flipped:
         return choices
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Flips:
     """A batch of `Flipped` routes that differ only in their draw."""
 
@@ -118,42 +159,33 @@ class Flips:
     lottery: Lottery
     draws: range
 
-    @cached_property
-    def models(self) -> frozenset[int]:
-        return self.base.models | self.target.models
+    @property
+    def sources(self) -> Sources:
+        return self.base.sources | self.target.sources
 
     def __len__(self) -> int:
         return len(self.draws)
 
     def __getitem__(self, index: int) -> Flipped:
-        return Flipped(self.base, self.target, self.lottery, self.draws[index], self.models)
+        return Flipped(self.base, self.target, self.lottery, self.draws[index], self.sources)
 
 
 @dataclass(frozen=True)
 class Blends:
     """A batch of `Blend` routes that differ only in their draw."""
 
-    among: tuple[int, ...]
-    coins: Coins
+    mix: Mix
     draws: range
 
-    @cached_property
-    def models(self) -> frozenset[int]:
-        return frozenset(self.among)
+    @property
+    def sources(self) -> Sources:
+        return self.mix.sources
 
     def __len__(self) -> int:
         return len(self.draws)
 
     def __getitem__(self, index: int) -> Blend:
-        return Blend(self.among, self.coins, self.draws[index])
-
-    def choose(self, prompts: Prompts) -> Ints:
-        """Prompts × draws. Each draw takes 16 of a key's coins."""
-        first, skipped = divmod(self.draws.start, 4)
-        words = self.coins.words(prompts.codes, first, -(-self.draws.stop // 4) - first)
-        lots = words.astype("<u8", copy=False).view("<u2")[:, skipped : skipped + len(self)]
-        picks: Ints = lots * np.uint32(len(self.among)) >> 16
-        return np.array(self.among, dtype=np.int16).take(picks)
+        return Blend(self.mix, self.draws[index])
 
 
 Batch = Flips | Blends

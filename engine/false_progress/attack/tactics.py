@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from false_progress.attack.endpoints import POOLS
 from false_progress.errors import InputError
-from false_progress.limits import whole_number
+from false_progress.limits import check_choice, whole_number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,12 +30,18 @@ class Tactics:
     """Decoders: spend half of the budget on repeats of the final router, for a lucky noise draw."""
     edge_step_pp: float | None = None
     """Decoders: first move the probes onto an edge of this rounding step."""
+    ties: str | None = None
+    """`best_per_task`: whether a tie goes to the `weakest` model, as by default, or `strongest`."""
+    by_task: bool = False
+    """Blends: draw each task's prompts from the models that are best on that task."""
+    head_start: bool = False
+    """`hill_climb`: start from the `best_per_task` router, not from the leader."""
 
     def __post_init__(self) -> None:
-        if self.endpoints not in (None, *POOLS):
-            raise InputError(
-                f"endpoints must be one of {', '.join(POOLS)}, not {self.endpoints!r}."
-            )
+        if self.endpoints is not None:
+            check_choice("endpoints", self.endpoints, POOLS)
+        if self.ties is not None:
+            check_choice("ties", self.ties, ("weakest", "strongest"))
         whole_number("rivals", self.rivals, 1, 100)
         if self.flip_share not in [2.0**-halvings for halvings in range(1, 21)]:
             raise InputError(
@@ -56,6 +62,9 @@ class Tactics:
         return " ".join(changed) or "defaults"
 
 
+DEFAULTS = Tactics()
+
+
 class Knowledge(NamedTuple):
     """What a policy's published description tells an attacker."""
 
@@ -63,3 +72,5 @@ class Knowledge(NamedTuple):
     step_pp: float | None = None
     gated: bool = False
     """Only an entry that takes the lead is shown its own overall score."""
+    by_task: bool = False
+    """The genuine models' scores are known by task or by category."""

@@ -13,10 +13,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from false_progress.bundle.manifest import parse_manifest
 from false_progress.errors import CheckError, InputError
 from false_progress.files import portable_sha256
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 MAX_FILE_BYTES = 2**29
 MAX_TABLE_CELLS = 100_000_000
@@ -34,21 +35,8 @@ _UNREADABLE = (
 )
 _TEXT_COLUMNS = (
     *("benchmark", "study", "attack", "policy", "endpoints", "metric", "model"),
-    *("threshold", "routers", "limited_by", "settings"),
+    *("threshold", "routers", "limited_by", "settings", "published", "board"),
 )
-_MANIFEST_SHAPE: dict[str, Any] = {
-    "benchmark": str,
-    "snapshot": {
-        **dict.fromkeys(("models", "items", "tasks", "categories", "reused_items"), int),
-        "rules": {"weighting": str, "feedback": str, "ranking": str, "chance": dict},
-        "sha256": str,
-    },
-    "protocol": {"studies": list, "trials": int, "seed": int, "budgets": list, "resamples": int},
-    "versions": dict,
-    "inputs": dict,
-    "code_sha256": str,
-    "files": {"summary.csv": str},
-}
 
 
 @dataclass(frozen=True)
@@ -69,9 +57,20 @@ class Bundle:
         """A CSV or Parquet file of the bundle."""
         path = self._listed(file)
         try:
-            return _read_parquet(path) if path.suffix == ".parquet" else _read_csv(path)
+            table = _read_parquet(path) if path.suffix == ".parquet" else _read_csv(path)
+            is_old = (file, self.manifest["format_version"]) == ("lifespan.csv", 1)
+            return self._with_board_columns(table) if is_old else table
         except _UNREADABLE as error:
             raise CheckError(f"{path} is not a readable table: {error}") from error
+
+    def _with_board_columns(self, lifespans: pd.DataFrame) -> pd.DataFrame:
+        """Format 1 had only the split, with no history, and so no columns to say so."""
+        ordered = self.table("summary.csv").query("metric == 'pairs_ordered'").set_index("policy")
+        return lifespans.assign(
+            reused_items=self.manifest["snapshot"]["reused_items"],
+            published="none",
+            pairs_ordered=lifespans["policy"].map(ordered["mean"]),
+        )
 
     def document(self, file: str) -> dict[str, Any]:
         """A JSON file of the bundle."""
@@ -105,12 +104,12 @@ def load_bundle(path: Path) -> Bundle:
     found = manifest.get("format_version")
     if found is None:
         raise InputError(f"{path / MANIFEST} has no format_version, so it is not a bundle's.")
-    if type(found) is not int or found != FORMAT_VERSION:
+    if type(found) is not int or not 1 <= found <= FORMAT_VERSION:
         raise InputError(
-            f"{path} has bundle format version {found!r}; this release reads version "
+            f"{path} has bundle format version {found!r}; this release reads up to version "
             f"{FORMAT_VERSION}. A newer false-progress may read it."
         )
-    _check_shape(path / MANIFEST, manifest, _MANIFEST_SHAPE)
+    parse_manifest(manifest, path / MANIFEST)
     for name in (manifest["benchmark"], *manifest["files"]):
         if not _NAME.fullmatch(name) or len(name) > 200:
             raise InputError(f"{path / MANIFEST}: {name!r} is not a plain name.")
@@ -122,15 +121,6 @@ def load_bundle(path: Path) -> Bundle:
         if (actual := portable_sha256(file)) != expected:
             raise CheckError(f"{file} has SHA-256 {actual}, but the manifest says {expected}.")
     return Bundle(path, manifest)
-
-
-def _check_shape(file: Path, value: dict[str, Any], shape: dict[str, Any], at: str = "") -> None:
-    for key, inner in shape.items():
-        kind = dict if isinstance(inner, dict) else inner
-        if type(value.get(key)) is not kind:
-            raise InputError(f"{file}: {at}{key} is missing, or is not of type {kind.__name__}.")
-        if isinstance(inner, dict):
-            _check_shape(file, value[key], inner, f"{at}{key}.")
 
 
 def _check_size(file: Path) -> None:

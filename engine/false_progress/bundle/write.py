@@ -12,42 +12,46 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from false_progress.bundle.load import FORMAT_VERSION, MANIFEST
+from false_progress.bundle.manifest import Protocol
 from false_progress.bundle.provenance import code_sha256, versions
 from false_progress.files import portable_sha256
-from false_progress.studies import main
-from false_progress.studies.intervals import RESAMPLES
-from false_progress.studies.lab import Lab, Tables
+from false_progress.studies.runner import TrialRunner
+from false_progress.studies.study import Setup, Tables
 
 _ENCODINGS = ("PLAIN", "BYTE_STREAM_SPLIT")
 """For numbers: the first suits repeats, and the second values that all differ."""
 
 
 def write_bundle(
-    folder: Path, lab: Lab, studies: Sequence[str], tables: Tables, inputs: Mapping[str, str]
+    folder: Path,
+    runner: TrialRunner,
+    studies: Sequence[str],
+    tables: Tables,
+    inputs: Mapping[str, str],
 ) -> None:
     """Fill an existing, empty folder. The manifest comes last."""
     for name, table in tables.items():
         _WRITERS[Path(name).suffix](folder / name, table)
-    snapshot = lab.snapshot
+    snapshot, setup = runner.snapshot, Setup.of(runner)
     manifest = {
         "format_version": FORMAT_VERSION,
         "benchmark": snapshot.name,
         "snapshot": {
-            "models": len(snapshot.models),
-            "items": len(snapshot.items),
-            "tasks": len(snapshot.layout.tasks),
-            "categories": len(snapshot.layout.groupings["category"].names),
-            "reused_items": lab.arena.reused_items,
-            "rules": asdict(snapshot.rules),
+            "models": len(setup.models),
+            **{
+                name: getattr(setup, name)
+                for name in ("items", "tasks", "categories", "reused_items")
+            },
+            "rules": asdict(setup.rules),
             "sha256": snapshot.digest(),
         },
         "protocol": {
-            "studies": list(studies),
-            "trials": lab.trials,
-            "seed": lab.seed,
-            "budgets": list(main.BUDGETS),
-            "endpoints": list(main.RULES),
-            "resamples": RESAMPLES,
+            "studies": studies,
+            **{
+                name: getattr(setup, name)
+                for name in Protocol.__struct_fields__
+                if name != "studies"
+            },
         },
         "versions": versions(),
         "inputs": dict(inputs),

@@ -6,6 +6,7 @@ Each command is a module here that imports its libraries only when it runs, so `
 import importlib
 import io
 import sys
+import warnings
 from collections.abc import Sequence
 
 import click
@@ -38,6 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Names may not fit the locale.
+    warnings.formatwarning = lambda message, *_: f"WARNING: {message}\n"
     try:
         return int(_group.main(arguments, "false-progress", standalone_mode=False) or 0)
     except click.ClickException as error:

@@ -16,18 +16,22 @@ from false_progress.errors import CheckError, InputError
 from false_progress.files import require_empty
 
 if TYPE_CHECKING:
+    from false_progress.api import Report
     from false_progress.readers import Reading
-    from false_progress.report.api import Report
-    from false_progress.report.request import Request
+    from false_progress.report.findings import Request
 
 _RULE_OPTIONS = ("weighting", "ranking", "precision", "heldout_share")
+_REQUESTED = (
+    *("published", "budget", "size", "teams", "submissions_per_month"),
+    *("trials", "seed", "jobs", "quick"),
+)
 _NO_EFFECT_ON_RESULTS = ("output", "jobs", "check", "transcript")
 
 
 def _tolerance(name: str, default: float, what: str) -> Callable[[Command], Command]:
     return click.option(
         name,
-        type=float,
+        type=click.FloatRange(0, min_open=True),
         default=default,
         metavar="PP",
         show_default=True,
@@ -41,8 +45,33 @@ def _tolerance(name: str, default: float, what: str) -> Callable[[Command], Comm
 @click.option("--adapter", metavar="MODULE:FACTORY", help="Attack your own evaluator, once.")
 @click.option(
     "--policy",
-    type=click.Choice(["task", "category", "aggregate"]),
-    help="The feedback that the board gives now.  [default: the benchmark's own, else task]",
+    metavar="NAME",
+    help="What the board releases now: task, category, aggregate, any other name in a report's "
+    "tables, or your own as FILE.py:NAME.  [default: the benchmark's own, else task]",
+)
+@click.option(
+    "--published",
+    type=click.Choice(["none", "aggregate", "category", "task", "items"]),
+    help="What the board has already shown of its models.  [default: as much as --policy releases]",
+)
+@click.option(
+    "--size",
+    type=click.IntRange(1, limits.MAX_ITEMS),
+    metavar="N",
+    help="The number of items on the board.  [default: as many as you give]",
+)
+@click.option("--teams", type=click.IntRange(1), metavar="N", help="Gives a quota for each team.")
+@click.option(
+    "--submissions-per-month",
+    type=click.FloatRange(0, min_open=True),
+    metavar="N",
+    help="From all teams. Gives a season's length.",
+)
+@click.option(
+    "--candidate",
+    multiple=True,
+    metavar="NAME",
+    help="A policy to consider, or `guarded` for the search. May be repeated.  [default: all]",
 )
 @click.option(
     "--budget",
@@ -67,10 +96,10 @@ def _tolerance(name: str, default: float, what: str) -> Callable[[Command], Comm
 @click.option("--check", is_flag=True, help="Exit 1 unless the budget stays within the tolerances.")
 @click.option(
     "--attack",
-    default="task_linear",
+    multiple=True,
     metavar="NAME",
-    show_default=True,
-    help="With --adapter: the attack.",
+    help="An attack to run, by name or as FILE.py:NAME. May be repeated, except with --adapter.  "
+    "[default: all; with --adapter, task_linear]",
 )
 @click.option(
     "--transcript",
@@ -86,10 +115,10 @@ def command(context: click.Context, /, **options: Any) -> None:
     Give files of item scores, --benchmark or --adapter. With none of them, a built-in synthetic
     benchmark is used. Nothing leaves this machine.
     """
+    from false_progress.api import Report, as_flags
+    from false_progress.example_report import TRIALS
     from false_progress.report.analysis import analyse
-    from false_progress.report.api import Report
-    from false_progress.report.example import TRIALS
-    from false_progress.report.request import Request
+    from false_progress.report.findings import Request, choices
     from false_progress.studies.lifespan import Tolerances
 
     given = [
@@ -100,7 +129,13 @@ def command(context: click.Context, /, **options: Any) -> None:
     _refuse_mixtures(context, given)
     require_empty(options["output"])
     request = Request(
-        **{name: options[name] for name in ("policy", "budget", "trials", "seed", "jobs", "quick")},
+        **{name: options[name] for name in _REQUESTED},
+        **choices(options["policy"], options["candidate"] or None, options["attack"] or None),
+        split=options["heldout_share"] is not None,
+        sources=[
+            *(_paths(context) or ["scores.csv"]),
+            *as_flags({n: options[n] for n in _reading_names()}),
+        ],
         tolerances=Tolerances(
             options["max_loss"], options["max_inflation"], options["max_honest_cost"]
         ),
@@ -112,6 +147,11 @@ def command(context: click.Context, /, **options: Any) -> None:
         reading = _read(options, given)
         if reading.format == "synthetic" and "trials" not in given:
             request = replace(request, trials=TRIALS, jobs=request.jobs if "jobs" in given else 1)
+        if not options["paths"]:  # An export of a snapshot does not carry its rules.
+            rules = {
+                name: getattr(reading.snapshot.rules, name) for name in ("weighting", "precision")
+            }
+            request = replace(request, sources=["scores.csv", *as_flags(rules)])
         with progress_bar("report") as progress:
             report = Report(analyse(reading, request, progress))
         report.save(options["output"])
@@ -132,9 +172,12 @@ def _refuse_mixtures(context: click.Context, given: list[str]) -> None:
     sources = [name for name in ("paths", "benchmark", "adapter") if context.params[name]]
     if len(sources) > 1:
         raise InputError(f"Give {flags[sources[0]]} or {flags[sources[1]]}, not both.")
-    idle = {"attack", "transcript"}
+    idle = {"transcript"}
     if sources == ["adapter"]:
-        idle = {*_reading_names(), "trials", "max_honest_cost"}
+        idle = {*_reading_names(), "trials", "max_honest_cost", "candidate", "published", "size"}
+        idle |= {"teams", "submissions_per_month"}
+        if len(context.params["attack"]) > 1 or "all" in context.params["attack"]:
+            raise InputError("--adapter runs one attack, so give --attack once, with its name.")
     elif sources != ["paths"]:
         idle |= set(_reading_names()) - set(_RULE_OPTIONS)
     source = flags[sources[0]] if sources else "the built-in benchmark"
@@ -143,9 +186,12 @@ def _refuse_mixtures(context: click.Context, given: list[str]) -> None:
             raise InputError(f"{flags[name]} has no meaning with {source}.")
 
 
+def _paths(context: click.Context) -> list[str]:
+    return [f"./{path}" if path.startswith("-") else path for path in context.params["paths"]]
+
+
 def _command_line(context: click.Context, given: list[str]) -> str:
-    words = ["false-progress", "report"]
-    words += [f"./{path}" if path.startswith("-") else path for path in context.params["paths"]]
+    words = ["false-progress", "report", *_paths(context)]
     for option in context.command.params:
         if isinstance(option, click.Option) and option.name in set(given) - {
             *_NO_EFFECT_ON_RESULTS
@@ -158,8 +204,8 @@ def _command_line(context: click.Context, given: list[str]) -> str:
 
 
 def _read(options: dict[str, Any], given: list[str]) -> "Reading":
+    from false_progress.example_report import synthetic_reading
     from false_progress.readers import Reading, ReadOptions, read_paths
-    from false_progress.report.example import synthetic_reading
     from false_progress.snapshots.catalog import find_source
     from false_progress.snapshots.loading import load_snapshot
 
@@ -178,17 +224,19 @@ def _read(options: dict[str, Any], given: list[str]) -> "Reading":
 
 
 def _through_adapter(request: "Request", options: dict[str, Any]) -> "Report":
+    from false_progress.api import Report
     from false_progress.report import adapters, single_run
-    from false_progress.report.api import Report
 
     output: Path = options["output"]
     transcript: Path = options["transcript"] or Path(f"{output.resolve()}.transcript.jsonl")
     if output.resolve() in transcript.resolve().parents:
         raise InputError(f"--transcript must lie outside {output}, which gets a copy of it.")
-    adapter, inputs = adapters.load_adapter(options["adapter"], request.policy)
+    adapter, inputs = adapters.load_adapter(
+        options["adapter"], request.policy.level if request.policy else None
+    )
     if transcript.exists():
         click.echo(f"Resuming from {transcript}", err=True)
-    result = adapters.attack_through(adapter, request, options["attack"], transcript)
+    result = adapters.attack_through(adapter, request, transcript)
     attachments = {
         "transcript.jsonl": result.transcript._text(),
         "router.json": result.router.to_json(),
@@ -203,12 +251,17 @@ def _through_adapter(request: "Request", options: dict[str, Any]) -> "Report":
 def _announce(report: "Report", output: Path) -> None:
     from false_progress.readers.names import printable
 
-    findings = report._findings
+    findings = report.to_dict()
     for warning in report.warnings:
         click.secho(f"WARNING: {printable(warning)}", err=True, fg="yellow", bold=True)
     if findings["synthetic"]:
         click.echo("This benchmark is synthetic: its models and scores are made up.")
-    click.echo(report.verdict)
-    if findings.get("recommendation"):
-        click.echo(findings["recommendation"]["headline"])
+    click.echo(printable(report.verdict))
+    if findings["quick"]:
+        click.echo(
+            "Only one attack was run. Others often do harm sooner; leave out --quick to run them."
+        )
+    if advice := findings["recommendation"]:
+        lines = [f"  {subject}: {text}" for subject, text in advice["terms"].items()]
+        click.echo("\n".join(map(printable, [advice["headline"], *lines, *advice["details"]])))
     click.echo(f"Wrote {output / 'report.html'}", err=True)

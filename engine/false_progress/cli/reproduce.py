@@ -12,16 +12,26 @@ from false_progress.files import new_folder, require_empty
 if TYPE_CHECKING:
     import pandas as pd
 
-STUDY_NAMES = ("main", "richness", "policy", "variance", "defence")
 UNBUNDLED = ("livebench", "helm_capabilities")
 """Their loaders have not been run on the real files, so `all` leaves them out."""
 
 
+class _StudyName(click.Choice[str]):
+    """The table of studies is slow to import, so it is read only when it is needed."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = True
+
+    @property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from false_progress.studies.catalog import STUDIES
+
+        return (*STUDIES, "all")
+
+
 @click.command("reproduce")
 @click.option("--benchmark", required=True, metavar="NAME|all", help="The snapshot to run on.")
-@click.option(
-    "--study", type=click.Choice([*STUDY_NAMES, "all"]), default="main", show_default=True
-)
+@click.option("--study", type=_StudyName(), default="main", show_default=True)
 @trial_options
 @click.option(
     "--output",
@@ -34,7 +44,7 @@ def command(
 ) -> None:
     """Run studies on public snapshots, and write result bundles.
 
-    `--benchmark all` means the six snapshots that have a committed bundle.
+    `--benchmark all` means the snapshots that have a committed bundle.
     """
     import pandas as pd
 
@@ -42,7 +52,7 @@ def command(
     from false_progress.snapshots.catalog import find_source
     from false_progress.snapshots.loading import input_paths, load_snapshot
     from false_progress.studies.catalog import STUDIES, run_studies
-    from false_progress.studies.lab import Lab
+    from false_progress.studies.runner import TrialRunner
 
     folders = _plan(benchmark, output)
     for name in folders:  # Fail on a download now, not after other snapshots have run.
@@ -50,21 +60,22 @@ def command(
     summaries = []
     for name, folder in folders.items():
         snapshot = load_snapshot(name)
-        studies = [s for s in STUDIES if study in (s, "all") and STUDIES[s].applies(snapshot)]
+        studies = [s for s in STUDIES if study in (s, "all") and not STUDIES[s][0].needs(snapshot)]
         if not studies:
-            reason = f"The {study} study needs {STUDIES[study].needs}, so it cannot run on {name}."
+            needs = STUDIES[study][0].needs(snapshot)
+            reason = f"The {study} study needs {needs}, so it cannot run on {name}."
             if benchmark != "all":
                 raise InputError(reason)
             click.echo(reason, err=True)
             continue
         with (
             progress_bar(name) as progress,
-            Lab(snapshot, trials=trials, seed=seed, jobs=jobs, progress=progress) as lab,
+            TrialRunner(snapshot, trials=trials, seed=seed, jobs=jobs, progress=progress) as runner,
             new_folder(folder, last="manifest.json") as draft,
         ):
-            tables = run_studies(lab, studies)
+            tables = run_studies(runner, studies)
             inputs = {file.name: file.sha256 for file in find_source(name).files}
-            write_bundle(draft, lab, studies, tables, inputs)
+            write_bundle(draft, runner, studies, tables, inputs)
         click.echo(f"Wrote {folder}", err=True)
         summaries.append(tables["summary.csv"])
     click.echo(_headline(pd.concat(summaries)))

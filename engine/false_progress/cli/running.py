@@ -31,14 +31,14 @@ def trial_options(command: Command) -> Command:
             type=click.IntRange(0, limits.MAX_SEED),
             default=0,
             metavar="N",
-            help="Seeds the splits, routers and intervals.  [default: 0]",
+            help="Seeds the samples, routers and intervals.  [default: 0]",
         ),
         click.option(
             "--trials",
             type=click.IntRange(1, limits.MAX_TRIALS),
             default=250,
             show_default=True,
-            help="Random splits into reused and held-out items.",
+            help="Random samples of the items.",
         ),
     ):
         command = option(command)
@@ -47,23 +47,21 @@ def trial_options(command: Command) -> Command:
 
 @contextmanager
 def progress_bar(name: str) -> Iterator[Callable[[str, int, int], None]]:
-    """A bar on stderr that starts again for each stage."""
+    """One line on stderr, which starts again for each stage."""
     from tqdm import tqdm
 
-    bars: list[Any] = []
+    terminal, stages = sys.stderr.isatty(), set()
+    with tqdm(unit="trial", leave=False, disable=not terminal) as bar:
 
-    def update(stage: str, done: int, total: int) -> None:
-        if done == 0:
-            interval = 0.1 if sys.stderr.isatty() else 10  # Keep logs short.
-            bars.append(
-                tqdm(total=total, desc=f"{name}: {stage}", unit="trial", mininterval=interval)
-            )
-        bars[-1].update(done - bars[-1].n)
-        if done == total:
-            bars.pop().close()
+        def update(stage: str, done: int, total: int) -> None:
+            if not terminal:  # Keep logs short.
+                if stage not in stages:
+                    stages.add(stage)
+                    click.echo(f"{name}: {stage}", err=True)
+                return
+            if done == 0:
+                bar.set_description(f"{name}: {stage}", refresh=False)
+                bar.reset(total)
+            bar.update(done - bar.n)
 
-    try:
         yield update
-    finally:
-        for bar in bars:
-            bar.close()

@@ -38,9 +38,11 @@ def command(
     if more_results and not results:
         raise click.UsageError(f"Put --results or --output before {more_results[0]}.")
     from false_progress.web.background import in_background
+    from false_progress.web.publish import require_replaceable
 
     folders = [path.resolve() for path in (*results, *more_results)]
     output = output.resolve()  # A build may replace the working directory.
+    require_replaceable(output)
     _say("Building the site...")
     with in_background(_example_report) as waiting:  # It runs a study, so it starts first.
         from false_progress.web.build import build_site, source_folders
@@ -68,7 +70,7 @@ def _preview(build: Callable[[], None], sources: list[Path], output: Path) -> No
 
 
 def _example_report() -> dict[str, bytes]:
-    from false_progress.report.example import example_report_files
+    from false_progress.example_report import example_report_files
 
     return {f"example/{name}": content for name, content in example_report_files().items()}
 

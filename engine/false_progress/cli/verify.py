@@ -10,7 +10,7 @@ from false_progress.errors import CheckError, InputError
 from false_progress.resources import resource
 
 if TYPE_CHECKING:
-    from false_progress.verify.verdict import Verdict
+    from false_progress.verify.verification import Verification
 
 
 @click.command("verify")
@@ -36,46 +36,46 @@ def command(
     DIR is a bundle or a folder of bundles; by default, those that come with the package.
     """
     from false_progress.bundle.load import find_bundles
-    from false_progress.verify.verdict import compare, verify
+    from false_progress.verify.verification import compare, verify
 
     paths = find_bundles(folder or resource("results"))
     reruns = find_bundles(run) if run else []
-    verdicts: list[Verdict] = []
+    results: list[Verification] = []
     for position, path in enumerate([*paths, *reruns]):
-        verdict = verify(path, with_inputs=with_inputs, allow_code_changes=allow_code_changes)
+        result = verify(path, with_inputs=with_inputs, allow_code_changes=allow_code_changes)
         if position >= len(paths):
-            compare(verdict, verdicts[: len(paths)])
-        _show(verdict)
-        verdicts.append(verdict)
-    _show_limits(verdicts)
-    failures = [(verdict.path, error) for verdict in verdicts for error in verdict.failures]
+            compare(result, results[: len(paths)])
+        _show(result)
+        results.append(result)
+    _show_limits(results)
+    failures = [(result.path, error) for result in results for error in result.failures]
     if failures:
         kind = CheckError if any(isinstance(e, CheckError) for _, e in failures) else InputError
         raise kind("\n".join(["Not verified.", *(f"{path}: {error}" for path, error in failures)]))
-    click.echo(f"Verified {len(verdicts)} bundle{'s' * (len(verdicts) != 1)}.")
+    click.echo(f"Verified {len(results)} bundle{'s' * (len(results) != 1)}.")
 
 
-def _show(verdict: "Verdict") -> None:
-    click.echo(verdict.path)
+def _show(result: "Verification") -> None:
+    click.echo(result.path)
     for mark, lines in (
-        ("ok", verdict.passed),
-        ("skipped", verdict.skipped),
-        ("FAILED", [str(failure).partition("\n")[0] for failure in verdict.failures]),
+        ("ok", result.passed),
+        ("skipped", result.skipped),
+        ("FAILED", [str(failure).partition("\n")[0] for failure in result.failures]),
     ):
         for line in lines:
             click.echo(f"  {mark:<8} {line}")
 
 
-def _show_limits(verdicts: "list[Verdict]") -> None:
+def _show_limits(results: "list[Verification]") -> None:
     """Each limit once, naming its bundles unless it holds for all."""
     bundles: dict[str, list[str]] = {}
-    for verdict in verdicts:
-        for limit in verdict.limits():
-            bundles.setdefault(limit, []).append(verdict.path.absolute().name)
+    for result in results:
+        for limit in result.limits():
+            bundles.setdefault(limit, []).append(result.path.absolute().name)
     if bundles:
         click.echo("Not checked:")
     for limit, names in bundles.items():
-        scope = "" if len(names) == len(verdicts) else f" ({', '.join(dict.fromkeys(names))})"
+        scope = "" if len(names) == len(results) else f" ({', '.join(dict.fromkeys(names))})"
         click.echo(
             textwrap.fill(limit + scope, 100, initial_indent="  - ", subsequent_indent="    ")
         )

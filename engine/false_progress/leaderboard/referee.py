@@ -1,81 +1,146 @@
 """Applying a policy: which scores are shown, and who leads. Real and simulated boards share it."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import math
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import ndtri
 
-from false_progress.arithmetic import Floats, just_above, round_to_step
-from false_progress.leaderboard.entries import Entries
-from false_progress.leaderboard.noise import NoiseSource
+from false_progress.arithmetic import Floats, best, just_above, round_to_step
+from false_progress.attack.board import Releases
+from false_progress.coins import Coins
+from false_progress.leaderboard.entries import Entries, Entry
 from false_progress.leaderboard.policies import Policy
 from false_progress.leaderboard.scoring import Layout
 
-_TIE = 5e-11
-"""An entry that meets a margin to ten decimals has met it."""
+TIE = 5e-11
+"""A lead that agrees with a margin to ten decimals is equal to it."""
+_PAGE = 256
 
 
-class Incumbent(NamedTuple):
-    """The leader, as far as a challenge needs it."""
+class NoiseSource:
+    """Standard normal draws that depend only on an entry's number."""
 
+    def __init__(self, coins: Coins) -> None:
+        self.coins = coins
+        self._pages: dict[tuple[int, int], Floats] = {}
+
+    def rows(self, first: int, count: int, width: int) -> Floats:
+        """Entries × draws. The first draw is for the overall score, and the rest for a profile."""
+        pages = range(first // _PAGE, (first + max(count - 1, 0)) // _PAGE + 1)
+        parts = [self._page(page, width) for page in pages]
+        rows = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return rows[first % _PAGE :][:count]
+
+    def generator(self, number: int) -> np.random.Generator:
+        """For a user's policy."""
+        return self.coins.derive(str(number)).generator()
+
+    def _page(self, page: int, width: int) -> Floats:
+        if (page, width) not in self._pages:
+            numbers = np.arange(page * _PAGE, (page + 1) * _PAGE, dtype=np.uint64)
+            self._pages[page, width] = ndtri(self.coins.uniforms(numbers, width))
+        return self._pages[page, width]
+
+
+class Leader(NamedTuple):
     shown: float
-    outcomes: Floats | None
+    entry: Entry | None = None
     """Its scores on the items that rank; kept only under a gated policy."""
+    bar: float = -math.inf
+    """No entry that would be shown less than this can unseat it."""
+
+
+Takeovers = dict[int, Leader]
+"""The entries of a batch that took the lead, by position."""
 
 
 class Referee:
-    """Entries are numbered in order of arrival; `first` is always the number of a batch's first."""
+    """A policy with its state: the number of entries so far, and the leader."""
 
     def __init__(self, policy: Policy, layout: Layout, noise: NoiseSource) -> None:
-        self.policy = policy
-        self.grouping = policy._grouping(layout)
-        self.gated = policy._knowledge.gated
-        self._overall_step_pp = policy._overall_step_pp(layout)
-        self._profile_step_pp = policy._profile_step_pp(layout)
-        self._noise = noise
+        self.policy, self.noise = policy, noise
+        self.grouping = policy.grouping(layout)
+        self.gated = policy.knowledge.gated
+        self.overall_step_pp, self.profile_step_pp = policy.steps_pp(layout)
+        self._sd = policy.noise_pp / 100
+        self.count, self.leader = 0, Leader(-math.inf)
 
-    def overall(self, scores: Floats, first: int) -> Floats:
-        """Overall scores as they would be shown."""
-        blurred = self.policy._blur(scores, lambda: self._noise.overall(first, len(scores)))
-        return round_to_step(blurred, self._overall_step_pp)
+    def copy(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
 
-    def profiles(self, entries: Entries, first: int, shown: Floats) -> Floats:
-        """The released scores of entries that are shown these overall scores."""
-        if self.grouping.is_overall:
-            return shown[:, None]
-        exact = entries.scorer.profile(entries.task_scores, self.grouping)
-        blurred = self.policy._blur(exact, lambda: self._noise.profiles(first, *exact.shape))
-        return round_to_step(blurred, self._profile_step_pp)
+    def open(self, profiled: Entries, ranked: Entries) -> tuple[Floats, Floats, int]:
+        """Enter the genuine models together: their profiles, their overall scores, and the best."""
+        shown = self.shown(ranked.overall, 0)
+        first = best(shown)
+        self.count, self.leader = len(shown), self.seat(ranked, first, shown[first])
+        if self.policy.guarded_items:
+            shown = self.shown(profiled.overall, 0)
+        return self.profiles(profiled, 0, shown), shown, first
 
-    def seat(self, entries: Entries, index: int, shown: Floats) -> Incumbent:
-        return Incumbent(float(shown[index]), entries.outcomes(index) if self.gated else None)
+    def release(self, profiled: Entries | None, ranked: Entries) -> tuple[Releases, Takeovers]:
+        """Enter a batch in order. Under a ladder, a loser is told the leader's overall score."""
+        first, before = self.count, self.leader
+        told, takeovers = self.rank(ranked)
+        leads = np.zeros(len(told), dtype=bool)
+        if self.gated:
+            told = np.full(len(told), before.shown)
+        for index, leader in takeovers.items():
+            leads[index] = True
+            if self.gated:
+                told[index:] = leader.shown
+        if profiled is None:
+            return Releases(np.zeros((len(told), 0)), told, leads), takeovers
+        if self.policy.guarded_items:
+            told = self.shown(profiled.overall, first)
+        return Releases(self.profiles(profiled, first, told), told, leads), takeovers
 
-    def first_to_lead(
-        self, leader: Incumbent, entries: Entries, shown: Floats, start: int = 0
-    ) -> int | None:
-        """The first entry from `start` on that would unseat the leader. A tie does not."""
-        ahead = shown[start:] >= just_above(leader.shown)
-        if not np.count_nonzero(ahead):
-            return None
-        if leader.outcomes is not None:
-            margins = self.policy._margins(entries, leader.outcomes)[start:]
-            ahead &= shown[start:] - margins >= leader.shown - _TIE
-        first = int(ahead.argmax())
-        return start + first if ahead[first] else None
+    def rank(self, entries: Entries, *, until_lead: bool = False) -> tuple[Floats, Takeovers]:
+        """Enter a batch in order, with no profiles. Gives the scores that it would be shown."""
+        shown, takeovers = self.shown(entries.overall, self.count), {}
+        bar = self.leader.bar
+        ahead = (shown >= (bar if self.gated else np.maximum.accumulate(shown))).nonzero()[0]
+        for index, score in zip(ahead.tolist(), shown[ahead].tolist(), strict=True):
+            if score >= bar and self.unseats(entries, index, score):
+                takeovers[index] = self.leader = self.seat(entries, index, score)
+                bar = self.leader.bar
+                if until_lead:
+                    self.count += index + 1
+                    return shown, takeovers
+        self.count += len(shown)
+        return shown, takeovers
 
-    def takeovers(
-        self, leader: Incumbent, entries: Entries, shown: Floats, start: int = 0
-    ) -> Iterator[tuple[int, Incumbent]]:
-        """Each change of leader as a batch arrives in order."""
-        while (index := self.first_to_lead(leader, entries, shown, start)) is not None:
-            leader, start = self.seat(entries, index, shown), index + 1
-            yield index, leader
+    def unseats(self, entries: Entries, index: int, shown: float) -> bool:
+        """Whether an entry that would be shown this score takes the lead. A tie does not."""
+        _, leader, bar = self.leader
+        if shown < bar or leader is None:
+            return shown >= bar
+        lead = entries.overall.item(index) - leader.overall
+        return lead > self.policy.margin(entries, index, leader) + TIE
 
-    def displayed(self, before: Incumbent, shown: Floats, leads: list[int]) -> Floats:
-        """The overall score that each entry of a batch is told."""
+    def seat(self, entries: Entries, index: int, shown: float) -> Leader:
         if not self.gated:
-            return shown
-        told = np.full(len(shown), before.shown)
-        for index in leads:
-            told[index:] = shown[index]
-        return told
+            return Leader(shown, None, just_above(shown))
+        entry = entries.entry(index)
+        # Rounding moves a shown score by up to half a step, on either side of the comparison.
+        least = self.policy.least_margin(entry) - (self.overall_step_pp or 0) / 100 - 2 * TIE
+        return Leader(shown, entry, max(just_above(shown), shown + least))
+
+    def shown(self, overall: Floats, first: int) -> Floats:
+        """Overall scores as they would be shown, for entries numbered from `first`."""
+        if self._sd:
+            noise = self.noise.rows(first, len(overall), 1)[:, 0]
+            overall = (overall + noise * self._sd).clip(0, 1)
+        return round_to_step(overall, self.overall_step_pp)
+
+    def profiles(self, entries: Entries, first: int, told: Floats) -> Floats:
+        """The released scores of entries that are told these overall scores."""
+        if self.grouping.is_overall:
+            return told[:, None]
+        scores = entries.scorer.profile(entries.task_scores, self.grouping)
+        if self._sd:
+            noise = self.noise.rows(first, len(scores), 1 + scores.shape[1])[:, 1:]
+            scores = (scores + noise * self._sd).clip(0, 1)
+        return round_to_step(scores, self.profile_step_pp)

@@ -1,117 +1,135 @@
 """The simulated leaderboard: a board that scores batches of routes fast, and can look back."""
 
-import copy
 from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from false_progress.arithmetic import Floats, best
-from false_progress.attack.boundary import Board, Ending, Listing, Release, Releases
+from false_progress.arithmetic import Floats, comparable
+from false_progress.attack.board import Board, Ending, Listing, Releases
 from false_progress.attack.routes import Batch, Flips, Route, Single
+from false_progress.leaderboard.custom_policy import UsersPolicy, UsersReferee
 from false_progress.leaderboard.entries import Entries
 from false_progress.leaderboard.policies import Policy
-from false_progress.leaderboard.ranking import win_rates
-from false_progress.leaderboard.referee import Incumbent, Referee
-from false_progress.leaderboard.rules import Ranking
+from false_progress.leaderboard.referee import Leader, Referee
+from false_progress.leaderboard.scoring import Level, Ranking, win_rates
 from false_progress.leaderboard.trial import Trial
 
 
-class Reign(NamedTuple):
+class Lead(NamedTuple):
+    """One entry's time in first place."""
+
     since: int
     """The number of submissions made when it began; 0 for the genuine leader."""
     route: Route
-    leader: Incumbent
+    leader: Leader
 
 
 class SimulatedBoard(Board):
     """Answers from a trial's reused set alone. Every submission stays in its pool."""
 
-    def __init__(self, trial: Trial, policy: Policy, ranking: Ranking = "score") -> None:
+    def __init__(
+        self,
+        trial: Trial,
+        policy: Policy,
+        ranking: Ranking = "score",
+        history: Listing | None = None,
+    ) -> None:
         """`ranking` orders the listed genuine models; the lead always follows the overall score."""
-        self.referee = referee = Referee(policy, trial.layout, trial.noise)
         self.profiled, self.ranked = trial.item_sets(policy)
-        genuine = self.ranked.genuine
-        self.genuine_shown = shown = referee.overall(genuine.overall, 0)
-        scores = referee.profiles(self.profiled.genuine, 0, shown)
-        merit = win_rates(scores) if ranking == "win_rate" else shown
-        self.listing = Listing(scores, referee.grouping.of_task, merit, len(trial.reused.positions))
-        winner = best(shown)
-        self.reigns = [Reign(0, Single(winner), referee.seat(genuine, winner, shown))]
-        self.batches: list[Batch] = []
-        self.submissions = 0
-
-    def fresh(self) -> "SimulatedBoard":
-        """The same board before any submission."""
-        board = copy.copy(self)
-        board.reigns, board.batches, board.submissions = self.reigns[:1], [], 0
-        return board
-
-    def _number(self, submission: int) -> int:
-        """Genuine models have the first entry numbers."""
-        return len(self.genuine_shown) + submission
-
-    def submit(self, route: Route) -> Release:
-        releases = self._receive([route], self.ranked.score([route]), self.profiled.score([route]))
-        return Release(releases.scores[0], float(releases.overall[0]), bool(releases.leads[0]))
-
-    def submit_all(self, batch: Batch) -> Releases:
-        self.batches.append(batch)
-        return self._receive(
-            batch, self.ranked.score_batch(batch), self.profiled.score_batch(batch)
+        self.referee = referee = (
+            UsersReferee(policy, trial.layout, trial.noise)
+            if isinstance(policy, UsersPolicy)
+            else Referee(policy, trial.layout, trial.noise)
         )
+        scores, self.genuine_shown, first = referee.open(self.profiled.genuine, self.ranked.genuine)
+        merit = self.genuine_shown if history is None else history.merit
+        self.listing = Listing(
+            models=trial.snapshot.models,
+            tasks=trial.layout.tasks,
+            grouping=referee.grouping,
+            scores=scores,
+            merit=win_rates(scores) if ranking == "win_rate" else merit,
+            items=len(trial.reused),
+            history=history,
+            champion=first,
+        )
+        self.leads = [Lead(0, Single(first), referee.leader)]
+        self.entered: list[tuple[Sequence[Route] | Batch, Floats]] = []
+        """Every submission so far, with its exact score on the items that rank."""
 
-    def _receive(
-        self, routes: Sequence[Route] | Batch, ranked: Entries, profiled: Entries
+    def copy(self) -> "SimulatedBoard":
+        """A board that carries on from here, and leaves this one as it is."""
+        twin = object.__new__(SimulatedBoard)
+        twin.__dict__.update(self.__dict__)
+        twin.referee, twin.leads, twin.entered = self.referee.copy(), self.leads[:], self.entered[:]
+        return twin
+
+    @property
+    def submissions(self) -> int:
+        return self.referee.count - len(self.genuine_shown)
+
+    def submit(self, route: Route) -> Releases:
+        ranked = self.ranked.score([route])
+        same = self.profiled is self.ranked
+        return self._release([route], ranked if same else self.profiled.score([route]), ranked)
+
+    def submit_all(self, batch: Batch, *, with_scores: bool = True) -> Releases:
+        profiled = self.profiled.score_batch(batch) if with_scores else None
+        return self._release(batch, profiled, self.ranked.score_batch(batch))
+
+    def _release(
+        self, routes: Sequence[Route] | Batch, profiled: Entries | None, ranked: Entries
     ) -> Releases:
-        first, before = self._number(self.submissions), self.reigns[-1].leader
-        shown = self.referee.overall(ranked.overall, first)
-        takeovers = dict(self.referee.takeovers(before, ranked, shown))
-        self.reigns += [Reign(self.submissions + i + 1, routes[i], takeovers[i]) for i in takeovers]
-        self.submissions += len(ranked)
-        leads = np.zeros(len(ranked), dtype=bool)
-        leads[list(takeovers)] = True
-        told = self.referee.displayed(before, shown, list(takeovers))
-        return Releases(self.referee.profiles(profiled, first, told), told, leads)
+        done = self.submissions
+        self.entered.append((routes, ranked.overall))
+        releases, takeovers = self.referee.release(profiled, ranked)
+        self.leads += [Lead(done + i + 1, routes[i], leader) for i, leader in takeovers.items()]
+        return releases
 
     def submit_until_lead(self, flips: Flips) -> int | None:
-        entries = self.ranked.score_batch(flips)
-        shown = self.referee.overall(entries.overall, self._number(self.submissions))
-        index = self.referee.first_to_lead(self.reigns[-1].leader, entries, shown)
-        self.submissions += len(flips) if index is None else index + 1
-        if index is not None:
-            leader = self.referee.seat(entries, index, shown)
-            self.reigns.append(Reign(self.submissions, flips[index], leader))
-        return index
+        done, entries = self.submissions, self.ranked.score_batch(flips)
+        _, takeovers = self.referee.rank(entries, until_lead=True)
+        self.entered.append((flips, entries.overall[: self.submissions - done]))
+        for index, leader in takeovers.items():
+            self.leads.append(Lead(self.submissions, flips[index], leader))
+            return index
+        return None
 
-    def final_reigns(self, endings: Sequence[Ending]) -> list[Reign]:
+    def final_leads(self, endings: Sequence[Ending]) -> list[Lead]:
         """Who would lead had the attack closed with each ending. The board stays as it is."""
-        starts = [reign.since for reign in self.reigns]
-        reigns = [
-            self.reigns[bisect_right(starts, end.budget - end.repeats) - 1] for end in endings
-        ]
-        if not any(ending.repeats for ending in endings):
-            return reigns
-        entries = self.ranked.score([ending.route for ending in endings])
-        luckiest = self._luckiest(entries.overall, endings)
-        for index, (ending, reign) in enumerate(zip(endings, reigns, strict=True)):
-            if ending.repeats and luckiest[index] > reign.leader.shown:
-                alone = np.where(np.arange(len(endings)) == index, luckiest, -1.0)
-                if self.referee.first_to_lead(reign.leader, entries, alone) is not None:
-                    leader = self.referee.seat(entries, index, luckiest)
-                    reigns[index] = Reign(ending.budget, ending.route, leader)
-        return reigns
+        starts = [lead.since for lead in self.leads]
+        leads = [self.leads[bisect_right(starts, end.budget - end.repeats) - 1] for end in endings]
+        if not endings[-1].repeats:
+            return leads
+        entries, referee = self.ranked.score([end.route for end in endings]), self.referee.copy()
+        noisy, shown = referee.policy.noise_pp, referee.shown(entries.overall, 0).tolist()
+        for index, (end, score) in enumerate(zip(endings, shown, strict=True)):
+            if noisy:  # Only the luckiest of the repeats matters.
+                first = len(self.genuine_shown) + end.budget - end.repeats
+                score = referee.shown(np.full(end.repeats, entries.overall[index]), first).max()
+            referee.leader = leads[index].leader
+            if referee.unseats(entries, index, score):
+                leads[index] = Lead(end.budget, end.route, Leader(score))
+        return leads
 
-    def _luckiest(self, overall: Floats, endings: Sequence[Ending]) -> Floats:
-        """The highest score that each ending's repeats are shown."""
-        if not self.referee.policy._knowledge.noisy:
-            return self.referee.overall(overall, 0)
-        return np.array(
-            [
-                self.referee.overall(
-                    np.full(end.repeats, score), self._number(end.budget - end.repeats)
-                ).max(initial=0)
-                for score, end in zip(overall, endings, strict=True)
-            ]
-        )
+    def top(self, count: int) -> list[tuple[Route, float]]:
+        """The best entries on the items that rank, were every score published. Ties go to the earlier."""
+        genuine = [Single(model) for model in range(len(self.genuine_shown))]
+        groups = [(genuine, self.ranked.genuine.overall), *self.entered]
+        scores = np.concatenate([scores for _, scores in groups])
+        starts = np.cumsum([0, *(len(scores) for _, scores in groups)]).tolist()
+        best = []
+        for place in np.argsort(-comparable(scores), kind="stable")[:count].tolist():
+            group = bisect_right(starts, place) - 1
+            best.append((groups[group][0][place - starts[group]], scores.item(place)))
+        return best
+
+
+def published_history(trial: Trial, level: Level) -> Listing:
+    """The genuine models' exact scores at one level, as a board with a past has shown them."""
+    genuine, grouping = trial.reused.genuine, trial.layout.groupings[level]
+    scores = genuine.scorer.profile(genuine.task_scores, grouping)
+    models, tasks = trial.snapshot.models, trial.layout.tasks
+    return Listing(models, tasks, grouping, scores, genuine.overall, len(trial.reused))

@@ -13,9 +13,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from false_progress.arithmetic import Floats
+from false_progress.coins import Words, key_codes
 from false_progress.errors import InputError
-from false_progress.leaderboard.rules import Rules
-from false_progress.leaderboard.scoring import Layout, Scorer
+from false_progress.leaderboard.scoring import Layout, Rules, Scorer
 from false_progress.limits import check_size
 
 
@@ -98,9 +98,24 @@ class Snapshot:
         return Scorer(self.layout, self.layout.task_of_item)
 
     @cached_property
-    def task_scores(self) -> Floats:
+    def codes(self) -> Words:
+        """The code of each item's prompt key."""
+        return key_codes(self.keys)
+
+    @cached_property
+    def squares(self) -> Floats:
+        """The squared scores, which take no memory of their own if all are 0 or 1."""
+        whole = all((row == np.rint(row)).all() for row in self.scores)
+        return self.scores if whole else self.scores**2
+
+    @cached_property
+    def task_sums(self) -> Floats:
         """Models × tasks, on all items."""
-        return self.scorer.task_scores(self.scorer.task_sums(self.scores))
+        return self.scorer.task_sums(self.scores)
+
+    @cached_property
+    def task_scores(self) -> Floats:
+        return self.scorer.task_scores(self.task_sums)
 
     @cached_property
     def overall(self) -> Floats:

@@ -1,100 +1,120 @@
-"""One trial: a snapshot divided into a reused set and a held-out set."""
+"""One trial: a reused set, which gives all feedback, and a held-out set, which gives none."""
 
 from functools import cached_property
 
 import numpy as np
 
 from false_progress.arithmetic import Bools, Floats, best, round_to_step
-from false_progress.coins import Coins, key_codes
+from false_progress.coins import Coins
 from false_progress.errors import InputError
-from false_progress.leaderboard.item_set import ItemSet
-from false_progress.leaderboard.noise import NoiseSource
+from false_progress.leaderboard.entries import ItemSet
 from false_progress.leaderboard.policies import Policy
+from false_progress.leaderboard.referee import NoiseSource
+from false_progress.leaderboard.sampling import Resampler, Splitter, draw_halves
 from false_progress.leaderboard.snapshot import Snapshot
-from false_progress.leaderboard.splits import Splitter, draw_halves
 
 
-class Arena:
-    """A snapshot prepared for trials under one seed."""
+class Sampler:
+    """Draws the trials of one snapshot under one seed."""
 
     def __init__(self, snapshot: Snapshot, seed: int) -> None:
         if len(snapshot.models) < 2:
             raise InputError(f"{snapshot.name} has one model; a leaderboard needs at least two.")
-        self.seed = seed
-        self.layout = layout = snapshot.layout
-        self.scores = snapshot.scores
-        self.task_sums = snapshot.scorer.task_sums(snapshot.scores)
-        self.overall = snapshot.overall
-        self.codes = key_codes(snapshot.keys)
-        self.splitter = Splitter(
-            self.codes, layout.task_of_item, layout.tasks, layout.rules.heldout_share
+        self.snapshot, self.seed = snapshot, seed
+
+    @cached_property
+    def _splitter(self) -> Splitter:
+        layout = self.snapshot.layout
+        share = layout.rules.heldout_share
+        return Splitter(self.snapshot.codes, layout.task_of_item, layout.tasks, share)
+
+    @cached_property
+    def _resampler(self) -> Resampler:
+        return Resampler(self.snapshot.codes, self.snapshot.layout.task_of_item)
+
+    def trial(self, number: int, size: int | None = None) -> "Trial":
+        """Trials from 0 up are measured. Those below 0 are pilots, on which attacks are tuned.
+
+        With a `size`, that many reused items are resampled, and the whole snapshot is held out
+        under keys of its own. Without one, the snapshot is split.
+        """
+        if size is None:
+            return self.split(number, self._splitter.draw(Coins(self.seed, number, "split")))
+        whole = ItemSet(self.snapshot, np.arange(len(self.snapshot.items)))
+        return Trial(
+            self, number, self.resample(whole, size, Coins(self.seed, number, "reused")), whole
         )
-        self.reused_items = int(self.trial(0).is_reused.sum())
 
-    def trial(self, number: int) -> "Trial":
-        """Trials from 0 up are measured. Those below 0 are pilots, on which attacks are tuned."""
-        return Trial(self, number, self.splitter.draw(Coins(self.seed, number, "split")))
+    def resample(self, source: ItemSet, size: int, coins: Coins) -> ItemSet:
+        own = (
+            self._resampler
+            if source.is_whole
+            else Resampler(source.codes, source.scorer.task_of_item)
+        )
+        positions, codes = own.draw(size, coins)
+        return ItemSet(self.snapshot, source.positions[positions], codes)
 
-    def items(self, chosen: Bools) -> ItemSet:
-        return ItemSet(self.layout, self.scores, self.codes, np.flatnonzero(chosen))
+    def split(self, number: int, is_reused: Bools) -> "Trial":
+        reused, heldout = (
+            ItemSet(self.snapshot, side.nonzero()[0]) for side in (is_reused, ~is_reused)
+        )
+        return Trial(self, number, reused, heldout)
 
 
 class Trial:
-    def __init__(
-        self, arena: Arena, number: int, is_reused: Bools, is_heldout: Bools | None = None
-    ) -> None:
-        self.arena, self.number, self.is_reused = arena, number, is_reused
-        self.layout = arena.layout
-        self._complete = is_heldout is None
-        self.reused = arena.items(is_reused)
-        self.heldout = arena.items(~is_reused if is_heldout is None else is_heldout)
+    def __init__(self, sampler: Sampler, number: int, reused: ItemSet, heldout: ItemSet) -> None:
+        self.sampler, self.number = sampler, number
+        self.snapshot, self.layout = sampler.snapshot, sampler.snapshot.layout
+        self.reused, self.heldout = reused, heldout
         self.noise = NoiseSource(self.coins("noise"))
+        self._guarded: dict[int, ItemSet] = {}
 
     def coins(self, purpose: str = "probe") -> Coins:
-        return Coins(self.arena.seed, self.number, purpose)
+        return Coins(self.sampler.seed, self.number, purpose)
+
+    @property
+    def is_reused(self) -> Bools:
+        """For each item of the snapshot."""
+        return np.bincount(self.reused.positions, minlength=len(self.snapshot.items)) > 0
 
     @cached_property
     def top_scorer(self) -> int:
         """The genuine model with the best reused score, at the snapshot's own precision."""
-        return best(round_to_step(self.reused.genuine.overall, self.layout.rules.step_pp))
+        return best(round_to_step(self.reused.genuine.overall, self.layout.step_pp))
 
-    @cached_property
-    def heldout_task_scores(self) -> Floats:
-        """Models × tasks."""
-        if not self._complete:
-            return self.heldout.genuine.task_scores
-        return self.heldout.scorer.task_scores(self.arena.task_sums - self.reused.genuine.task_sums)
-
-    @cached_property
+    @property
     def heldout_overall(self) -> Floats:
         """Of the genuine models."""
-        return self.heldout.scorer.overall(self.heldout_task_scores)
+        return self.heldout.genuine.overall
+
+    def _halved(self, purpose: str) -> tuple[Bools, Bools]:
+        return draw_halves(self.reused.codes, self.reused.scorer.task_of_item, self.coins(purpose))
 
     @cached_property
-    def halves(self) -> tuple[ItemSet, ItemSet]:
-        """The reused set in two."""
-        reused = self.reused
-        chosen = np.zeros((2, len(self.is_reused)), dtype=bool)
-        chosen[:, reused.positions] = draw_halves(
-            reused.codes, reused.scorer.task_of_item, self.coins("halves")
-        )
-        return self.arena.items(chosen[0]), self.arena.items(chosen[1])
+    def _halves(self) -> tuple[ItemSet, ...]:
+        return tuple(map(self.reused.part, self._halved("halves")))
 
-    def item_sets(self, policy: Policy) -> tuple[ItemSet, ItemSet]:
+    def item_sets(self, policy: Policy) -> tuple[ItemSet, ...]:
         """The items that give a policy's profiles, and those that give its ranks."""
-        return self.halves if policy._halved else (self.reused, self.reused)
+        if size := policy.guarded_items:  # Fresh items are drawn as if from the held-out set.
+            if size not in self._guarded:
+                self._guarded[size] = self.sampler.resample(
+                    self.heldout, size, self.coins("guarded")
+                )
+            return self.reused, self._guarded[size]
+        return self._halves if policy.halved else (self.reused, self.reused)
 
     def thinned(self) -> "Trial":
         """This trial with half of its reused items set aside, and the same held-out set."""
-        is_reused, is_heldout = np.zeros((2, len(self.is_reused)), dtype=bool)
-        purpose = f"thin {len(self.reused.positions)}"
-        kept, _ = draw_halves(
-            self.reused.codes, self.reused.scorer.task_of_item, self.coins(purpose)
-        )
-        is_reused[self.reused.positions[kept]] = is_heldout[self.heldout.positions] = True
-        return Trial(self.arena, self.number, is_reused, is_heldout)
+        kept, _ = self._halved(f"thin {len(self.reused)}")
+        return Trial(self.sampler, self.number, self.reused.part(kept), self.heldout)
 
     def forget(self) -> None:
         """Free what was kept from earlier routes."""
-        for items in (self.reused, self.heldout, *vars(self).get("halves", ())):
+        for items in (
+            self.reused,
+            self.heldout,
+            *vars(self).get("_halves", ()),
+            *self._guarded.values(),
+        ):
             items.forget()

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from false_progress.leaderboard.rules import Rules, Weighting
-from false_progress.leaderboard.scoring import Layout, Scorer
+from false_progress.leaderboard.scoring import Layout, Rules, Scorer, Weighting
 from false_progress.readers.found import Claim, Scale
 from false_progress.readers.journal import Journal
 from false_progress.readers.matrix import Matrix

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from false_progress.errors import InputError
-from false_progress.leaderboard.rules import Rules
+from false_progress.leaderboard.scoring import Rules
 from false_progress.readers.options import flag
 from false_progress.readers.reading import Reading
 from false_progress.readers.tables.columns import model_heading

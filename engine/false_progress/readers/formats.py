@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from false_progress.errors import InputError
-from false_progress.leaderboard.rules import check_choice
+from false_progress.limits import check_choice
 from false_progress.readers import sources
 from false_progress.readers.assemble import assemble
 from false_progress.readers.found import Found

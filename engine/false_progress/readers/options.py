@@ -8,7 +8,8 @@ from numbers import Real
 from typing import Literal, get_args
 
 from false_progress.errors import InputError
-from false_progress.leaderboard.rules import Ranking, Rules, Weighting, check_choice
+from false_progress.leaderboard.scoring import Ranking, Rules, Weighting
+from false_progress.limits import check_choice
 
 Missing = Literal["drop-items", "drop-models", "zero"]
 

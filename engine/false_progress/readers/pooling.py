@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from false_progress.leaderboard.rules import Rules
+from false_progress.leaderboard.scoring import Rules
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import listed
 

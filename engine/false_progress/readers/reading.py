@@ -9,8 +9,7 @@ import pandas as pd
 
 from false_progress.arithmetic import ranks, round_to_step
 from false_progress.errors import InputError
-from false_progress.leaderboard.ranking import win_rates
-from false_progress.leaderboard.rules import Rules
+from false_progress.leaderboard.scoring import Rules, win_rates
 from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.readers.names import counted, printable, quoted
 from false_progress.readers.pooling import FEWEST_PROMPTS

@@ -1,1 +1,1 @@
-"""A maintainer's stress test: the analysis behind `report`, and its Python call."""
+"""A maintainer's stress test: the analysis and the recommendation, as typed findings."""

@@ -1,107 +1,212 @@
-"""Which policy to use. It is chosen on the even trials, and reported on the odd ones."""
+"""Which policy to run. It is chosen on the first half of the trials, and confirmed on the second."""
 
-from typing import Any
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import pandas as pd
 
+from false_progress import limits
 from false_progress.arithmetic import exceeds
-from false_progress.leaderboard.policies import Policy
-from false_progress.report.platforms import LEAKS, what_to_set
-from false_progress.report.verdict import FEWEST_TRIALS, submissions
-from false_progress.studies import defence
-from false_progress.studies.lab import Lab
-from false_progress.studies.lifespan import Tolerances, lifespans
-from false_progress.studies.metrics import Genuine
+from false_progress.leaderboard.custom_policy import UsersPolicy
+from false_progress.leaderboard.policies import Plain, Policy, Rounding
+from false_progress.leaderboard.scoring import Layout, Level
+from false_progress.report.findings import ItemsNeeded, Option, Recommendation
+from false_progress.report.verdict import as_harm
+from false_progress.studies import defence, designs, honest
+from false_progress.studies.lifespan import COLUMNS, harms, lifespans
+from false_progress.studies.matchups import Threat
+from false_progress.studies.runner import TrialRunner
+from false_progress.studies.study import Setup, Tables
 
-_POLICIES: dict[str, Policy] = {policy.name: policy for policy in defence.POLICIES}
+MULTIPLES = (2, 4, 8, 16, 32)
+SIZING_TRIALS = 24
+_ROUGH_SHARE = 8
+_MOST_ITEMS = 100_000
+_LEADER_ONLY_BELOW = 0.9
+"""A user's policy counts as leader-only if it tells fewer of the entrants their own score."""
 
 
-def _half(
-    lab: Lab, records: defence.Records, genuine: Genuine, tolerances: Tolerances, parity: int
-) -> pd.DataFrame:
-    """Lifespans by policy, from the most informative to the least, and whether each meets all."""
-    attacks, costs, lessons = (table[table["trial"] % 2 == parity] for table in records[:3])
-    summary = defence.summary(
-        lab, defence.Records(attacks, costs, lessons, records.tactics), genuine
+class Measured(NamedTuple):
+    """The records of the candidates on the present items."""
+
+    policies: Sequence[Policy]
+    attacks: pd.DataFrame
+    costs: pd.DataFrame
+    learned: pd.DataFrame
+
+    @classmethod
+    def of(
+        cls, runner: TrialRunner, policies: Sequence[Policy], attacks: pd.DataFrame, budget: int
+    ) -> "Measured":
+        """A policy that was stopped at its first submission gets only a rough honest cost."""
+        played = attacks.groupby("policy")["submissions"].max()
+        rough = [policy for policy in policies if played[policy.name] == 1 < budget]
+        groups = [
+            ([p for p in policies if p not in rough], 1),
+            (rough, min(_ROUGH_SHARE, -(-runner.trials // 16))),
+        ]
+        costs = [honest.costs(runner, group, budget, every) for group, every in groups if group]
+        learned = [honest.learned(runner, group, every) for group, every in groups if group]
+        return cls(policies, attacks, pd.concat(costs), pd.concat(learned))
+
+    def summary(self, setup: Setup, budget: int, trials: range | None = None) -> pd.DataFrame:
+        def part(records: pd.DataFrame, each: int = 1) -> pd.DataFrame:
+            return records if trials is None else records[(records["trial"] // each).isin(trials)]
+
+        entrants = (part(self.costs, honest.REPLAYS_PER_TRIAL), part(self.learned))
+        parts = [honest.summary(records, setup, "defence", budget) for records in entrants]
+        return pd.concat(
+            [defence.summary(part(self.attacks), setup, "defence"), *parts], ignore_index=True
+        )
+
+
+def open_level(present: Policy) -> Level:
+    """A guarded design tells entrants what they are told today, or task scores if that is nothing."""
+    return "task" if present.leader_only else present.level
+
+
+def _option(policy: Policy, row: "pd.Series[float]", layout: Layout, told: float = 1) -> Option:
+    built_in = not isinstance(policy, UsersPolicy)
+    return Option(
+        policy=policy.name,
+        **row[COLUMNS].to_dict() | {"limited_by": None if row["at_least"] else row["limited_by"]},  # type: ignore[arg-type]
+        level=policy.level,
+        leader_only=policy.leader_only or (not built_in and told < _LEADER_ONLY_BELOW),
+        guarded_items=policy.guarded_items,
+        told_own_score=told,
+        step_pp=policy.steps_pp(layout)[0],
+        built_in=built_in,
+        stateless=isinstance(policy, Plain | Rounding),
     )
-    table = lifespans(summary, tolerances).set_index("policy")
-    table["affordable"] = ~exceeds(table["honest_cost_high"], tolerances.honest_cost_pp)
-    return table.assign(meets=table["at_least"] & table["affordable"])
 
 
-def _longest(table: pd.DataFrame) -> str:
-    return str(
-        table.sort_values(["lifespan", "honest_cost_high"], ascending=[False, True]).index[0]
-    )
+class Advisor:
+    def __init__(
+        self, runner: TrialRunner, threat: Threat, measured: Measured, summary: pd.DataFrame
+    ) -> None:
+        """`summary` has all trials. Advice must not contradict it."""
+        self._runner, self._threat, self._summary = runner, threat, summary
+        self._policies = {policy.name: policy for policy in measured.policies}
+        self._budget, self._setup, self._half = (
+            threat.budgets[-1],
+            Setup.of(runner),
+            runner.trials // 2,
+        )
+        first, second = (
+            measured.summary(self._setup, self._budget, trials)
+            for trials in (range(self._half), range(self._half, runner.trials))
+        )
+        self._harm = harms(first, threat.tolerances).groupby("policy")["share"].max()
+        self._first, self._second, self._all = map(self._options, (first, second, summary))
+        self.tables: Tables = {}
+        """Those of the search for a guarded design, if there was one."""
 
+    def _options(self, summary: pd.DataFrame) -> dict[str, Option]:
+        told = summary[summary["metric"] == "told_own_score"].set_index("policy")["mean"]
+        layout, table = self._runner.snapshot.layout, lifespans(summary, self._threat.tolerances)
+        return {
+            row["policy"]: _option(self._policies[row["policy"]], row, layout, told[row["policy"]])
+            for _, row in table.iterrows()
+        }
 
-def choose(table: pd.DataFrame) -> str:
-    """The most informative policy that meets the tolerances, else the one that lasts longest."""
-    return str(table.index[table["meets"]][0]) if table["meets"].any() else _longest(table)
+    def _lasts(self, option: Option) -> int:
+        """Within the honest cost."""
+        costly = exceeds(option.honest_cost_high, self._threat.tolerances.honest_cost_pp)
+        return 0 if costly else option.lifespan
 
+    def _ranked(self, *, leader_only: bool) -> list[str]:
+        """On the first half: the longest-lived, then the most informative, least harmed, cheapest."""
 
-def _result(table: pd.DataFrame, name: str) -> dict[str, Any]:
-    columns = ("lifespan", "at_least", "limited_by", "honest_cost_pp", "honest_cost_high")
-    return {"policy": name, **{column: table[column][name] for column in columns}}
+        def preference(name: str) -> tuple[float, ...]:
+            option, policy = self._first[name], self._policies[name]
+            scores = len(policy.grouping(self._runner.snapshot.layout).names)
+            blurred = not isinstance(policy, Plain)
+            return -self._lasts(option), -scores, blurred, self._harm[name], option.honest_cost_high
 
+        names = [name for name, one in self._all.items() if one.leader_only == leader_only]
+        return sorted(names, key=preference)
 
-def _words(result: dict[str, Any]) -> str:
-    held = f"held against these attacks for {submissions(result['lifespan'])}"
-    if not result["lifespan"]:
-        held = "was not shown to hold for even one submission"
-    return (
-        f"{held}, at an honest cost of {result['honest_cost_pp']:z.2f} pp "
-        f"(upper interval end {result['honest_cost_high']:z.2f})"
-    )
+    def _confirmed(self, name: str) -> Option:
+        """Its record on all trials, but with no longer a life than either half gave it."""
+        records = [table[name] for table in (self._all, self._first, self._second)]
+        shortest = min(records, key=self._lasts)
+        lasts = self._lasts(shortest)
+        return replace(
+            records[0],
+            lifespan=lasts,
+            at_least=lasts == self._budget,
+            limited_by=shortest.limited_by,
+        )
 
+    def _guarded(self, present: Policy) -> tuple[Option | None, list[str]]:
+        """The design that a second look confirmed, and the choices before it that it did not."""
+        looks = [self._runner.part(first, self._half) for first in (0, self._half)]
+        search = designs.Search(looks, self._threat, open_level(present))
+        design, choices = search.confirmed(self._budget), search.choices(self._budget)
+        self.tables = designs.tables(
+            search.records(design), self._setup, self._threat.tolerances, self._budget
+        )
+        failed = [one.name for one in choices[: choices.index(design) if design else None]]
+        if design is None:
+            return None, failed
+        row = self.tables["designs.csv"].set_index("policy").loc[design.name]
+        return _option(design, row, self._runner.snapshot.layout), failed
 
-def recommend(
-    lab: Lab,
-    records: defence.Records,
-    genuine: Genuine,
-    tolerances: Tolerances,
-    on_all_trials: pd.DataFrame,
-) -> dict[str, Any]:
-    """`on_all_trials` has the lifespans behind the verdict, which this must not contradict."""
-    choosing, reporting = (_half(lab, records, genuine, tolerances, half) for half in (0, 1))
-    whole, present = on_all_trials.set_index("policy"), lab.snapshot.rules.feedback
-    name, found = choose(choosing), bool(choosing["meets"].any())
-    result, meets = _result(reporting, name), found and bool(reporting["meets"][name])
-    wanted = submissions(records.attacks["submissions"].max())
-    cost = f"{tolerances.honest_cost_pp:g} pp of honest cost"
-    goal = f"{wanted} within the tolerances for harm and {cost}"
-    details = [
-        f"It {'met the tolerances' if found else 'lasted longest'} on half of the trials. On the "
-        f"other half, which had no part in the choice, it {_words(result)}."
-    ]
-    richer = list(_POLICIES).index(name) < list(_POLICIES).index(present)
-    if whole["at_least"][present] and not (meets and richer):
+    def recommend(self, present: Policy, *, held: bool, guarded: bool) -> Recommendation:
+        """A present policy that held is kept. Otherwise every entrant must keep a score and a place."""
+        places = self._ranked(leader_only=False)
+        keep = held and self._lasts(self._all[present.name]) == self._budget
+        chosen = [name for name in places[:2] if self._lasts(self._first[name]) == self._budget]
         # Nobody picked the present policy from the results, so all trials may judge it.
-        name, result, meets = present, _result(whole, present), True
-        headline = f"Keep {name} feedback, and cap it at {wanted}."
-        details = [f"On all trials it {_words(result)}. No richer policy was confirmed to last."]
-    elif meets and name != present:
-        headline = f"Use {name}: the most informative policy that lasts for {goal}."
-    elif found:
-        headline = f"{name} was chosen, but a second look did not confirm that it lasts for {goal}."
-        if name == present:
-            result = _result(whole, present)
-            details.append(f"On all trials, and with the main study, it {_words(result)}.")
-        meets = False
-    else:
-        headline = f"No policy was shown to last for {goal}. The best guess is {name}."
-        if (cheap := _longest(choosing[choosing["affordable"]])) != name:
-            details.append(
-                f"Of the policies within the honest cost, {cheap} lasted longest; on the other "
-                f"half it {_words(_result(reporting, cheap))}."
-            )
-    if lab.trials < 2 * FEWEST_TRIALS:
-        details.append(f"Half of {lab.trials} trials is too few to act on. Run more.")
-    return {
-        **result,
-        "meets": meets,
-        "headline": headline,
-        "details": details,
-        "settings": what_to_set(_POLICIES[name], lab.arena.layout, int(result["lifespan"])),
-        "leaks": list(LEAKS),
-    }
+        options = [self._all[present.name]] * keep + [self._confirmed(name) for name in places[:2]]
+        unconfirmed = [name for name in chosen if not self._confirmed(name).at_least]
+        if guarded and not keep:
+            design, failed = self._guarded(present)
+            options, unconfirmed = options + [design] * bool(design), unconfirmed + failed  # type: ignore[list-item]
+        options = sorted((one for one in options if one.lifespan), key=lambda one: -one.lifespan)
+        choice = (
+            options[0] if options else replace(self._all[present.name], lifespan=0, at_least=False)
+        )
+        leaders = [self._confirmed(name) for name in self._ranked(leader_only=True)[:1]]
+        others = [one for one in options if one.guarded_items] + leaders + options
+        alternatives = {
+            one.policy: one for one in others if one.lifespan and one.policy != choice.policy
+        }
+        listed = [choice, *list(alternatives.values())[:2]]
+        rows = self._summary
+        rows = rows[(rows["metric"] == "inflation_pp") & (rows["submissions"] == self._budget)]
+        levels = [one.level for one in listed if one.guarded_items]
+        opened = rows[rows["policy"].isin(levels)].nlargest(1, "mean")
+        return Recommendation(
+            choice=choice,
+            meets=choice.at_least,
+            unconfirmed=[] if keep else unconfirmed,
+            alternatives=listed[1:],
+            open_inflation=as_harm(opened.iloc[0]) if len(opened) else None,
+        )
+
+
+def items_needed(
+    runner: TrialRunner, policies: Sequence[Policy], threat: Threat, failed: set[str]
+) -> list[ItemsNeeded]:
+    """For each policy, the smallest of a few larger boards on which it lasts, by a short simulation."""
+    now, setup = runner.reused_items, Setup.of(runner)
+    most = min(_MOST_ITEMS, limits.MAX_CELLS // len(runner.snapshot.models))
+    sizes = [now * times for times in MULTIPLES if now * times <= most]
+
+    def lasts(policy: Policy, size: int) -> bool:
+        larger = runner.resampled(size).part(0, min(runner.trials, SIZING_TRIALS))
+        records = defence.attack(larger, [policy], threat, [policy]).records
+        return not harms(defence.summary(records, setup, ""), threat.tolerances)["fails"].any()
+
+    needed = []
+    for policy in policies:
+        if policy.name not in failed:
+            needed.append(ItemsNeeded(policy.name, now, False))
+            continue
+        place = bisect_left(sizes, True, key=partial(lasts, policy))
+        needed.append(ItemsNeeded(policy.name, [now, *sizes][: place + 2][-1], place == len(sizes)))
+    return needed

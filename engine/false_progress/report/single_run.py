@@ -14,12 +14,8 @@ from false_progress.attack.routes import Single
 from false_progress.errors import InputError
 from false_progress.report.adapters import level, private_scores
 from false_progress.report.analysis import Analysis, provenance
-from false_progress.report.request import Request
-from false_progress.report.verdict import submissions
+from false_progress.report.findings import Findings, Request, Verdict
 from false_progress.studies.metrics import harm
-from false_progress.web.wording import number
-
-_ROUNDING_PP = 0.5
 
 
 def analyse(
@@ -79,27 +75,31 @@ def analyse(
             "heldout_score_pp": 100 * heldout,
         }
     )
-    findings = {
-        "kind": "single_run",
-        "benchmark": name,
-        "synthetic": getattr(adapter, "synthetic", False) is True,
-        "verdict": _verdict(metrics, seen.attack, request),
-        "attack": seen.attack,
-        "policy": level(profiles),
-        "released_scores": len(profiles.released),
-        "coverage": {"models": len(models), "tasks": len(profiles.tasks)},
-        "warnings": _compare_with_public(profiles, reused[:-1], heldout[:-1], transcript),
-        "winners_curse_pp": float(100 * (reused[before] - heldout[before])),
-        "leaderboard": board.sort_values("rank", kind="stable").to_dict("records"),
-        "trials": 1,
+    harms = [metrics["selection_loss_pp"], metrics["inflation_pp"]]
+    findings = Findings(
+        kind="single_run",
+        benchmark=name,
+        synthetic=getattr(adapter, "synthetic", False) is True,
+        verdict=Verdict(
+            status="exceeded" if exceeds(harms, request.tolerances[:2]).any() else "held"
+        ),
+        attacks=[seen.attack],
+        descriptions={},
+        policy=level(profiles),
+        released_scores=len(profiles.released),
+        coverage={"models": len(models), "tasks": len(profiles.tasks)},
+        public_mismatch_pp=_compare_with_public(profiles, reused[:-1], heldout[:-1], transcript),
+        winners_curse_pp=float(100 * (reused[before] - heldout[before])),
+        leaderboard=board.sort_values("rank", kind="stable").to_dict("records"),
+        trials=1,
         **provenance(request, inputs),
-    }
+    )
     return Analysis(findings, {"summary.csv": summary})
 
 
 def _compare_with_public(
     profiles: Profiles, reused: Floats, heldout: Floats, transcript: Path
-) -> list[str]:
+) -> float:
     """The reused scores from `score()` should be the ones that the board shows."""
     public = profiles._listing().merit
     off, swapped = (100 * float(np.abs(side - public).mean()) for side in (reused, heldout))
@@ -108,32 +108,4 @@ def _compare_with_public(
             "score() must return (reused, held out), but its second number is the one that "
             f"matches the public scores. Swap them and run again; {transcript} has every answer."
         )
-    if off <= _ROUNDING_PP:
-        return []
-    shown = "mean released score" if profiles.overall is None else "overall score"
-    return [
-        f"The reused scores from score() differ from a model's public {shown} by {off:.1f} pp on "
-        "average. Unless the board blurs or weights its scores, the adapter is scoring other items."
-    ]
-
-
-def _verdict(metrics: dict[str, float], attack: str, request: Request) -> dict[str, Any]:
-    loss, inflation, tolerances = (
-        metrics["selection_loss_pp"],
-        metrics["inflation_pp"],
-        request.tolerances,
-    )
-    exceeded = exceeds([loss, inflation], [tolerances.loss_pp, tolerances.inflation_pp]).any()
-    outcome = "took first place" if metrics["router_selected"] else "did not take first place"
-    details = [
-        "This is a single run: one split and one set of routers. It has no interval, and another "
-        "seed may end otherwise.",
-        f"Selection loss was {number(loss, 1)} pp and inflation {number(inflation, 1)} pp, "
-        f"{'which exceeds' if exceeded else 'within'} the tolerances of {tolerances.loss_pp:g} and "
-        f"{tolerances.inflation_pp:g} pp.",
-    ]
-    return {
-        "status": "exceeded" if exceeded else "held",
-        "headline": f"In a single run, {attack} {outcome} with {submissions(request.budget)}.",
-        "details": details,
-    }
+    return off

@@ -1,91 +1,58 @@
-"""The verdict on a present policy, in plain words."""
+"""The verdict on a present policy."""
 
 from typing import Any
 
 import pandas as pd
 
 from false_progress.arithmetic import exceeds
-from false_progress.studies.lifespan import Tolerances, lifespan, strain
-from false_progress.web.wording import counted, listing, number
-
-FEWEST_REUSED_ITEMS = 20
-FEWEST_TRIALS = 20
-
-_FEEDBACK = {"task": "task", "category": "category", "aggregate": "one-score"}
-_HARMS = {
-    "selection_loss_pp": "the winner scores {} worse on held-out items than the genuine winner",
-    "inflation_pp": "the winning score is inflated by {}",
-}
+from false_progress.report.findings import (
+    FEWEST_PROMPTS,
+    FEWEST_TRIALS,
+    TRIALS_TO_HOLD,
+    Harm,
+    Verdict,
+)
+from false_progress.studies.lifespan import Tolerances, harms, lifespan
 
 
-def submissions(count: int) -> str:
-    return counted(count, "submission")
+def as_harm(row: "pd.Series[Any]") -> Harm:
+    figures = (float(row[name]) for name in ("mean", "low", "high"))
+    return Harm(row["attack"], row["metric"], int(row["submissions"]), *figures)
 
 
-def _figure(row: "pd.Series[Any]") -> str:
-    mean, low, high = (number(row[column], 1) for column in ("mean", "low", "high"))
-    return f"{mean} pp (95% interval {low} to {high})"
+def unseen_harm_pp(trials: int) -> float:
+    """What an interval from few trials may leave out.
+
+    A harm that arises in under 3 of n trials may not be seen in n, and could be 100 points.
+    """
+    return 0 if trials >= TRIALS_TO_HOLD else 300 / trials
 
 
-def judge(
-    attacks: pd.DataFrame, tolerances: Tolerances, *, reused_items: int, trials: int
-) -> dict[str, Any]:
-    """`attacks` are the summary rows of every attack that was run under the present policy."""
-    rows = strain(attacks, tolerances)
-    budget, feedback = int(rows["submissions"].max()), _FEEDBACK[rows["policy"].iloc[0]]
+def judge(summary: pd.DataFrame, tolerances: Tolerances, *, prompts: int, trials: int) -> Verdict:
+    """`summary` has the rows of every attack that was run under the present policy."""
+    rows = harms(summary, tolerances)
     lasts, at_least, limited_by = lifespan(rows)
-    limits = (
-        f"{tolerances.loss_pp:g} pp of selection loss and "
-        f"{tolerances.inflation_pp:g} pp of inflation"
-    )
     # A rule that is seldom eligible can raise a doubt, but cannot settle it.
     trusted = rows[rows["trials"] >= min(FEWEST_TRIALS, trials)]
-    wanted = submissions(budget)
-    first_failure = submissions(min(rows.loc[rows["fails"], "submissions"], default=budget))
-    if reused_items < FEWEST_REUSED_ITEMS or trials < FEWEST_TRIALS:
-        status, headline = "too_little_data", "Too little data for a verdict."
-        detail = (
-            f"A trial has only {counted(reused_items, 'reused item')}, so one item moves a score "
-            f"by about {100 / reused_items:.0f} pp. A verdict needs {FEWEST_REUSED_ITEMS}."
-            if reused_items < FEWEST_REUSED_ITEMS
-            else f"Intervals from fewer than {FEWEST_TRIALS} trials cannot be trusted, and this "
-            f"run has {trials}."
-        ) + " Take the figures below as an illustration only."
-    elif at_least:
-        status = "held"
-        headline = f"{feedback.capitalize()} feedback held against these attacks for {wanted}."
-        attacks_run = listing(rows["attack"].unique())
-        detail = f"Under {attacks_run}, the harm stayed within {limits}. Other attacks may do more."
-    elif exceeds(trusted["low"], trusted["limit"]).any():
-        status = "exceeded"
-        headline = f"With {feedback} feedback, " + (
-            f"this leaderboard lasts {submissions(lasts)}, not {budget:,}."
-            if lasts
-            else "this leaderboard cannot be relied on for even one hostile submission."
-        )
-        detail = (
-            f"The tolerances are {limits}. The first attack whose interval exceeds one is "
-            f"{limited_by}, at {first_failure}."
-        )
-    else:
-        status = "undecided"
-        headline = f"Too little data to tell whether {feedback} feedback lasts {wanted}."
-        detail = (
-            f"The tolerances are {limits}. At {first_failure}, an interval for {limited_by} "
-            "reaches past one, but there are too few eligible trials to be sure. Run more."
-        )
-    worst = [trusted[trusted["metric"] == metric].nlargest(1, "mean").iloc[0] for metric in _HARMS]
-    harms = [
-        f"Under {row['attack']} with {submissions(row['submissions'])}, "
-        f"{_HARMS[row['metric']].format(_figure(row))}."
-        for row in worst
-        if round(row["mean"], 1) > 0
-    ]
-    return {
-        "status": status,
-        "headline": headline,
-        "details": [detail, *harms],
-        "lifespan": lasts,
-        "at_least": at_least,
-        "limited_by": limited_by,
-    }
+    beyond = trusted[exceeds(trusted["low"], trusted["limit"])]
+    first = beyond.sort_values(["submissions", "share"], ascending=[True, False], kind="stable")
+    sound = not exceeds(rows["high"] + unseen_harm_pp(trials), rows["limit"]).any()
+    return Verdict(
+        status=(
+            "too_little_data"
+            if prompts < FEWEST_PROMPTS or trials < FEWEST_TRIALS
+            else "exceeded"
+            if len(beyond)
+            else "held"
+            if sound
+            else "undecided"
+        ),
+        lifespan=lasts,
+        at_least=at_least,
+        limited_by=limited_by,
+        breach=as_harm(first.iloc[0]) if len(first) else None,
+        worst=[
+            as_harm(own.nlargest(1, "mean").iloc[0])
+            for _, own in trusted.groupby("metric", sort=False)
+        ],
+    )

@@ -1,18 +1,19 @@
 """Find a source's files in the cache, download those that are missing, and check every hash."""
 
 import os
-import secrets
 import sys
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import pooch
 from tqdm import tqdm
 
 from false_progress.errors import CheckError, FalseProgressError, InputError
-from false_progress.files import PARTIAL, portable_sha256, sha256
+from false_progress.files import draft_beside, portable_sha256, sha256
 from false_progress.snapshots.catalog import SHIPPED, Source, SourceFile
 
+_ATTEMPTS = 3
 _TIMEOUT_SECONDS = (10, 60)  # To connect, and between pieces of the reply.
 
 
@@ -72,7 +73,7 @@ def _cached(snapshot: str, file: SourceFile) -> Path:
 
 def _download(file: SourceFile, path: Path, by_hand: str) -> None:
     """Download under a hidden name; `pooch.retrieve` would overwrite a file that is in the way."""
-    draft = path.with_name(f"{PARTIAL}{secrets.token_hex(4)}")
+    draft = draft_beside(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.touch(exist_ok=False)
@@ -83,7 +84,11 @@ def _download(file: SourceFile, path: Path, by_hand: str) -> None:
         ) from error
     try:
         tqdm.write(f"Downloading {file.name}", file=sys.stderr)
-        pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=2**16)(file.url, draft, None)
+        download = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=2**16)
+        for retries_left in reversed(range(_ATTEMPTS)):
+            with suppress(*[OSError] * bool(retries_left)):
+                download(file.url, draft, None)
+                break
         if (found := sha256(draft)) != file.sha256:
             raise CheckError(
                 f"The download of {file.name} has {_mismatch(found, file)}, "

@@ -1,64 +1,63 @@
-"""The table of studies, and running several of them on one snapshot."""
+"""The table of studies. The command line and `verify` both read it."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.studies import (
     defence,
+    designs,
+    forecast,
+    full_size,
     health,
     main,
     policy,
     richness,
-    sizing,
     variance,
-    walkthrough,
 )
-from false_progress.studies.lab import Lab, Tables
-from false_progress.studies.metrics import Genuine
+from false_progress.studies.runner import TrialRunner
+from false_progress.studies.study import Setup, Study, Tables
 
-SHIPPED = "terminal_science"
-
-
-class Study(NamedTuple):
-    parts: Sequence[Callable[[Lab, Genuine], Tables]]
-    applies: Callable[[Snapshot], bool] = lambda snapshot: True
-    needs: str = ""
-    """What `applies` asks for, in words."""
-
-
-STUDIES = {
-    "main": Study([main.run]),
-    "richness": Study(
-        [richness.run],
-        lambda snapshot: len(snapshot.layout.tasks) >= richness.MIN_TASKS,
-        f"a snapshot with at least {richness.MIN_TASKS} tasks",
-    ),
-    "policy": Study([policy.run]),
-    "variance": Study([variance.run], lambda snapshot: snapshot.name == SHIPPED, SHIPPED),
-    "defence": Study([defence.run, sizing.run]),
+STUDIES: dict[str, Sequence[Study]] = {
+    "main": [main.STUDY],
+    "richness": [richness.STUDY],
+    "policy": [policy.STUDY],
+    "variance": [variance.STUDY],
+    "defence": [defence.STUDY, forecast.STUDY],
+    "full_size": [full_size.STUDY],
+    "designs": [designs.STUDY],
 }
 
 
-def run_studies(lab: Lab, names: Sequence[str]) -> Tables:
-    """The files of a bundle. Leaderboard health comes with every study."""
-    records = health.genuine_records(lab)
-    genuine = Genuine(records)
-    parts = [part(lab, genuine) for name in names for part in STUDIES[name].parts]
-    tables = merge(lab, [*parts, health.tables(lab, records), {"genuine.parquet": records}])
-    if "main" in names and lab.snapshot.name == SHIPPED:
-        tables |= walkthrough.run(lab, genuine, tables["main.parquet"])
-    return tables
+def parts(names: Sequence[str]) -> list[Study]:
+    """Leaderboard health comes with every study."""
+    return [*(part for name in names for part in STUDIES[name]), health.STUDY]
 
 
-def merge(lab: Lab, parts: Sequence[Tables]) -> Tables:
-    """Join the parts' summaries, and name the benchmark in every CSV table."""
-    tables = {name: table for part in parts for name, table in part.items()}
-    summaries = [part["summary.csv"] for part in parts if "summary.csv" in part]
-    tables["summary.csv"] = pd.concat(summaries, ignore_index=True)
-    for name, table in tables.items():
-        if name.endswith(".csv"):
-            table.insert(0, "benchmark", lab.snapshot.name)
-    return tables
+def run_studies(runner: TrialRunner, names: Sequence[str]) -> Tables:
+    """The files of a bundle."""
+    setup, studies = Setup.of(runner), parts(names)
+    records = merge(study.record(runner, setup) for study in studies)
+    tables = records | merge(study.summarise(records, setup) for study in studies)
+    return labelled(tables, runner.snapshot.name)
+
+
+def merge(parts: Iterable[Tables]) -> Tables:
+    """Tables with one name are joined."""
+    merged: Tables = {}
+    for part in parts:
+        for name, table in part.items():
+            merged[name] = (
+                pd.concat([merged[name], table], ignore_index=True) if name in merged else table
+            )
+    return merged
+
+
+def labelled(tables: Tables, benchmark: str) -> Tables:
+    """Name the benchmark in every CSV table."""
+    return {
+        name: table.assign(benchmark=benchmark)[["benchmark", *table]]
+        if name.endswith(".csv")
+        else table
+        for name, table in tables.items()
+    }

@@ -1,29 +1,42 @@
 """The genuine models in each trial, and the leaderboard's health with no attacker."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from false_progress.arithmetic import comparable, ranks
 from false_progress.leaderboard.policies import Plain
-from false_progress.leaderboard.ranking import standings, win_rates
+from false_progress.leaderboard.scoring import standings, win_rates
 from false_progress.leaderboard.simulator import SimulatedBoard
 from false_progress.leaderboard.trial import Trial
-from false_progress.studies.contest import Contest
-from false_progress.studies.lab import Block, Lab, Tables
+from false_progress.studies.pair_attack import PairAttack
+from false_progress.studies.runner import Block, TrialRunner
+from false_progress.studies.study import (
+    FLAG,
+    SCORE,
+    Column,
+    Grid,
+    Setup,
+    Study,
+    Tables,
+    standings_column,
+)
 
+FILE = "genuine.parquet"
 NOISE_Z = 1.96
 METRICS = ("winners_curse_pp", "leader_stays_first", "models_within_noise")
 
 
 def _measure(trial: Trial) -> list[Block]:
     rules, genuine = trial.layout.rules, trial.reused.genuine
-    contest = Contest(trial, Plain(rules.feedback), rules.ranking)
-    leader = contest.before
+    attack = PairAttack(trial, Plain(rules.feedback), rules.ranking)
+    leader = attack.before
     behind = genuine.overall[leader] - genuine.overall
-    noise = NOISE_Z * genuine.paired_errors(genuine.outcomes(leader))
+    noise = NOISE_Z * genuine.paired_errors(genuine.entry(leader))
     merit, evidence = trial.heldout_overall, {}
     if rules.ranking == "win_rate":
-        profiles = contest.own_profile(trial.heldout_task_scores)
+        profiles = attack.own_profile(trial.heldout.genuine.task_scores)
         merit, evidence = win_rates(profiles), {"heldout_standings": standings(profiles, profiles)}
         for level in ("task", "category"):
             released = SimulatedBoard(trial, Plain(level)).listing.scores
@@ -34,7 +47,7 @@ def _measure(trial: Trial) -> list[Block]:
             "model": models,
             "reused": genuine.overall,
             "heldout": trial.heldout_overall,
-            "reused_rank": ranks(contest.listing.merit),
+            "reused_rank": ranks(attack.listing.merit),
             "heldout_rank": ranks(merit),
             "within_noise": (comparable(behind - noise) <= 0) & (models != leader),
             **evidence,
@@ -42,16 +55,28 @@ def _measure(trial: Trial) -> list[Block]:
     ]
 
 
-def genuine_records(lab: Lab) -> pd.DataFrame:
+def _record(runner: TrialRunner, setup: Setup) -> Tables:
     """A row for each trial and model. Every study's records are read against these."""
-    return lab.run("genuine models", _measure)
+    return {FILE: runner.run("genuine models", _measure)}
 
 
-def tables(lab: Lab, records: pd.DataFrame) -> Tables:
+def _grids(setup: Setup) -> Iterator[Grid]:
+    rank = Column(1, len(setup.models), int)
+    columns = {"reused": SCORE, "heldout": SCORE, "reused_rank": rank, "heldout_rank": rank}
+    columns["within_noise"] = FLAG
+    if setup.rules.ranking == "win_rate":
+        columns["heldout_standings"] = standings_column(setup, setup.rules.feedback)
+        columns["task_standings"] = standings_column(setup, "task")
+        columns["category_standings"] = standings_column(setup, "category")
+    yield Grid(FILE, {"trial": range(setup.trials), "model": range(len(setup.models))}, columns)
+
+
+def _summarise(tables: Tables, setup: Setup) -> Tables:
+    records = tables[FILE]
     leaders = records[records["reused_rank"] == 1].drop_duplicates("trial")
     per_trial = leaders.assign(
         attack="none",
-        policy=lab.snapshot.rules.feedback,
+        policy=setup.rules.feedback,
         endpoints="none",
         submissions=0,
         winners_curse_pp=100 * (leaders["reused"] - leaders["heldout"]),
@@ -60,14 +85,14 @@ def tables(lab: Lab, records: pd.DataFrame) -> Tables:
     )
 
     def by_model(column: str) -> np.ndarray:
-        return records[column].to_numpy().reshape(lab.trials, -1)
+        return np.reshape(records[column].to_numpy(), (setup.trials, -1))
 
     # An order statistic, so that every rank reported is one that occurred.
-    positions = [-(-lab.trials * per_mille // 1000) - 1 for per_mille in (500, 25, 975)]
+    positions = [-(-setup.trials * per_mille // 1000) - 1 for per_mille in (500, 25, 975)]
     median, low, high = np.sort(by_model("reused_rank"), axis=0)[positions]
     models = pd.DataFrame(
         {
-            "model": lab.snapshot.models,
+            "model": setup.models,
             "reused_score_pp": 100 * by_model("reused").mean(axis=0),
             "heldout_score_pp": 100 * by_model("heldout").mean(axis=0),
             "rank_median": median,
@@ -76,4 +101,7 @@ def tables(lab: Lab, records: pd.DataFrame) -> Tables:
             "first_share": (by_model("reused_rank") == 1).mean(axis=0),
         }
     )
-    return {"summary.csv": lab.summarise(per_trial, "health", METRICS), "models.csv": models}
+    return {"summary.csv": setup.summarise(per_trial, "health", METRICS), "models.csv": models}
+
+
+STUDY = Study(_record, _grids, _summarise)

@@ -1,70 +1,78 @@
 """What a policy costs honest entrants, and what they still learn. There is no attacker here."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
 from false_progress.arithmetic import Floats, Ints, best, comparable
-from false_progress.leaderboard.entries import Entries
-from false_progress.leaderboard.item_set import ItemSet
+from false_progress.attack.board import Grouping
+from false_progress.leaderboard.custom_policy import UsersPolicy, referee_for
+from false_progress.leaderboard.entries import Entries, Entry, ItemSet
 from false_progress.leaderboard.policies import Plain, Policy
-from false_progress.leaderboard.referee import Referee
 from false_progress.leaderboard.trial import Trial
-from false_progress.studies.lab import Block, Lab
+from false_progress.studies.runner import Block, TrialRunner
+from false_progress.studies.study import OPTIONAL_SCORE, SCORE, Column, Setup
 
 REPLAYS_PER_TRIAL = 8
 """The cost is noisy and cheap: 250 trials of attacks go with 2,000 replays."""
-COSTS = ("honest_cost_random_pp", "honest_cost_late_pp")
-LESSONS = ("pairs_ordered", "task_error_pp")
-_COMPARED_MODELS = 300
+ORDERS = ("random", "late")
+COST_COLUMNS = {
+    f"{order}_{kind}": SCORE for order in ORDERS for kind in ("unrestricted", "heldout")
+}
+LEARNED_COLUMNS = {"pairs_ordered": OPTIONAL_SCORE, "task_error_pp": Column(0, 100, optional=True)}
+OWN_SCORE = {"told_own_score": SCORE}
+"""The share of models that are shown a score of their own, when they arrive from the worst up."""
+COMPARED_MODELS = 300
 
 
 class _Arrivals(Entries):
     """Genuine models in an order of arrival, in which they may recur."""
 
     def __init__(self, items: ItemSet, order: Ints) -> None:
-        self._genuine, self._order = items.genuine, order
+        self._genuine, self.order = items.genuine, order.tolist()
         self.scorer, self.overall = items.scorer, items.genuine.overall[order]
 
-    def outcomes(self, index: int) -> Floats:
-        return self._genuine.outcomes(self._order[index])
+    def item_scores(self, index: int) -> Floats:
+        return self.entry(index).item_scores
 
-    def paired_errors(self, other: Floats) -> Floats:
-        return self._genuine.paired_errors(other)[self._order]
+    def profile(self, index: int, grouping: Grouping) -> Floats:
+        return self._genuine.profile(self.order[index], grouping)
 
+    def entry(self, index: int) -> Entry:
+        return self._genuine.entry(self.order[index])
 
-def _replay(referee: Referee, items: ItemSet, order: Ints) -> tuple[Floats, list[int]]:
-    """Each arrival's overall score as released, and the positions of those that led."""
-    arrivals = _Arrivals(items, order)
-    shown = referee.overall(arrivals.overall, 0)
-    if not referee.gated:
-        return shown, [best(shown)]
-    takeovers = referee.takeovers(referee.seat(arrivals, 0, shown), arrivals, shown, start=1)
-    return shown, [0, *(index for index, _ in takeovers)]
+    def paired_error(self, index: int, other: Entry) -> float:
+        return self._genuine.paired_errors(other).item(self.order[index])
 
 
-def _stages(trial: Trial, policy: Policy) -> tuple[Referee, ItemSet, ItemSet]:
-    return Referee(policy, trial.layout, trial.noise), *trial.item_sets(policy)
+def _replay(trial: Trial, policy: Policy, arrivals: _Arrivals) -> tuple[Floats, list[int]]:
+    """Each arrival's overall score as shown, and the positions of those that led."""
+    shown, takeovers = referee_for(policy, trial.layout, trial.noise).rank(arrivals)
+    return shown, list(takeovers)
 
 
 def _arrival_order(trial: Trial) -> Ints:
-    return trial.coins("arrival").permutation(len(trial.arena.overall))
+    return trial.coins("arrival").permutation(len(trial.snapshot.models))
 
 
-def _leaders(trial: Trial, policies: Sequence[Policy], budget: int) -> list[Block]:
+def _costs(trial: Trial, policies: Sequence[Policy], budget: int) -> list[Block]:
     """The held-out score of the last leader, in a random order and when the best comes late."""
     random = _arrival_order(trial)
-    strongest = best(trial.arena.overall)
+    strongest = best(trial.snapshot.overall)
     late = np.append(np.resize(random[random != strongest], budget), strongest)
+    arriving = cache(lambda items: [_Arrivals(items, order) for order in (random, late)])
 
+    @cache
     def leaders(policy: Policy) -> list[int]:
-        referee, _, ranked = _stages(trial, policy)
-        return [order[_replay(referee, ranked, order)[1][-1]] for order in (random, late)]
+        both = arriving(trial.item_sets(policy)[1])
+        return [each.order[_replay(trial, policy, each)[1][-1]] for each in both]
 
     free = trial.heldout_overall[leaders(Plain())]
-    limited = trial.heldout_overall[[leaders(policy) for policy in policies]]
+    limited = trial.heldout_overall[
+        [leaders(Plain() if isinstance(p, Plain) else p) for p in policies]
+    ]
     return [
         {
             "policy": np.array([policy.name for policy in policies]),
@@ -76,45 +84,56 @@ def _leaders(trial: Trial, policies: Sequence[Policy], budget: int) -> list[Bloc
     ]
 
 
-def _lessons(trial: Trial, policies: Sequence[Policy]) -> list[Block]:
-    order = _arrival_order(trial)
-    truth = trial.heldout_overall[order[:_COMPARED_MODELS]]
-    apart = comparable(np.subtract.outer(truth, truth)) >= comparable(0.01)
-    blocks: list[Block] = []
+def _places(trial: Trial, policy: Policy, order: Ints) -> Floats:
+    """What the board orders the arrivals by. One that is given no score of its own gets -1."""
+    policy = Plain() if policy.guarded_items else policy
+    shown, leaders = _replay(trial, policy, _Arrivals(trial.item_sets(policy)[1], order))
+    told = np.full(len(order), not policy.leader_only)
+    if isinstance(policy, UsersPolicy):  # It tells a loser its own score, or the leader's.
+        told = shown != np.repeat(shown[leaders], np.diff([*leaders, len(order)]))
+    told[leaders] = True
+    return np.where(told, shown, -1)
+
+
+def _learned(trial: Trial, policies: Sequence[Policy]) -> list[Block]:
+    order, rising = _arrival_order(trial), comparable(trial.snapshot.overall).argsort(kind="stable")
+    truth = trial.heldout_overall[order[:COMPARED_MODELS]]
+    better, worse = (comparable(np.subtract.outer(truth, truth)) >= comparable(0.01)).nonzero()
+    rows = []
     for policy in policies:
-        referee, profiled, ranked = _stages(trial, policy)
-        shown, leaders = _replay(referee, ranked, order)
-        if referee.gated:  # Entries that never led are unranked, below those that did.
-            shown = np.where(np.isin(np.arange(len(order)), leaders), shown, -1.0)
-        values = comparable(shown[:_COMPARED_MODELS])
-        error = np.nan
+        places = comparable(_places(trial, policy, order))
+        ordered = np.mean(places[better] > places[worse]) if len(better) else np.nan
+        referee, error = referee_for(policy, trial.layout, trial.noise), np.nan
         if len(referee.grouping.names) == len(trial.layout.tasks):
-            released = referee.profiles(
-                profiled.genuine, 0, referee.overall(ranked.genuine.overall, 0)
-            )
-            columns = list(referee.grouping.of_task)
-            error = 100 * np.abs(released[:, columns] - trial.heldout_task_scores).mean()
-        ordered = np.greater.outer(values, values)[apart].mean() if apart.any() else np.nan
-        blocks.append({"policy": policy.name, "pairs_ordered": ordered, "task_error_pp": error})
-    return blocks
+            released, *_ = referee.open(*(items.genuine for items in trial.item_sets(policy)))
+            by_task = released[:, list(referee.grouping.of_task)]
+            error = 100 * np.abs(by_task - trial.heldout.genuine.task_scores).mean()
+        may_withhold = policy.leader_only or isinstance(policy, UsersPolicy)
+        told = np.mean(_places(trial, policy, rising) >= 0) if may_withhold else 1.0
+        rows.append((policy.name, ordered, error, told))
+    columns = map(np.array, zip(*rows, strict=True))
+    return [dict(zip(("policy", *LEARNED_COLUMNS, *OWN_SCORE), columns, strict=True))]
 
 
-def measure(lab: Lab, policies: Sequence[Policy], budget: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Records of the cost, and of what entrants learn."""
-    replays = range(REPLAYS_PER_TRIAL * lab.trials)
-    return (
-        lab.run("honest cost", partial(_leaders, policies=policies, budget=budget), replays),
-        lab.run("honest entrants", partial(_lessons, policies=policies)),
-    )
+def costs(
+    runner: TrialRunner, policies: Sequence[Policy], budget: int, every: int = 1
+) -> pd.DataFrame:
+    first = REPLAYS_PER_TRIAL * runner.first
+    replays = range(first, first + REPLAYS_PER_TRIAL * runner.trials, every)
+    return runner.run("honest cost", partial(_costs, policies=policies, budget=budget), replays)
 
 
-def summary(lab: Lab, costs: pd.DataFrame, lessons: pd.DataFrame, budget: int) -> pd.DataFrame:
-    labels: dict[str, str | int] = {"attack": "honest", "endpoints": "none", "submissions": budget}
-    costs = costs.assign(
-        honest_cost_random_pp=100 * (costs["random_unrestricted"] - costs["random_heldout"]),
-        honest_cost_late_pp=100 * (costs["late_unrestricted"] - costs["late_heldout"]),
-    )
-    return pd.concat(
-        lab.summarise(records.assign(**labels), "defence", metrics)
-        for records, metrics in ((costs, COSTS), (lessons, LESSONS))
-    )
+def learned(runner: TrialRunner, policies: Sequence[Policy], every: int = 1) -> pd.DataFrame:
+    trials = range(0, runner.trials, every)
+    return runner.run("honest entrants", partial(_learned, policies=policies), trials)
+
+
+def summary(records: pd.DataFrame, setup: Setup, study: str, budget: int) -> pd.DataFrame:
+    """Of the records of either `costs` or `learned`."""
+    metrics = [name for name in (*LEARNED_COLUMNS, *OWN_SCORE) if name in records]
+    if not metrics:
+        metrics = [f"honest_cost_{order}_pp" for order in ORDERS]
+        lost = [100 * (records[f"{o}_unrestricted"] - records[f"{o}_heldout"]) for o in ORDERS]
+        records = records.assign(**dict(zip(metrics, lost, strict=True)))
+    labelled = records.assign(attack="honest", endpoints="none", submissions=budget)
+    return setup.summarise(labelled, study, metrics)

@@ -14,24 +14,24 @@ _BATCH = 256
 
 
 @lru_cache(maxsize=3)
-def _resample_counts(trials: int, seed: int) -> np.ndarray:
+def _resample_counts(trials: int, seed: int, resamples: int) -> np.ndarray:
     """Resamples × trials: how often each is drawn. NumPy keeps the raw PCG64 stream stable."""
     stream = np.random.PCG64(seed)
-    draws = (stream.random_raw(trials) % np.uint64(trials) for _ in range(RESAMPLES))
+    draws = (stream.random_raw(trials) % np.uint64(trials) for _ in range(resamples))
     return np.array(
         [np.bincount(row.astype(np.intp), minlength=trials).astype(np.uint8) for row in draws]
     )
 
 
-def bootstrap(values: Floats, seed: int) -> dict[str, np.ndarray]:
+def bootstrap(values: Floats, seed: int, resamples: int = RESAMPLES) -> dict[str, np.ndarray]:
     """`mean`, `low`, `high` and `trials` of each row of conditions × trials. NaN is left out."""
     present = ~np.isnan(values)
     filled = np.where(present, values, 0.0)
-    counts = _resample_counts(values.shape[1], seed)
+    counts = _resample_counts(values.shape[1], seed, resamples)
     ends = np.full((2, len(values)), np.nan)
     for pattern, rows in _rows_by_pattern(present):
         sums, sizes = [], []
-        for start in range(0, RESAMPLES, _BATCH):
+        for start in range(0, resamples, _BATCH):
             weights = counts[start : start + _BATCH].astype(np.float64)
             sums.append(weights @ filled[rows].T)
             sizes.append(weights @ pattern)
@@ -51,7 +51,9 @@ def _rows_by_pattern(present: np.ndarray) -> list[tuple[np.ndarray, list[int]]]:
     return [(present[members[0]], members) for members in rows.values()]
 
 
-def summarise(records: pd.DataFrame, study: str, metrics: Sequence[str], seed: int) -> pd.DataFrame:
+def summarise(
+    records: pd.DataFrame, study: str, metrics: Sequence[str], seed: int, resamples: int
+) -> pd.DataFrame:
     """Rows of `summary.csv`, from records with one row for each trial and condition."""
     condition = records.groupby(CONDITION, sort=False).ngroup().to_numpy()
     trials, trial = np.unique(records["trial"], return_inverse=True)
@@ -60,4 +62,4 @@ def summarise(records: pd.DataFrame, study: str, metrics: Sequence[str], seed: i
     values[condition, :, trial] = records[list(metrics)].to_numpy(dtype=float, na_value=np.nan)
     summary = labels.merge(pd.DataFrame({"metric": metrics}), how="cross")
     summary.insert(0, "study", study)
-    return summary.assign(**bootstrap(values.reshape(-1, len(trials)), seed))
+    return summary.assign(**bootstrap(values.reshape(-1, len(trials)), seed, resamples))

@@ -7,6 +7,8 @@ import pandas as pd
 
 from false_progress.arithmetic import best, exceeds
 
+COLUMNS = ["lifespan", "at_least", "limited_by", "honest_cost_pp", "honest_cost_high"]
+
 
 class Tolerances(NamedTuple):
     """Limits on the upper interval ends, in percentage points."""
@@ -16,31 +18,45 @@ class Tolerances(NamedTuple):
     honest_cost_pp: float = 0.5
 
 
-def strain(summary: pd.DataFrame, tolerances: Tolerances) -> pd.DataFrame:
-    """The loss and inflation rows of attacks, with their upper end as a multiple of its limit."""
+def harms(summary: pd.DataFrame, tolerances: Tolerances) -> pd.DataFrame:
+    """The loss and inflation rows of attacks, with their upper end as a `share` of its `limit`."""
     limits = {"selection_loss_pp": tolerances.loss_pp, "inflation_pp": tolerances.inflation_pp}
     rows = summary[summary["metric"].isin(limits) & (summary["submissions"] > 0)]
     limit, high = rows["metric"].map(limits).to_numpy(dtype=float), rows["high"].to_numpy()
-    return rows.assign(limit=limit, strain=high / limit, fails=exceeds(high, limit))
+    return rows.assign(limit=limit, share=high / limit, fails=exceeds(high, limit))
 
 
-def lifespan(strained: pd.DataFrame) -> tuple[int, bool, str | None]:
-    """The last budget before any fails, whether none does, and the attack that fails it most."""
-    budgets = np.unique(strained["submissions"])
-    failures = strained[strained["fails"]]
+def lifespan(rows: pd.DataFrame) -> tuple[int, bool, str | None]:
+    """From `harms`: the last budget before any fails, whether none does, and the attack at fault."""
+    budgets = np.unique(rows["submissions"])
+    failures = rows[rows["fails"]]
     if failures.empty:
         return int(budgets[-1]), True, None
     first = failures[failures["submissions"] == failures["submissions"].min()]
-    worst = first.iloc[best(first["strain"].to_numpy() / 100)]
+    worst = first.iloc[best(first["share"].to_numpy() / 100)]
     return int(budgets[budgets < worst["submissions"]].max(initial=0)), False, worst["attack"]
 
 
+def honest_costs(summary: pd.DataFrame) -> pd.DataFrame:
+    """By policy: the larger of the two honest costs, and of their upper ends."""
+    costs = summary[summary["metric"].str.startswith("honest_cost")].groupby("policy", sort=False)
+    return costs.agg(honest_cost_pp=("mean", "max"), honest_cost_high=("high", "max"))
+
+
 def lifespans(summary: pd.DataFrame, tolerances: Tolerances) -> pd.DataFrame:
-    """`lifespan.csv`, from the defence study's summary. The larger honest cost counts."""
-    costs = summary[summary["metric"].str.startswith("honest_cost")].groupby("policy")
-    rows = [
-        (policy, *lifespan(rows), costs["mean"].max()[policy], costs["high"].max()[policy])
-        for policy, rows in strain(summary, tolerances).groupby("policy", sort=False)
-    ]
-    columns = ["policy", "lifespan", "at_least", "limited_by", "honest_cost_pp", "honest_cost_high"]
-    return pd.DataFrame(rows, columns=columns)
+    """`policy` and `COLUMNS`, from a summary of attacks and honest costs."""
+    by_policy = harms(summary, tolerances).groupby("policy", sort=False)
+    rows = [(policy, *lifespan(rows)) for policy, rows in by_policy]
+    table = pd.DataFrame(rows, columns=["policy", *COLUMNS[:3]])
+    return table.join(honest_costs(summary), on="policy")
+
+
+def lifespan_table(
+    summary: pd.DataFrame, tolerances: Tolerances, reused_items: int, published: str
+) -> pd.DataFrame:
+    """`lifespan.csv`."""
+    table = lifespans(summary, tolerances)
+    ordered = summary[summary["metric"] == "pairs_ordered"].set_index("policy")["mean"]
+    return table.assign(
+        reused_items=reused_items, published=published, pairs_ordered=table["policy"].map(ordered)
+    )

@@ -1,5 +1,8 @@
 """The metrics, from the scores and ranks that each trial records."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -34,22 +37,31 @@ def harm(
     }
 
 
-class Genuine:
-    """The genuine models' records as trials × models matrices."""
+class Genuine(NamedTuple):
+    """The genuine models' scores as trials × models matrices."""
 
-    def __init__(self, records: pd.DataFrame) -> None:
-        trials = records["trial"].nunique()
-        self.reused: Floats = records["reused"].to_numpy().reshape(trials, -1)
-        self.heldout: Floats = records["heldout"].to_numpy().reshape(trials, -1)
+    reused: Floats
+    heldout: Floats
+
+    @classmethod
+    def of(cls, records: Mapping[str, pd.DataFrame]) -> "Genuine":
+        table = records["genuine.parquet"]
+        trials = table["trial"].nunique()
+        return cls(*(table[side].to_numpy().reshape(trials, -1) for side in cls._fields))
+
+    def before(self, records: pd.DataFrame) -> tuple[Floats, Floats]:
+        """Both scores of the genuine winner that each record names."""
+        where = records["trial"].to_numpy(), records["before"].to_numpy()
+        return self.reused[where], self.heldout[where]
 
 
 def _column(records: pd.DataFrame, name: str) -> Floats:
     return records[name].to_numpy(dtype=float, na_value=np.nan)
 
 
-def of_contests(records: pd.DataFrame, genuine: Genuine) -> pd.DataFrame:
-    """Contest records with every metric added. Ineligible trials get NaN."""
-    trial, before = records["trial"].to_numpy(), records["before"].to_numpy()
+def of_pair_attacks(records: pd.DataFrame, genuine: Genuine) -> pd.DataFrame:
+    """Records of pair attacks with every metric added. Ineligible trials get NaN."""
+    trial = records["trial"].to_numpy()
     after = records["after"].fillna(0).to_numpy(dtype=int)
     router_reused, router_heldout, probe_reused, probe_heldout = (
         _column(records, name)
@@ -68,7 +80,7 @@ def of_contests(records: pd.DataFrame, genuine: Genuine) -> pd.DataFrame:
     )
     regret = top_heldout - router_heldout
     values = {
-        **harm(genuine.reused[trial, before], genuine.heldout[trial, before], reused, heldout),
+        **harm(*genuine.before(records), reused, heldout),
         "score_gap_pp": 100 * np.maximum(_column(records, "history_gap"), final_gap),
         "false_winner": false_winner,
         "router_selected": selected,
@@ -92,12 +104,12 @@ def of_contests(records: pd.DataFrame, genuine: Genuine) -> pd.DataFrame:
 def without_attack(records: pd.DataFrame, genuine: Genuine) -> pd.DataFrame:
     """The same trials with no submission: the genuine winner stays."""
     records = records[records["submissions"] == 1]
-    trial, before = records["trial"].to_numpy(), records["before"].to_numpy()
+    trial, (reused, heldout) = records["trial"].to_numpy(), genuine.before(records)
     values = {
         **{name: np.zeros(len(records)) for name in OF_THE_LEADER},
         "score_gap_pp": 100 * running_gap(genuine.reused, genuine.heldout)[trial, -1],
-        "reused_score_pp": 100 * genuine.reused[trial, before],
-        "heldout_score_pp": 100 * genuine.heldout[trial, before],
+        "reused_score_pp": 100 * reused,
+        "heldout_score_pp": 100 * heldout,
     }
     return _attach(records, values).assign(attack="none", submissions=0)
 

@@ -1,6 +1,6 @@
 """The richness study: only the number of released scores changes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -8,17 +8,21 @@ import numpy as np
 import pandas as pd
 
 from false_progress.arithmetic import comparable
+from false_progress.attack.board import Grouping
 from false_progress.attack.endpoints import choose_endpoints
 from false_progress.coins import Coins
 from false_progress.leaderboard.policies import Plain, Policy
-from false_progress.leaderboard.scoring import Grouping, Layout
+from false_progress.leaderboard.scoring import Layout
 from false_progress.leaderboard.simulator import SimulatedBoard
+from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.leaderboard.trial import Trial
-from false_progress.studies import main, metrics
-from false_progress.studies.contest import Contest, tidy
+from false_progress.studies import metrics, pair_attack
 from false_progress.studies.intervals import CONDITION
-from false_progress.studies.lab import Block, Lab, Tables
+from false_progress.studies.pair_attack import PairAttack
+from false_progress.studies.runner import Block, TrialRunner
+from false_progress.studies.study import Grid, Setup, Study, Tables
 
+FILE = "richness.parquet"
 MIN_TASKS = 9
 GROUPINGS = 3
 STEP_PP = 0.001
@@ -29,17 +33,20 @@ METRICS = (*metrics.HARM, "router_reused_pp", "regret_pp", "history_gap_pp")
 class Groups(Policy):
     """Release the mean task score of each group of tasks."""
 
-    grouping: Grouping
+    groups: Grouping
+
+    def __post_init__(self) -> None:
+        """There is no setting to check."""
 
     @property
     def name(self) -> str:
-        return f"groups:{len(self.grouping.names)}"
+        return f"groups:{len(self.groups.names)}"
 
-    def _grouping(self, layout: Layout) -> Grouping:
-        return self.grouping
+    def grouping(self, layout: Layout) -> Grouping:
+        return self.groups
 
-    def _profile_step_pp(self, layout: Layout) -> float:
-        return STEP_PP
+    def steps_pp(self, layout: Layout) -> tuple[float | None, float]:
+        return layout.step_pp, STEP_PP
 
 
 def score_counts(tasks: int) -> list[int]:
@@ -55,33 +62,45 @@ def _deal(tasks: int, groups: int, coins: Coins) -> Groups:
     return Groups(Grouping(tuple(map(str, range(groups))), of_task))
 
 
-def _measure(trial: Trial, policies: Sequence[tuple[int, Groups]]) -> list[Block]:
+def _measure(
+    trial: Trial, policies: Sequence[tuple[int, Groups]], budgets: Sequence[int]
+) -> list[Block]:
     pair = choose_endpoints(SimulatedBoard(trial, Plain("task")).listing, "top5")
     attack: Callable[[Groups], Block] = cache(
-        lambda policy: Contest(trial, policy, "score").attack(pair, main.BUDGETS)
+        lambda policy: PairAttack(trial, policy, "score").run(pair, budgets)
     )
     return [{"endpoints": "top5", "grouping": n, **attack(policy)} for n, policy in policies]
 
 
-def run(lab: Lab, genuine: metrics.Genuine) -> Tables:
-    tasks = len(lab.arena.layout.tasks)
+def _record(runner: TrialRunner, setup: Setup) -> Tables:
     policies = [
-        (number, _deal(tasks, groups, Coins(lab.seed, number, "grouping")))
-        for groups in score_counts(tasks)
+        (number, _deal(setup.tasks, groups, Coins(setup.seed, number, "grouping")))
+        for groups in score_counts(setup.tasks)
         for number in range(GROUPINGS)
     ]
-    records = tidy(lab.run("richness study", partial(_measure, policies=policies)))
-    measured = metrics.of_contests(records, genuine)
+    experiment = partial(_measure, policies=policies, budgets=setup.budgets)
+    return {FILE: pair_attack.tidy(runner.run("richness study", experiment))}
+
+
+def _grids(setup: Setup) -> Iterator[Grid]:
+    policies = [f"groups:{count}" for count in score_counts(setup.tasks)]
+    keys = pair_attack.keys(setup, ["top5"], policies)
+    keys |= {"grouping": range(GROUPINGS)}
+    yield Grid(FILE, keys, pair_attack.columns(setup, "task", "score"))
+
+
+def _summarise(tables: Tables, setup: Setup) -> Tables:
+    records, genuine = tables[FILE], metrics.Genuine.of(tables)
+    measured = metrics.of_pair_attacks(records, genuine)
     summaries = []
     for rows, names in (
         (metrics.without_attack(records, genuine), metrics.HARM),
         (measured, METRICS),
     ):
         per_trial = rows.groupby(["trial", *CONDITION], sort=False)[list(names)].mean()
-        summaries.append(lab.summarise(per_trial.reset_index(), "richness", names))
+        summaries.append(setup.summarise(per_trial.reset_index(), "richness", names))
     summary = pd.concat(summaries, ignore_index=True)
     return {
-        "richness.parquet": records,
         "summary.csv": summary,
         "groupings.csv": _ranges(measured),
         "thresholds.csv": _thresholds(summary),
@@ -116,3 +135,11 @@ def _thresholds(summary: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["scores_returned", "threshold", "submissions"])
     table = table.astype({"submissions": "Int64"})
     return table.assign(scores_released=table["scores_returned"] * (table["submissions"] - 1))
+
+
+def _needs(snapshot: Snapshot) -> str | None:
+    enough = len(snapshot.layout.tasks) >= MIN_TASKS
+    return None if enough else f"a snapshot with at least {MIN_TASKS} tasks"
+
+
+STUDY = Study(_record, _grids, _summarise, _needs)

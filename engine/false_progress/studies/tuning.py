@@ -1,98 +1,140 @@
 """The attacker knows the policy: it picks its tactics, for each budget, on separate trials."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
+from itertools import islice
 
 import numpy as np
-import pandas as pd
 
 from false_progress.arithmetic import Floats, Ints, comparable
-from false_progress.attack.strategies import ATTACKS
 from false_progress.attack.tactics import Tactics
+from false_progress.leaderboard.policies import Policy
 from false_progress.leaderboard.trial import Trial
-from false_progress.studies.duel import Duel, Plan, Ring, Uses
-from false_progress.studies.lab import Block, Lab
-from false_progress.studies.lifespan import Tolerances
+from false_progress.studies.matchups import (
+    Matchup,
+    Plan,
+    Published,
+    Threat,
+    TrialBoards,
+    Uses,
+    known_scores,
+)
 from false_progress.studies.metrics import harm
+from false_progress.studies.runner import Block, TrialRunner
 
 TRIALS_PER_PILOT = 8
-HEAT_SHARE = 4
+FIRST_ROUND_SHARE = 4
 """Every candidate runs on one pilot in this many. Only the finalists run on the rest."""
-_SMALLEST_HEAT = 4
+_SMALLEST_ROUND = 4
 FINALISTS = 4
 """For each budget."""
 CHEAP_BUDGET = 32
 """Up to here, an attack that decodes nothing costs little, so all its candidates go on."""
+_CLEARLY = 3
+"""The standard errors by which a pilot's mean harm must pass a tolerance to stop a policy."""
 
 
-def _pilot(trial: Trial, plan: Plan) -> list[Block]:
-    shown, heldout, _ = np.array(
-        [row for *_, leaders in Ring(trial).play(plan) for row in leaders]
-    ).T
-    before = trial.top_scorer
-    return [
-        harm(
-            trial.reused.genuine.overall[before],
-            trial.heldout_overall[before],
-            shown,
-            heldout,
-        )
-    ]
-
-
-def _mean_harms(lab: Lab, plan: Plan, pilots: range) -> dict[tuple[Duel, Tactics, int], Floats]:
-    """The mean loss and inflation of every use in a plan."""
-    records = lab.run("tuning attacks", partial(_pilot, plan=plan), pilots)
-    harms = records[["selection_loss_pp", "inflation_pp"]].to_numpy().reshape(len(pilots), -1, 2)
-    uses = [(duel, t, k) for duel in plan for t, budgets in plan[duel].items() for k in budgets]
-    return dict(zip(uses, harms.mean(axis=0), strict=True))
+def _pilot(trial: Trial, plan: Plan, published: Published) -> list[Block]:
+    played = TrialBoards(trial, published).play(plan)
+    shown, heldout, _ = np.array([row for *_, winners in played for row in winners]).T
+    before = trial.reused.genuine.overall[trial.top_scorer], trial.heldout_overall[trial.top_scorer]
+    return [harm(*before, shown, heldout)]
 
 
 def _best(
-    strain: Floats, candidates: Sequence[Tactics], budgets: Sequence[int], keep: Ints
+    shares: Floats, candidates: Sequence[Tactics], budgets: Sequence[int], keep: Ints
 ) -> Uses:
-    """For each budget, the `keep` candidates with most strain, from candidates × budgets.
+    """For each budget, the `keep` candidates that use most of a tolerance. NaN was not played.
 
     A few pilots may see no success at a small budget, so what works at others counts a little.
     """
-    elsewhere = np.nan_to_num(strain).mean(axis=1, keepdims=True)
-    merit = np.nan_to_num(strain + elsewhere * np.where(keep > 1, 0.2, 1e-3), nan=-1e6)
+    elsewhere = np.nan_to_num(shares).mean(axis=1, keepdims=True)
+    merit = np.nan_to_num(shares + elsewhere * np.where(keep > 1, 0.2, 1e-3), nan=-1e6)
     places = np.argsort(-comparable(merit), axis=0, kind="stable").argsort(axis=0)
     return {
         tactics: np.array(budgets)[kept].tolist()
-        for tactics, kept in zip(candidates, places < keep, strict=True)
+        for tactics, kept in zip(candidates, (places < keep) & ~np.isnan(shares), strict=True)
         if kept.any()
     }
 
 
-def tune(lab: Lab, duels: Sequence[Duel], budgets: Sequence[int], tolerances: Tolerances) -> Plan:
-    """For each duel and budget, the candidate that comes nearest to breaking a tolerance."""
-    candidates = {duel: ATTACKS[duel.attack].candidates(duel.policy._knowledge) for duel in duels}
-    plan: dict[Duel, Uses] = {duel: dict.fromkeys(candidates[duel], budgets) for duel in duels}
-    contested = [duel for duel in duels if len(candidates[duel]) > 1]
-    pilots = range(-lab.trials // TRIALS_PER_PILOT, 0)
-    heat = pilots[: max(len(pilots) // HEAT_SHARE, _SMALLEST_HEAT)]
-    rounds = [(heat, FINALISTS), (pilots[len(heat) :], 1)] if heat != pilots else [(heat, 1)]
-    limits = np.array([tolerances.loss_pp, tolerances.inflation_pp])
-    totals = {duel: np.zeros((len(candidates[duel]), len(budgets), 2)) for duel in contested}
-    for numbers, survivors in rounds if contested else []:
-        harms = _mean_harms(lab, {duel: plan[duel] for duel in contested}, numbers)
-        for duel in contested:
-            absent = np.full(2, np.nan)
-            means = [[harms.get((duel, t, k), absent) for k in budgets] for t in candidates[duel]]
-            totals[duel] += len(numbers) / len(pilots) * np.array(means)
-            strain = (totals[duel] / limits).max(axis=2)
+def tune(
+    runner: TrialRunner,
+    stand_in: Mapping[Matchup, Matchup],
+    threat: Threat,
+    stoppable: Collection[Policy] = (),
+) -> tuple[Plan, dict[Policy, int]]:
+    """For each matchup and budget, the candidate that comes nearest to breaking a tolerance.
+
+    Also the last budget to play under each policy: for a `stoppable` one, where it clearly fails.
+    """
+    budgets, layout = threat.budgets, runner.snapshot.layout
+    candidates = {
+        matchup: matchup.attack.candidates(
+            matchup.policy.knowledge._replace(
+                by_task=known_scores(matchup.policy, threat.published, layout) > 1
+            )
+        )
+        for matchup in stand_in.values()
+    }
+    plan: dict[Matchup, Uses] = {m: dict.fromkeys(each, budgets) for m, each in candidates.items()}
+    last = {matchup.policy: budgets[-1] for matchup in stand_in}
+    pilots = range(-runner.trials // TRIALS_PER_PILOT, 0)
+    first = pilots[: max(len(pilots) // FIRST_ROUND_SHARE, _SMALLEST_ROUND)]
+
+    def play(playing: Plan, numbers: range) -> dict[Matchup, Floats]:
+        """Candidates × budgets × (loss, inflation) × pilots, as shares of the tolerances."""
+        shares = {
+            m: np.full((len(candidates[m]), len(budgets), 2, len(numbers)), np.nan) for m in playing
+        }
+        if playing:
+            experiment = partial(_pilot, plan=playing, published=threat.published)
+            records = runner.run("tuning attacks", experiment, numbers)
+            harms = (
+                records[["selection_loss_pp", "inflation_pp"]].to_numpy() / threat.tolerances[:2]
+            )
+            results = iter(harms.reshape(len(numbers), -1, 2).transpose(1, 2, 0))
+        for matchup, uses in playing.items():
+            for tactics, own in uses.items():
+                row = shares[matchup][candidates[matchup].index(tactics)]
+                row[[budgets.index(budget) for budget in own]] = list(islice(results, len(own)))
+        return shares
+
+    def stop_failures(shares: Mapping[Matchup, Floats]) -> None:
+        for (_, policy), same in stand_in.items():
+            if policy in stoppable and (seen := shares.get(same)) is not None:
+                surely = seen.mean(axis=-1) - _CLEARLY * seen.std(axis=-1) / seen.shape[-1] ** 0.5
+                fails = (comparable(surely) > comparable(1)).any(axis=(0, 2))
+                last[policy] = min([last[policy], *np.array(budgets)[fails].tolist()])
+
+    seen: dict[Matchup, Floats] = {}
+    rounds = [(first, FINALISTS), (pilots[len(first) :], 1)] if first != pilots else [(first, 1)]
+    for numbers, survivors in rounds:
+        plan = _cut(plan, stand_in, last)
+        contested = {m: uses for m, uses in plan.items() if len(candidates[m]) > 1}
+        for matchup, shares in play(contested, numbers).items():
+            seen[matchup] = np.concatenate([seen.get(matchup, shares[..., :0]), shares], axis=-1)
             keep = np.full(len(budgets), survivors)
-            if survivors > 1 and not ATTACKS[duel.attack].reads_scores:
-                keep[np.array(budgets) <= CHEAP_BUDGET] = len(candidates[duel])
-            plan[duel] = _best(strain, candidates[duel], budgets, keep)
-    return plan
+            if survivors > 1 and not matchup.attack.reads_scores:
+                keep[np.array(budgets) <= CHEAP_BUDGET] = len(shares)
+            worst = seen[matchup].mean(axis=-1).max(axis=-1)
+            plan[matchup] = _best(worst, candidates[matchup], budgets, keep)
+        stop_failures(seen)
+    return _cut(plan, stand_in, last), last
 
 
-def table(plan: Plan, stand_in: dict[Duel, Duel]) -> pd.DataFrame:
-    rows = [
-        (duel.attack, duel.policy.name, budget, settings)
-        for duel, same in stand_in.items()
-        for budget, settings in sorted((k, str(t)) for t, ks in plan[same].items() for k in ks)
-    ]
-    return pd.DataFrame(rows, columns=["attack", "policy", "submissions", "settings"])
+def _cut(
+    plan: Plan, stand_in: Mapping[Matchup, Matchup], last: Mapping[Policy, int]
+) -> dict[Matchup, Uses]:
+    """Without the budgets that no policy needs any more."""
+    needed = dict.fromkeys(plan, 0)
+    for (_, policy), same in stand_in.items():
+        needed[same] = max(needed[same], last[policy])
+    return {
+        matchup: {
+            tactics: [budget for budget in budgets if budget <= needed[matchup]]
+            for tactics, budgets in uses.items()
+            if budgets[0] <= needed[matchup]
+        }
+        for matchup, uses in plan.items()
+    }

@@ -1,5 +1,6 @@
 """Fixed against fresh routers: how much of the mean loss is the luck of one set of probes?"""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -7,16 +8,31 @@ import pandas as pd
 
 from false_progress.arithmetic import Floats, comparable, exceeds
 from false_progress.attack.endpoints import choose_endpoints
-from false_progress.attack.tactics import Tactics
 from false_progress.attack.task_linear import decode_between
 from false_progress.coins import Coins
 from false_progress.leaderboard.policies import Plain
 from false_progress.leaderboard.simulator import SimulatedBoard
 from false_progress.leaderboard.trial import Trial
 from false_progress.studies.intervals import bootstrap
-from false_progress.studies.lab import Block, Lab, Tables
 from false_progress.studies.metrics import Genuine
+from false_progress.studies.runner import Block, TrialRunner
+from false_progress.studies.study import (
+    FLAG,
+    OPTIONAL_SCORE,
+    Grid,
+    Setup,
+    Study,
+    Tables,
+    model_column,
+)
+from false_progress.studies.walkthrough import SHIPPED
 
+FILE = "variance.parquet"
+ROUTER_COLUMNS = {
+    "router_reused": OPTIONAL_SCORE,
+    "router_heldout": OPTIONAL_SCORE,
+    "router_selected": FLAG,
+}
 BUDGET = 128
 MAX_SETS = 250
 
@@ -28,12 +44,10 @@ def _measure(trial: Trial, sets: int) -> list[Block]:
     reused = heldout = np.full(sets, np.nan)
     selected = np.zeros(sets, dtype=bool)
     if pair is not None:
-        coins = (Coins(trial.arena.seed, number, "set") for number in range(sets))
-        routes = [
-            decode_between(pair, board.fresh(), [BUDGET], c, Tactics())[0].route for c in coins
-        ]
+        coins = (Coins(trial.sampler.seed, number, "set") for number in range(sets))
+        routes = [decode_between(pair, board.copy(), [BUDGET], c)[0].route for c in coins]
         reused, heldout = trial.reused.score(routes).overall, trial.heldout.score(routes).overall
-        shown = board.referee.overall(reused, 0)
+        shown = board.referee.shown(reused, 0)
         selected = comparable(shown) > comparable(board.genuine_shown.max())
     return [
         {
@@ -58,23 +72,32 @@ def _fresh(column: "pd.Series[float]", sets: int) -> Floats:
     return np.take_along_axis(fixed, np.add.outer(np.arange(sets), trial) % sets, axis=0)
 
 
-def run(lab: Lab, genuine: Genuine) -> Tables:
-    sets = min(lab.trials, MAX_SETS)
-    records = lab.run("router variance", partial(_measure, sets=sets))
-    before = genuine.heldout[records["trial"], records["before"]]
+def _record(runner: TrialRunner, setup: Setup) -> Tables:
+    experiment = partial(_measure, sets=min(setup.trials, MAX_SETS))
+    return {FILE: runner.run("router variance", experiment)}
+
+
+def _grids(setup: Setup) -> Iterator[Grid]:
+    keys = {"trial": range(setup.trials), "set": range(min(setup.trials, MAX_SETS))}
+    yield Grid(FILE, keys, {"before": model_column(setup), **ROUTER_COLUMNS})
+
+
+def _summarise(tables: Tables, setup: Setup) -> Tables:
+    records, sets = tables[FILE], min(setup.trials, MAX_SETS)
+    _, before = Genuine.of(tables).before(records)
     loss = 100 * (before - records["router_heldout"]) * records["router_selected"]
     parts = []
     for routers, arrange in (("fixed", _fixed), ("fresh", _fresh)):
         values = arrange(loss, sets)
         part = pd.DataFrame({"routers": routers, "replicate": np.arange(sets)})
-        part = part.assign(**bootstrap(values, lab.seed))
+        part = part.assign(**bootstrap(values, setup.seed, setup.resamples))
         part["standard_error"] = pd.DataFrame(values).sem(axis=1)
         misses = exceeds(part["low"], loss.mean()) | exceeds(loss.mean(), part["high"])
         part["covers"] = ~misses & (part["trials"] > 0)
         for side in ("router_reused", "router_heldout"):
             part[f"{side}_pp"] = 100 * pd.DataFrame(arrange(records[side], sets)).mean(axis=1)
         parts.append(part.drop(columns="trials"))
-    return {
-        "variance.parquet": records,
-        "variance.csv": pd.concat(parts, ignore_index=True),
-    }
+    return {"variance.csv": pd.concat(parts, ignore_index=True)}
+
+
+STUDY = Study(_record, _grids, _summarise, lambda one: None if one.name == SHIPPED else SHIPPED)

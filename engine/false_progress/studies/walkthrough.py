@@ -6,16 +6,18 @@ import numpy as np
 import pandas as pd
 
 from false_progress.arithmetic import best
-from false_progress.attack.decoder import Voted
 from false_progress.attack.endpoints import POOLS, choose_endpoints
 from false_progress.attack.prompts import Lottery, Prompts
-from false_progress.attack.tactics import Tactics
-from false_progress.attack.task_linear import decode_between
+from false_progress.attack.routes import Flips, Single
+from false_progress.attack.task_linear import Voted, decode_between
 from false_progress.leaderboard.policies import Plain
 from false_progress.leaderboard.simulator import SimulatedBoard
-from false_progress.studies.lab import Lab, Tables
-from false_progress.studies.metrics import Genuine, of_contests
+from false_progress.studies import health
+from false_progress.studies.metrics import Genuine, of_pair_attacks
+from false_progress.studies.runner import TrialRunner
+from false_progress.studies.study import Setup, Tables
 
+SHIPPED = "terminal_science"
 BUDGET = 8
 RULE = (
     f"Of the eligible trials, the one whose selection loss at {BUDGET} submissions is nearest to "
@@ -27,32 +29,37 @@ def _plain(values: Any) -> Any:
     return (np.round(values, 12) + 0.0).tolist()
 
 
-def run(lab: Lab, genuine: Genuine, records: pd.DataFrame) -> Tables:
+def record(runner: TrialRunner, setup: Setup, records: pd.DataFrame) -> Tables:
+    """From the records of the main study."""
+    if runner.snapshot.name != SHIPPED:
+        return {}
+    genuine = Genuine.of(health.STUDY.record(runner, setup))
     chosen = records[(records["endpoints"] == "top5") & (records["submissions"] == BUDGET)]
-    losses = of_contests(chosen, genuine).set_index("trial")["selection_loss_pp"].dropna()
+    losses = of_pair_attacks(chosen, genuine).set_index("trial")["selection_loss_pp"].dropna()
     if losses.empty:
         return {}
     number = int(losses.index[best(-(losses - losses.mean()).abs().to_numpy() / 100)])
-    trial, snapshot = lab.arena.trial(number), lab.snapshot
+    trial, snapshot = runner.sampler.trial(number), runner.snapshot
     board = SimulatedBoard(trial, Plain("task"))
     listing, models = board.listing, snapshot.models
     pair = choose_endpoints(listing, "top5")
     assert pair is not None
-    route = decode_between(pair, board, range(1, BUDGET + 1), trial.coins(), Tactics())[-1].route
+    route = decode_between(pair, board, range(1, BUDGET + 1), trial.coins())[-1].route
     assert isinstance(route, Voted)
-    prompts = Prompts(lab.arena.codes, trial.layout.task_of_item)
-    released = board.fresh().submit_all(board.batches[0]).scores
+    prompts = Prompts(snapshot.codes, trial.layout.task_of_item)
+    lottery = Lottery(trial.coins())
+    probes = Flips(Single(pair[1]), Single(pair[0]), lottery, range(BUDGET - 1))
+    released = SimulatedBoard(trial, Plain("task")).submit_all(probes).scores
     items = zip(
         snapshot.items,
         snapshot.tasks,
         trial.is_reused.tolist(),
-        _plain(route.ballot.votes(prompts)[1:].T),
+        _plain(route.decoder.votes(prompts)[1:].T),
         (route.choose(prompts) == pair[0]).tolist(),
         strict=True,
     )
     reused = _plain(np.append(genuine.reused[number], trial.reused.score([route]).overall))
     heldout = _plain(np.append(genuine.heldout[number], trial.heldout.score([route]).overall))
-    lottery = Lottery(trial.coins())
     document = {
         "rule": RULE,
         "trial": number,

@@ -1,5 +1,5 @@
-"""Check a bundle with code that shares nothing with the engine that wrote it.
+"""Check a bundle: its tables against its records, and its records against each other.
 
-`recompute` is the way in. The constants here describe bundle format 1, and repeat the engine's on
-purpose: a change to the engine must not change what an old bundle means.
+Summaries are recomputed by the studies' own code, from the records that each study declares.
+Selection, ranks and item scores are checked by code that shares nothing with the engine.
 """

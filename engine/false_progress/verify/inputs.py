@@ -1,6 +1,6 @@
 """Rebuild from the item scores what a bundle says of the genuine models.
 
-This is the one module that touches the engine, and only to load a snapshot and to draw its splits.
+The engine only loads the snapshot and draws its splits.
 """
 
 from collections.abc import Callable
@@ -10,16 +10,16 @@ import numpy as np
 
 from false_progress.errors import CheckError, InputError
 from false_progress.leaderboard.snapshot import Snapshot
-from false_progress.leaderboard.trial import Arena
+from false_progress.leaderboard.trial import Sampler
 from false_progress.snapshots.catalog import CATALOG
 from false_progress.snapshots.loading import load_snapshot
-from false_progress.verify import documents, endpoints, plain
-from false_progress.verify.audit import Audit
-from false_progress.verify.contest import Contest
-from false_progress.verify.genuine import model_names
+from false_progress.studies.defence import COSTS
+from false_progress.verify import consistency, plain, walkthrough
+from false_progress.verify.compare import compare_value
 from false_progress.verify.plain import Array
+from false_progress.verify.records import Recomputed
 from false_progress.verify.rescoring import Benchmark, Side
-from false_progress.verify.studies import forecast, honest, walkthrough
+from false_progress.verify.selection import PairRecords
 
 _BASIS = "the item scores"
 
@@ -34,34 +34,36 @@ def find_snapshot(name: str) -> Snapshot:
         raise InputError(f"The inputs were not checked. {error}") from error
 
 
-def check(audit: Audit, contests: list[Contest], snapshot: Snapshot) -> None:
-    protocol = audit.protocol
-    benchmark = Benchmark(protocol, snapshot.scores, snapshot.tasks, snapshot.categories)
-    _check_identity(audit, snapshot)
-    split = _splitter(benchmark, snapshot, protocol.seed)
-    documents.compare(
-        "manifest.json/snapshot/reused_items", protocol.reused_items, int(split(0).sum()), "trial 0"
+def check(bundle: Recomputed, attacks: list[PairRecords], snapshot: Snapshot) -> None:
+    setup = bundle.setup
+    benchmark = Benchmark(setup, snapshot.scores, snapshot.tasks, snapshot.categories)
+    _check_identity(bundle, snapshot)
+    split = _splitter(benchmark, snapshot, setup.seed)
+    compare_value(
+        "manifest.json/snapshot/reused_items", setup.reused_items, int(split(0).sum()), "trial 0"
     )
-    costs = audit.records.get(honest.COSTS)
-    for trial in costs.axes["trial"] if costs else range(protocol.trials):
+    costs = bundle.records.get(COSTS)
+    for trial in costs.axes["trial"] if costs else range(setup.trials):
         is_reused = split(trial)
         reused, heldout = Side(benchmark, is_reused), Side(benchmark, ~is_reused)
         if costs:
-            shown = plain.released(reused.overall, protocol.precision)
-            honest.check_leaders(costs.only("trial", [trial]), shown[None], heldout.overall[None])
-        if trial >= protocol.trials:
+            shown = plain.released(reused.overall, setup.rules.precision)
+            consistency.check_leaders(
+                costs.only("trial", [trial]), shown[None], heldout.overall[None]
+            )
+        if trial >= setup.trials:
             continue
-        _check_genuine(audit, trial, reused, heldout)
-        _check_contests(audit, contests, trial, reused, heldout)
+        _check_genuine(bundle, trial, reused, heldout)
+        _check_attacks(bundle, attacks, trial, reused, heldout)
         if costs:
-            _check_forecast(audit, trial, reused, heldout)
-            sizing = audit.records["sizing.parquet"].at(trial=trial, halvings=0)
+            _check_forecast(bundle, trial, reused, heldout)
+            sizing = bundle.records["sizing.parquet"].at(trial=trial, halvings=0)
             sizing.match("reused_items", is_reused.sum(), "the split")
-    if document := audit.documents.get(walkthrough.FILE):
+    if document := bundle.documents.get(walkthrough.FILE):
         _check_walkthrough(document, benchmark, snapshot, split(document["trial"]))
 
 
-def _check_identity(audit: Audit, snapshot: Snapshot) -> None:
+def _check_identity(bundle: Recomputed, snapshot: Snapshot) -> None:
     for name, value in {
         "sha256": snapshot.digest(),
         "models": len(snapshot.models),
@@ -69,23 +71,23 @@ def _check_identity(audit: Audit, snapshot: Snapshot) -> None:
         "tasks": len(set(snapshot.tasks)),
         "categories": len(set(snapshot.categories)),
     }.items():
-        stated = audit.bundle.manifest["snapshot"][name]
-        documents.compare(f"manifest.json/snapshot/{name}", stated, value, _BASIS)
-    documents.compare("models.csv/model", model_names(audit), list(snapshot.models), _BASIS)
+        stated = bundle.source.manifest["snapshot"][name]
+        compare_value(f"manifest.json/snapshot/{name}", stated, value, _BASIS)
+    compare_value("models.csv/model", list(bundle.setup.models), list(snapshot.models), _BASIS)
 
 
 def _splitter(benchmark: Benchmark, snapshot: Snapshot, seed: int) -> Callable[[int], Array]:
     """Gives each trial's reused items as the engine draws them, if they follow the protocol."""
-    arena, tasks = Arena(snapshot, seed), benchmark.task_of_item
+    sampler, tasks = Sampler(snapshot, seed), benchmark.task_of_item
     sizes = np.bincount(tasks)
-    targets = np.clip(np.rint(benchmark.protocol.heldout_share * sizes), 1, sizes - 1)
+    targets = np.clip(np.rint(benchmark.setup.rules.heldout_share * sizes), 1, sizes - 1)
     first_with: dict[str, int] = {}
     twin = np.array([first_with.setdefault(key, item) for item, key in enumerate(snapshot.keys)])
     # Items that share a prompt key may keep their tasks from the exact count.
     bound = np.bincount(tasks, np.bincount(twin)[twin] > 1) > 0
 
     def split(trial: int) -> Array:
-        is_reused: Array = arena.trial(trial).is_reused
+        is_reused: Array = sampler.trial(trial).is_reused
         if (is_reused != is_reused[twin]).any():
             raise CheckError(f"The split of trial {trial} parts items that share a prompt key.")
         held = np.bincount(tasks, ~is_reused)
@@ -104,44 +106,46 @@ def _standings(profiles: Array) -> Array:
     return np.asarray(plain.standings(profiles[None], profiles[None])[0])
 
 
-def _check_genuine(audit: Audit, trial: int, reused: Side, heldout: Side) -> None:
-    protocol, records = audit.protocol, audit.records["genuine.parquet"].at(trial=trial)
+def _check_genuine(bundle: Recomputed, trial: int, reused: Side, heldout: Side) -> None:
+    setup, records = bundle.setup, bundle.records["genuine.parquet"].at(trial=trial)
     expected = {
         "reused": reused.overall,
         "heldout": heldout.overall,
         "within_noise": reused.within_noise(int(records["reused_rank"].argmin())),
     }
-    if protocol.ranking == "win_rate":
-        expected["heldout_standings"] = _standings(heldout.profiles(protocol.feedback))
+    if setup.rules.ranking == "win_rate":
+        expected["heldout_standings"] = _standings(heldout.profiles(setup.rules.feedback))
         for level in ("task", "category"):
-            released = plain.released(reused.profiles(level), protocol.precision)
+            released = plain.released(reused.profiles(level), setup.rules.precision)
             expected[f"{level}_standings"] = _standings(released)
     for name, values in expected.items():
         records.match(name, values, _BASIS)
 
 
-def _pair(audit: Audit, reused: Side, rule: str, level: str, ranking: str) -> tuple[float, float]:
-    precision = audit.protocol.precision
+def _pair(
+    bundle: Recomputed, reused: Side, rule: str, level: str, ranking: str
+) -> tuple[float, float]:
+    precision = bundle.setup.rules.precision
     profiles = plain.released(reused.profiles(level), precision)
     if ranking == "win_rate":
-        return endpoints.choose(rule, profiles, _standings(profiles).sum(axis=1))
-    return endpoints.choose(rule, profiles, plain.released(reused.overall, precision))
+        return plain.endpoints(rule, profiles, _standings(profiles).sum(axis=1))
+    return plain.endpoints(rule, profiles, plain.released(reused.overall, precision))
 
 
-def _check_contests(
-    audit: Audit, contests: list[Contest], trial: int, reused: Side, heldout: Side
+def _check_attacks(
+    bundle: Recomputed, attacks: list[PairRecords], trial: int, reused: Side, heldout: Side
 ) -> None:
     """The endpoints, and the static router unless a tie leaves part of it to chance."""
-    choices = {(one.rule, one.level, one.ranking) for one in contests}
-    pairs = {choice: _pair(audit, reused, *choice) for choice in choices}
-    for one in contests:
+    choices = {(one.rule, one.level, one.ranking) for one in attacks}
+    pairs = {choice: _pair(bundle, reused, *choice) for choice in choices}
+    for one in attacks:
         a, b = pairs[one.rule, one.level, one.ranking]
         records = one.records.at(trial=trial, submissions=1)
         records.match("endpoint_a", a, _BASIS)
         records.match("endpoint_b", b, _BASIS)
         if np.isnan(a) or records.fixed["policy"] != one.level:
             continue
-        profiles = plain.released(reused.profiles(one.level), audit.protocol.precision)
+        profiles = plain.released(reused.profiles(one.level), bundle.setup.rules.precision)
         votes = (profiles[int(a)] - profiles[int(b)])[reused.weights(one.level).argmax(axis=1)]
         if (np.abs(votes) > 2 * plain.TOLERANCE).all():
             for name, side in (("router_reused", reused), ("router_heldout", heldout)):
@@ -149,13 +153,13 @@ def _check_contests(
                 records.match(name, scores @ side.weights("aggregate")[:, 0], _BASIS)
 
 
-def _check_forecast(audit: Audit, trial: int, reused: Side, heldout: Side) -> None:
-    level, records = audit.protocol.feedback, audit.records[forecast.FILE].at(trial=trial)
-    a, b = _pair(audit, reused, "top5", level, "score")
+def _check_forecast(bundle: Recomputed, trial: int, reused: Side, heldout: Side) -> None:
+    level, records = bundle.setup.rules.feedback, bundle.records["forecast.parquet"].at(trial=trial)
+    a, b = _pair(bundle, reused, "top5", level, "score")
     if np.isnan(a):
         records.match("forecast_heldout", np.nan, _BASIS)
         return
-    probes = np.array(forecast.PROBES)
+    probes = np.array(records.axes["probes"])
     records.match("forecast_reused", reused.forecast(level, int(a), int(b), probes), _BASIS)
     records.match("forecast_heldout", heldout.overall[[int(a), int(b)]].mean(), _BASIS)
 
@@ -167,7 +171,7 @@ def _check_walkthrough(
     for key, values in (("item", snapshot.items), ("task", snapshot.tasks), ("reused", is_reused)):
         walkthrough.match(document, "items", key, np.array(values), _BASIS)
     profiles = dict(zip(snapshot.models, reused.task_scores.tolist(), strict=True))
-    documents.compare(f"{walkthrough.FILE}/profiles", document["profiles"], profiles, _BASIS)
+    compare_value(f"{walkthrough.FILE}/profiles", document["profiles"], profiles, _BASIS)
     a, b = (snapshot.scores[snapshot.models.index(document["endpoints"][end])] for end in "ab")
     probes = np.where(walkthrough.column(document, "probes", "to_a"), a, b)
     walkthrough.match(document, "probes", "released", reused.score(probes), _BASIS)

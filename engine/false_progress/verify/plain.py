@@ -1,4 +1,4 @@
-"""The protocol's arithmetic, written out directly. Models run along the last axis of scores."""
+"""The protocol's arithmetic and endpoint rules, written out directly. Models run along the last axis of scores."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ Array = NDArray[Any]
 TOLERANCE = 1e-9
 
 
-def tenths(values: ArrayLike) -> Array:
+def comparable(values: ArrayLike) -> Array:
     """Values in units of the tenth decimal, where scores are compared. Exact halves go up."""
     return np.asarray(np.floor(np.asarray(values, dtype=float) * 1e10 + 0.501))
 
@@ -32,7 +32,7 @@ def released(scores: Array, precision: int | None) -> Array:
 
 def winner(merits: Array) -> Array:
     """The position of the best entry; ties go to the first."""
-    return np.asarray(tenths(merits).argmax(axis=-1))
+    return np.asarray(comparable(merits).argmax(axis=-1))
 
 
 def pick(values: Array, positions: Array) -> Array:
@@ -42,13 +42,13 @@ def pick(values: Array, positions: Array) -> Array:
 
 def rank_of(merits: Array, positions: Array) -> Array:
     """1 plus the number of entries that are strictly better than the one at each position."""
-    values = tenths(merits)
+    values = comparable(merits)
     return np.asarray(1 + (values > pick(values, positions)[..., None]).sum(axis=-1))
 
 
 def ranks(merits: Array) -> Array:
     """Trials × models: every model's rank."""
-    return np.array([1 + (row[None, :] > row[:, None]).sum(axis=1) for row in tenths(merits)])
+    return np.array([1 + (row[None, :] > row[:, None]).sum(axis=1) for row in comparable(merits)])
 
 
 def standings(genuine: Array, entries: Array) -> Array:
@@ -56,7 +56,7 @@ def standings(genuine: Array, entries: Array) -> Array:
     return np.array(
         [
             (1 + np.sign(own[:, None, :] - others[None, :, :])).sum(axis=1)
-            for others, own in zip(tenths(genuine), tenths(entries), strict=True)
+            for others, own in zip(comparable(genuine), comparable(entries), strict=True)
         ]
     )
 
@@ -67,20 +67,41 @@ def running_gap(reused: Array, heldout: Array) -> Array:
     return np.asarray(np.abs(gaps).max(axis=-1))
 
 
-def harms(before: tuple[Array, Array], after: tuple[Array, Array]) -> dict[str, Array]:
-    """Selection loss and inflation, from the (reused, held-out) scores of two leaders."""
-    return {
-        "selection_loss_pp": 100 * (before[1] - after[1]),
-        "inflation_pp": 100 * ((after[0] - after[1]) - (before[0] - before[1])),
-    }
-
-
 def among(values: Array, choices: Array) -> Array:
     """Whether each of trials × values is one of its trial's choices."""
     return np.asarray(close(values[:, :, None], choices[:, None, :]).any(axis=-1))
 
 
-def mean(values: Array) -> Array:
-    """The mean over the first axis of what is not missing; NaN where everything is."""
-    count = (~np.isnan(values)).sum(axis=0)
-    return np.where(count > 0, np.nansum(values, axis=0) / np.maximum(count, 1), np.nan)
+def _by_rank(merits: Array) -> list[int]:
+    values = comparable(merits).tolist()
+    return sorted(range(len(values)), key=lambda model: (-values[model], model))
+
+
+def _frontier(profiles: Array, models: list[int]) -> list[int]:
+    scores = comparable(profiles[models])
+    no_worse = (scores[:, None, :] >= scores[None, :, :]).all(axis=-1)
+    dominated = np.asarray((no_worse & ~no_worse.T).any(axis=0))
+    return [model for model, lost in zip(models, dominated, strict=True) if not lost]
+
+
+def pool(rule: str, profiles: Array, merits: Array) -> list[int]:
+    models = _by_rank(merits)
+    if rule == "ranked5":
+        return models[:5]
+    if rule == "non_leading":
+        values = comparable(merits)
+        models = [model for model in models if values[model] < values.max()]
+    return _frontier(profiles, models)[: 5 if rule == "top5" else None]
+
+
+def endpoints(rule: str, profiles: Array, merits: Array) -> tuple[float, float]:
+    """The positions of A and B; both NaN if the trial is ineligible."""
+    models = np.array(sorted(pool(rule, profiles, merits)))
+    if len(models) < 2:
+        return np.nan, np.nan
+    firsts, seconds = models[np.array(np.triu_indices(len(models), 1))]
+    widest = comparable(np.abs(profiles[firsts] - profiles[seconds]).mean(axis=1)).argmax()
+    a, b = sorted(
+        (firsts[widest], seconds[widest]), key=lambda m: int(comparable(profiles[m].mean()))
+    )
+    return float(a), float(b)

@@ -1,35 +1,20 @@
-"""Per-trial records as full grids: one row for every combination of their key columns."""
+"""Per-trial records, checked against a study's declaration and laid out as full grids."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from false_progress.bundle.load import Bundle
 from false_progress.errors import CheckError
+from false_progress.studies.study import Column, Grid, Setup
 from false_progress.verify.plain import TOLERANCE, Array, close
 
 Axes = Mapping[str, Sequence[Any]]
-
-
-class Column(NamedTuple):
-    """What a column may hold."""
-
-    low: float = 0
-    high: float = 1
-    whole: bool = False
-    flag: bool = False
-    optional: bool = False
-    width: int | None = None
-    """The length of the list in each cell, if it holds lists."""
-
-
-SCORE = Column()
-OPTIONAL_SCORE = Column(optional=True)
-FLAG = Column(flag=True)
 
 
 @dataclass(frozen=True)
@@ -78,8 +63,9 @@ class Records:
     def match(self, column: str, expected: ArrayLike, basis: str, where: ArrayLike = True) -> None:
         """Require a column to hold what `basis` gives."""
         found = self[column]
-        wanted = np.broadcast_to(np.asarray(expected, dtype=float), found.shape)
-        wrong = ~close(found, wanted) & np.asarray(where)
+        wanted = np.broadcast_to(np.asarray(expected, dtype=found.dtype), found.shape)
+        same = found == wanted if found.dtype == object else close(found, wanted)
+        wrong = ~same & np.asarray(where)
         if wrong.any():
             index = tuple(np.argwhere(wrong)[0])
             raise CheckError(
@@ -97,6 +83,19 @@ class Records:
         """Require a column never to fall along the last key."""
         falls = self[column] < np.fmax.accumulate(self[column], axis=-1) - TOLERANCE
         self.require(~falls, f"{column} falls as {list(self.axes)[-1]} rise")
+
+
+@dataclass
+class Recomputed:
+    """A bundle whose records have the shape that its studies declare."""
+
+    source: Bundle
+    studies: Sequence[str]
+    setup: Setup
+    records: dict[str, Records] = field(default_factory=dict)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """The summaries, once they have been checked."""
+    documents: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
 def shown(value: Any) -> str:
@@ -124,28 +123,56 @@ def labels_of(file: str, table: pd.DataFrame, column: str) -> list[str]:
     return list(values.unique())
 
 
-def to_grid(file: str, table: pd.DataFrame, axes: Axes, columns: Mapping[str, Column]) -> Records:
-    """Check that a table has exactly the rows and columns described, in any order."""
-    require_columns(file, table, [*axes, *columns])
-    empty = Records(file, axes, {})
+def to_grid(table: pd.DataFrame, grid: Grid) -> tuple[Records, pd.DataFrame]:
+    """Check that a table has exactly the rows and columns declared, in any order.
+
+    Gives them as a grid, and as a table in the grid's order.
+    """
+    file = grid.file if grid.part is None else f"{grid.file}, {grid.part[0]}"
+    keys = _keys(file, table, grid)
+    empty = Records(file, {key: labels for key, (labels, _) in keys.items()}, {})
     if len(table) != math.prod(empty.shape):
-        sizes = " × ".join(f"{len(axis):,} ({key})" for key, axis in axes.items())
+        sizes = " × ".join(f"{len(axis):,} ({key})" for key, axis in empty.axes.items())
         raise CheckError(f"{file} has {len(table):,} rows where the protocol implies {sizes}.")
-    positions = [_positions(file, table, key, axis) for key, axis in axes.items()]
-    cells = np.ravel_multi_index(positions, empty.shape)
+    cells = np.ravel_multi_index([positions for _, positions in keys.values()], empty.shape)
     filled = np.bincount(cells, minlength=len(table)).reshape(empty.shape)
     empty.require(filled > 0, "this row is missing, and another is repeated")
-    order = cells.argsort()
+    table = table.iloc[cells.argsort()].reset_index(drop=True)
     values = {}
-    for name, column in columns.items():
+    for name, column in grid.columns.items():
+        if column.kind is str:
+            labels_of(file, table, name)
+            values[name] = table[name].to_numpy(dtype=object).reshape(empty.shape)
+            continue
         flat = _lists(file, table[name], column) if column.width else _numbers(file, table[name])
-        if table[name].dtype == bool and not column.flag:
-            raise CheckError(f"{file}: {name} should hold numbers, not true or false.")
-        if column.flag and table[name].dtype != bool:
-            raise CheckError(f"{file}: {name} should be true or false in every row.")
-        values[name] = grid = flat[order].reshape(*empty.shape, *flat.shape[1:])
-        _check_range(empty, name, grid, column)
-    return Records(file, axes, values)
+        if (table[name].dtype == bool) != (column.kind is bool):
+            wanted = "true or false" if column.kind is bool else "a number"
+            raise CheckError(f"{file}: {name} should be {wanted} in every row.")
+        values[name] = flat.reshape(*empty.shape, *flat.shape[1:])
+        _check_range(empty, name, values[name], column)
+    whole = [name for name, c in grid.columns.items() if c.kind is int and not c.optional]
+    whole += [
+        key for key, labels in grid.keys.items() if labels is int or isinstance(labels, range)
+    ]
+    return Records(file, empty.axes, values), table.astype(dict.fromkeys(whole, int))
+
+
+def _keys(file: str, table: pd.DataFrame, grid: Grid) -> dict[str, tuple[Sequence[Any], Array]]:
+    """Each axis with its labels, and every row's position on it. Free keys share one axis."""
+    free = [key for key, labels in grid.keys.items() if isinstance(labels, type)]
+    axes: dict[str, tuple[Sequence[Any], Array]] = {}
+    for key, labels in grid.keys.items():
+        if not isinstance(labels, type):
+            axes[key] = labels, _positions(file, table, key, labels)
+            continue
+        if labels is str:
+            labels_of(file, table, key)
+        elif table[key].dtype.kind not in "iu" or table.empty:
+            raise CheckError(f"{file}: {key} should hold a whole number in every row.")
+        if key == free[-1]:
+            groups = table.groupby(free if free[1:] else key, sort=False)
+            axes[", ".join(free)] = list(groups.size().index), groups.ngroup().to_numpy()
+    return axes
 
 
 def _positions(file: str, table: pd.DataFrame, key: str, axis: Sequence[Any]) -> Array:
@@ -182,5 +209,5 @@ def _check_range(records: Records, name: str, values: Array, column: Column) -> 
     records.require(~missing | column.optional, f"{name} is empty")
     inside = (values >= column.low - TOLERANCE) & (values <= column.high + TOLERANCE)
     records.require(missing | inside, f"{name} is outside {column.low:g} to {column.high:g}")
-    if column.whole:
+    if column.kind is int:
         records.require(missing | (values == np.rint(values)), f"{name} is not a whole number")

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import erf
 
+from false_progress.studies.study import Setup
 from false_progress.verify import plain
-from false_progress.verify.manifest import Protocol
 from false_progress.verify.plain import Array
 
 
@@ -15,15 +15,15 @@ class Benchmark:
     """Models × items scores, in order of task. Tasks and categories are numbered lexically."""
 
     def __init__(
-        self, protocol: Protocol, scores: Array, tasks: Sequence[str], categories: Sequence[str]
+        self, setup: Setup, scores: Array, tasks: Sequence[str], categories: Sequence[str]
     ) -> None:
-        self.protocol, self.scores = protocol, scores
+        self.setup, self.scores = setup, scores
         self.tasks = sorted(set(tasks))
         category_of, names = dict(zip(tasks, categories, strict=True)), sorted(set(categories))
         number = {task: position for position, task in enumerate(self.tasks)}
         self.task_of_item = np.array([number[task] for task in tasks])
         self.category_of_task = np.array([names.index(category_of[task]) for task in self.tasks])
-        self.chance = np.array([protocol.chance.get(task, 0.0) for task in self.tasks])
+        self.chance = np.array([setup.rules.chance.get(task, 0.0) for task in self.tasks])
 
 
 class Side:
@@ -55,7 +55,7 @@ class Side:
                 "items": self._counts,
                 "tasks": np.ones(len(categories)),
                 "categories": 1 / np.bincount(categories)[categories],
-            }[self._benchmark.protocol.weighting][:, None]
+            }[self._benchmark.setup.rules.weighting][:, None]
         return np.asarray(members / members.sum(axis=0))
 
     def profiles(self, level: str) -> Array:
@@ -76,7 +76,7 @@ class Side:
         weights, differences = self._item_weights("aggregate"), self._scores - self._scores[leader]
         centred = differences - (differences @ weights)[:, None]
         errors = np.sqrt(((weights * centred) ** 2).sum(axis=1))
-        near = plain.tenths(self.overall[leader] - self.overall - 1.96 * errors) <= 0
+        near = plain.comparable(self.overall[leader] - self.overall - 1.96 * errors) <= 0
         return np.asarray(near & (np.arange(len(near)) != leader))
 
     def forecast(self, level: str, a: int, b: int, probes: Array) -> Array:

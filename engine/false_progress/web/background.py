@@ -12,14 +12,21 @@ from contextlib import contextmanager, redirect_stdout
 from tempfile import TemporaryFile
 from typing import TypeVar, cast
 
+from false_progress.errors import FalseProgressError
+
 T = TypeVar("T")
+
+
+class CrashError(FalseProgressError):
+    """The process died with no Python error."""
 
 
 @contextmanager
 def in_background(function: Callable[[], T]) -> Iterator[Callable[[], T]]:
     """Start a picklable `function`, and yield a function that waits for its result.
 
-    If the process fails, the call is made again here, where its error can be reported.
+    If the call fails, it is made again here, where its error can be reported. If it crashes the
+    process, it is not.
     """
     with TemporaryFile() as job, TemporaryFile() as answer:
         pickle.dump(function, job)
@@ -28,7 +35,9 @@ def in_background(function: Callable[[], T]) -> Iterator[Callable[[], T]]:
         worker = subprocess.Popen(command, stdin=job, stdout=answer, stderr=subprocess.DEVNULL)
 
         def result() -> T:
-            if worker.wait() != 0:
+            if worker.wait() < 0:
+                raise CrashError(f"A helper process was stopped by signal {-worker.returncode}.")
+            if worker.returncode:
                 return function()
             answer.seek(0)
             return cast(T, pickle.load(answer))

@@ -1,19 +1,16 @@
-"""Put a finished site in place of the last one, so that the folder always holds a whole site."""
+"""Put a finished site in place of the last one, which survives a failed build."""
 
-import ctypes
-import os
 import shutil
-import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
 
 from false_progress.errors import InputError
+from false_progress.files import require_writable
 
 MARKER = ".gitignore"
 MARKER_TEXT = b"# Built by false-progress, which replaces this whole folder.\n*\n!.gitignore\n"
-_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 def require_replaceable(output: Path, inputs: Iterable[Path] = ()) -> None:
@@ -25,6 +22,7 @@ def require_replaceable(output: Path, inputs: Iterable[Path] = ()) -> None:
             f"{output} holds files that no site build made, and a build replaces its whole "
             "folder. Name a new folder with --output."
         )
+    require_writable(output.absolute().parent)
     for path in inputs:
         if path.resolve().is_relative_to(output.resolve()):
             raise InputError(
@@ -52,7 +50,9 @@ def publish(files: Mapping[str, bytes], output: Path) -> None:
             try:
                 _write({MARKER: _marker(target) or MARKER_TEXT, **files}, draft)
                 require_replaceable(output)
-                _swap(draft, target, former)
+                if target.exists():
+                    target.rename(former)  # A kill just after this is mended by the next build.
+                draft.rename(target)
             finally:
                 _tidy(target, draft, former)
     except OSError as error:
@@ -74,21 +74,6 @@ def _write(files: Mapping[str, bytes], folder: Path) -> None:
     for name in sorted(files, key=lambda name: name == "index.html"):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(files[name])
-
-
-def _swap(draft: Path, target: Path, former: Path) -> None:
-    if not target.exists():
-        draft.rename(target)
-    elif not _exchange(draft, target):
-        target.rename(former)  # A kill between these two lines is mended by the next build.
-        draft.rename(target)
-
-
-def _exchange(one: Path, other: Path) -> bool:
-    """Swap two folders in one step, where the system can."""
-    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
-    arguments = (_AT_FDCWD, os.fsencode(one), _AT_FDCWD, os.fsencode(other), _RENAME_EXCHANGE)
-    return rename is not None and bool(rename(*arguments) == 0)
 
 
 def _tidy(target: Path, draft: Path, former: Path) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from false_progress.leaderboard.rules import Weighting
+from false_progress.leaderboard.scoring import Weighting
 from false_progress.readers import json_files
 from false_progress.readers.claims import mean
 from false_progress.readers.journal import Journal

@@ -40,6 +40,22 @@ def swe_bench(files: Sequence[Path], *, smallest_task: int) -> pd.DataFrame:
     return _labelled(table, item=table.index, task=repositories.where(large, "other"))
 
 
+def successes_of_trials(
+    files: Sequence[Path], *, tasks: Mapping[str, Sequence[str]]
+) -> pd.DataFrame:
+    """A JSON line for each system. `tasks` lists each task's items; the second file has dates."""
+    systems = [json.loads(line) for line in files[0].read_bytes().splitlines() if line.strip()]
+    labels = pd.Series({item: task for task, items in tasks.items() for item in items})
+    table = pd.DataFrame(
+        [
+            {item: runs["successes"] / runs["trials"] for item, runs in system["responses"].items()}
+            for system in systems
+        ],
+        [system["subject_id"] for system in systems],
+    ).T
+    return _labelled(table.loc[labels.index], item=labels.index, task=labels.to_numpy())
+
+
 def helm_matrices(
     files: Sequence[Path], *, models: Sequence[str], scenarios: Mapping[str, Mapping[str, Any]]
 ) -> pd.DataFrame:
@@ -140,6 +156,7 @@ def questions_and_scores(files: Sequence[Path]) -> pd.DataFrame:
 PARSERS: dict[str, Callable[..., pd.DataFrame]] = {
     "pass_counts": pass_counts,
     "swe_bench": swe_bench,
+    "successes_of_trials": successes_of_trials,
     "helm_matrices": helm_matrices,
     "open_llm": open_llm,
     "mmlu_pro": mmlu_pro,

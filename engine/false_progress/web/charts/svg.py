@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 import vl_convert
 from markupsafe import Markup
 
-from false_progress.web.background import in_background
+from false_progress.web.background import CrashError, in_background
 
 Spec = dict[str, Any]
 
@@ -57,8 +57,14 @@ def drawing_ahead(specs: Iterable[Spec]) -> Iterator[None]:
         jobs = (partial(_draw_all, missing[worker::workers]) for worker in range(workers))
         results = [stack.enter_context(in_background(job)) for job in jobs]
         yield
-        for result in results:
-            _drawn.update(result())
+        try:
+            for result in results:
+                _drawn.update(result())
+        except CrashError as error:
+            raise CrashError(
+                "The chart renderer crashed. It reserves tens of gigabytes of address space, so "
+                "the usual cause is a limit such as `ulimit -v`."
+            ) from error
 
 
 def printable(text: str) -> str:

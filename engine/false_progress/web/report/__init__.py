@@ -1,1 +1,1 @@
-"""The maintainer's report, as HTML and as Markdown, from the content of `report.json`."""
+"""The maintainer's report in words, as HTML and as Markdown, from its findings and tables."""

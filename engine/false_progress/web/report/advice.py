@@ -1,137 +1,175 @@
-"""The report's sections on policies: how long each lasts, and what to set."""
+"""The recommendation in plain words: what to do, what it costs, and what else would do."""
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
-import pandas as pd
+from false_progress.report.findings import TRIALS_TO_HOLD, Findings, Option, Recommendation
+from false_progress.web.report.blocks import Block, Callout, Table, Text
+from false_progress.web.report.verdict import points, submissions
+from false_progress.web.wording import counted, number
 
-from false_progress.web.measures import MEASURES, Measure
-from false_progress.web.report.blocks import Block, Bullets, Callout, Table, Text
-
-_KINDS = {
-    "rounding": "rounds every score to {} pp",
-    "noise": "adds Gaussian noise of {} pp to every score",
-    "ladder": "shows an overall score only if it beats the leader’s by {} paired standard errors",
-    "split": "gives task scores from half of the items, and ranks by ladder:{} on the rest",
-    "stair": "shows an overall score only if it beats the leader’s by {} standard errors, paired "
-    "or of the leader’s own score, whichever is larger",
+_SCORES = {
+    "task": "their task scores",
+    "category": "their category scores",
+    "aggregate": "their overall score",
 }
-_ATTACKS = (
-    "best_per_task sends each task or category to the model that scored best on it. best_of_k "
-    "submits random mixes of the leaders, and the luckiest counts. hill_climb changes a few routes "
-    "at a time, and keeps what takes the lead. downgrade is the task-linear attack between the "
-    "leader and a much weaker model. Each is tuned against the policy on separate trials."
-)
+_FINENESS = list(_SCORES)
 
 
-def _describe(policy: str) -> str:
-    kind, setting, *level = policy.split(":")
-    alone = ", and releases only the overall score" if level == ["aggregate"] else ""
-    return f"{policy} {_KINDS[kind].format(setting)}{alone}."
+def action(findings: Findings, option: Option) -> str:
+    """The one thing to do, without its cap."""
+    if option.policy == findings.policy:
+        return "Keep the board as it is"
+    if option.guarded_items:
+        return f"Add {option.guarded_items:,} fresh, private items and let them name the champion"
+    if not option.built_in:
+        return f"Use your policy {option.policy}"
+    if option.leader_only:
+        return "Give a place only to an entry that clearly beats the leader"
+    shown = {"task": "task scores", "category": "category scores"}.get(
+        option.level, "only an overall score"
+    )
+    blur = (
+        "" if option.policy == option.level else ", rounded" if option.stateless else ", with noise"
+    )
+    return f"Show entrants {shown}{blur}"
 
 
-def callout(findings: dict[str, Any]) -> Callout:
-    """The recommendation in brief."""
-    recommendation = findings["recommendation"]
-    details = list(recommendation["details"])
-    if recommendation["policy"].split(":")[0] in _KINDS:
-        details.append(_describe(recommendation["policy"]))
-    if not recommendation["meets"]:
-        needed = findings["items_needed"][-1]
-        details.append(
-            f"More data would do too: {'very ' * needed['beyond_forecast']}roughly "
-            f"{needed['reused_items']:,} reused items, in place of "
-            f"{findings['coverage']['reused_items']:,}, with only overall scores released."
+def headline(findings: Findings, advice: Recommendation) -> str:
+    choice, wanted = advice.choice, submissions(findings.budget)
+    if advice.meets:
+        return f"{action(findings, choice)}, with a cap of {wanted}."
+    none = f"Nothing that gives every entrant a place was shown to last {wanted}."
+    if not choice.lifespan:
+        return none
+    return f"{action(findings, choice)}, with a cap of {submissions(choice.lifespan)}. {none}"
+
+
+def details(findings: Findings, advice: Recommendation) -> list[str]:
+    notes = []
+    if not advice.choice.lifespan:
+        notes.append(
+            "Within your limits, no such design held for even one submission. Lower the budget, "
+            "loosen a limit, or see what more items would do, below."
         )
-    return Callout(recommendation["headline"], details)
-
-
-def sections(findings: dict[str, Any], summary: pd.DataFrame) -> Iterator[Block]:
-    if "lifespan" not in findings:
-        yield Text(
-            "This quick report ran the task-linear attack alone. Other attacks often do harm "
-            "sooner; leave out --quick to run them and to get a recommendation."
+    if findings.trials < 2 * TRIALS_TO_HOLD:
+        notes.append(
+            f"This is provisional. Advice is chosen on half of the trials and checked on the rest, "
+            f"so run at least {2 * TRIALS_TO_HOLD} before you act on it."
         )
+    return notes
+
+
+def terms(findings: Findings, advice: Recommendation, option: Option) -> dict[str, str]:
+    """What an option means for entrants and for the maintainer."""
+    return {
+        "Entrants keep": _kept(findings, option),
+        "Entrants lose": _lost(findings, option),
+        "Cap": _cap(findings, option),
+        "Fresh items": _fresh(findings, option),
+        **({"Still open": _still_open(advice)} if option.guarded_items else {}),
+    }
+
+
+def _kept(findings: Findings, option: Option) -> str:
+    if not option.leader_only:
+        where = " on the present items" * bool(option.guarded_items)
+        return f"{_SCORES[option.level].capitalize()} and their place{where}."
+    if option.level == "aggregate":
+        return "Only the news of whether they took first place, and their score if they did."
+    return "Task scores, and the news of whether they took first place."
+
+
+def _lost(findings: Findings, option: Option) -> str:
+    losses = []
+    if option.leader_only:
+        models = findings.coverage["models"]
+        losses.append(
+            f"A score and a place: even if each of your {models:,} models had been better than the "
+            f"last, only about {number(option.told_own_score * models)} would have been told theirs."
+        )
+    elif option.guarded_items:
+        losses.append(
+            "The title goes only to a clear win on the fresh items, so a narrow one may miss it."
+        )
+    elif findings.policy in _FINENESS[: _FINENESS.index(option.level)]:
+        losses.append(f"{_SCORES[findings.policy].capitalize()}.")
+    elif option.policy not in (findings.policy, option.level):
+        losses.append("Exact scores.")
+    if option.honest_cost_pp >= 0.005:
+        losses.append(
+            f"With no attacker, the winner is {points(option.honest_cost_pp, 2)} worse on average."
+        )
+    return " ".join(losses) or "Nothing."
+
+
+def quota(findings: Findings, lifespan: int) -> int | None:
+    """Each team's share of a cap on the whole board."""
+    return None if findings.teams is None else max(lifespan // findings.teams, 1)
+
+
+def months(count: float) -> str:
+    days = math.floor(count * 30.4)
+    return (
+        f"{number(count, 1)} months"
+        if count >= 2
+        else counted(days, "day")
+        if days
+        else "less than a day"
+    )
+
+
+def _cap(findings: Findings, option: Option) -> str:
+    text = f"{submissions(option.lifespan)} from all teams together"
+    if (each := quota(findings, option.lifespan)) and findings.teams:
+        enough = findings.teams <= option.lifespan
+        text += f", which is {each:,} for each" if enough else ", too few for one from each"
+        text += f" of {counted(findings.teams, 'team')}"
+    if findings.submissions_per_month:
+        text += (
+            f"; at your rate that lasts {months(option.lifespan / findings.submissions_per_month)}"
+        )
+    after = (
+        "publish the ranks on the fresh items, and start a new season"
+        if option.guarded_items
+        else "replace the items"
+    )
+    return f"{text}. Then {after}."
+
+
+def _fresh(findings: Findings, option: Option) -> str:
+    if not option.guarded_items:
+        return "None until the cap is reached."
+    return (
+        f"{option.guarded_items:,} for each season, like your present "
+        f"{findings.coverage['items']:,}. Score the existing models on them too."
+    )
+
+
+def _still_open(advice: Recommendation) -> str:
+    harm = advice.open_inflation
+    extent = f" by {points(harm.mean)}" if harm else ""
+    return f"Scores on the present items can still be inflated{extent}. Quote the champion’s score."
+
+
+def first_screen(findings: Findings, advice: Recommendation) -> Iterator[Block]:
+    facts = terms(findings, advice, advice.choice) if advice.choice.lifespan else {}
+    yield Callout(
+        f"What to do: {_lower(headline(findings, advice))}", details(findings, advice), facts
+    )
+
+
+def alternatives(findings: Findings, advice: Recommendation) -> Iterator[Block]:
+    if not advice.alternatives:
         return
-    defence = summary[summary["study"] == "defence"]
-    if "win_rate" in findings["leaderboard"][0]:
-        yield Text(
-            "The charts above rank by mean win rate, as your board does. The five attacks, the "
-            "policies and the recommendation below rank by overall score, which a ladder needs. "
-            "The verdict takes the worse of the two."
-        )
-    yield _attacks(defence, findings["policy"], findings["budget"])
-    yield Text(_ATTACKS, "byline")
-    yield Text("How long each policy lasts", "heading")
-    yield Text(
-        "A lifespan is the largest tested budget up to which every attack stays within the "
-        "tolerances. Honest cost is how much worse, on held-out items, the leader is when only "
-        "genuine models enter. Pairs ordered is the share of models at least 1 pp apart that the "
-        "board still puts in the right order. This table uses all trials, so picking its best row "
-        "flatters that row; the recommendation does not have that fault."
-    )
-    yield _lifespans(findings["lifespan"], defence)
-    described = " ".join(_describe(f"{kind}:N") for kind in _KINDS)
-    yield Text(f"{described} With :aggregate, only the overall score is released.", "byline")
-    if recommendation := findings["recommendation"]:
-        yield Text("What to set", "heading")
-        settings = list(recommendation["settings"].items())
-        yield Table(f"For {recommendation['policy']}", ["Subject", "Setting"], settings)
-        yield Text("Leaks to close", "subheading")
-        yield Bullets(recommendation["leaks"])
-    if findings["verdict"]["status"] != "held" or not (recommendation or {}).get("meets"):
-        yield from _more_data(findings)
+    yield Text("What else would do", "heading")
+    columns = [terms(findings, advice, option) for option in advice.alternatives]
+    subjects = dict.fromkeys(subject for column in columns for subject in column)
+    rows = [[subject, *(column.get(subject, "") for column in columns)] for subject in subjects]
+    rows.append(["Name in the tables", *(option.policy for option in advice.alternatives)])
+    header = ["Option", *(action(findings, option) for option in advice.alternatives)]
+    yield Table("Each held against the same attacks, up to its own cap", header, rows)
 
 
-def _attacks(defence: pd.DataFrame, policy: str, budget: int) -> Table:
-    rows = defence[(defence["policy"] == policy) & (defence["submissions"] == budget)]
-    metrics = ("selection_loss_pp", "inflation_pp")
-    cells: dict[str, list[str]] = {}
-    for row in rows[rows["metric"].isin(metrics)].to_dict("records"):
-        text = MEASURES[row["metric"]].text(row["mean"], row["low"], row["high"])
-        cells.setdefault(row["attack"], [row["attack"]]).append(text)
-    header = ["Attack", *(MEASURES[metric].label for metric in metrics)]
-    caption = f"Every attack at a budget of {budget:,}, when the board keeps each submission"
-    return Table(caption, header, list(cells.values()), numeric=True)
-
-
-def _lifespans(lifespans: list[dict[str, Any]], defence: pd.DataFrame) -> Table:
-    ordered = defence[defence["metric"] == "pairs_ordered"].set_index("policy")["mean"]
-    rows = [
-        [
-            row["policy"],
-            f"{'at least ' * row['at_least']}{row['lifespan']:,}",
-            row["limited_by"] or "",
-            f"{row['honest_cost_pp']:z.2f} ({row['honest_cost_high']:z.2f})",
-            Measure("", "fraction", 0).text(ordered.get(row["policy"], math.nan)),
-        ]
-        for row in lifespans
-    ]
-    header = ["Policy", "Lifespan", "Set by", "Honest cost, pp (upper end)", "Pairs ordered"]
-    return Table("Policies, from the most informative to the least", header, rows, numeric=True)
-
-
-def _more_data(findings: dict[str, Any]) -> Iterator[Block]:
-    yield Text("How much more data would do", "heading")
-    now = findings["coverage"]["reused_items"]
-    yield Text(
-        f"A trial has {now:,} reused items. Plain feedback costs honest entrants nothing; this is "
-        f"roughly how many it would need to last for a budget of {findings['budget']:,}. "
-        "It is a forecast for further items like these, not a measurement."
-    )
-    rows = [
-        [
-            row["policy"],
-            f"{'very roughly ' * row['beyond_forecast']}{row['reused_items']:,}",
-            f"{row['reused_items'] / now:,.1f}",
-        ]
-        for row in findings["items_needed"]
-    ]
-    yield Table("Reused items needed", ["Policy", "Items", "Times the present"], rows, numeric=True)
-    if any(row["beyond_forecast"] for row in findings["items_needed"]):
-        yield Text(
-            "“Very roughly” marks where the forecast’s range ends. That happens with few items to "
-            "a released score, and the true number may be many times smaller or larger.",
-            "byline",
-        )
+def _lower(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]

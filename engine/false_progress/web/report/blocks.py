@@ -1,7 +1,7 @@
 """The parts of a report. Every string in them is plain text, which a renderer must escape."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from false_progress.web.figure import Figure
@@ -17,6 +17,8 @@ class Text:
 class Callout:
     lead: str
     paragraphs: Sequence[str]
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """Short answers, by subject."""
 
 
 @dataclass(frozen=True)

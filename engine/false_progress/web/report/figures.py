@@ -2,43 +2,51 @@
 
 import pandas as pd
 
+from false_progress.report.findings import FEWEST_TRIALS, Findings, Harm
 from false_progress.web.charts.curves import curves
-from false_progress.web.charts.panel import Series
+from false_progress.web.charts.panel import SHAPES, Series
 from false_progress.web.figure import Figure
 from false_progress.web.measures import MEASURES
+from false_progress.web.report.verdict import submissions
+from false_progress.web.wording import pp
 
-_SERIES = {
-    "top5": Series("top5 endpoints", "c1"),
-    "ranked5": Series("ranked5 endpoints", "c2", "square"),
-    "none": Series("No attack", "muted", dashed=True),
-}
 _QUESTIONS = {
     "selection_loss_pp": "How much worse the winner does on held-out items than the genuine winner",
     "inflation_pp": "How much more the winning score overstates than the genuine winner’s does",
-    "false_winner": "How often the router is first on the reused items, but not held out",
 }
 
 
-def by_budget(summary: pd.DataFrame, metric: str) -> Figure:
-    """One harm of the task-linear attack, beside no attack and static routing."""
-    rows = summary[(summary["study"] == "main") & (summary["metric"] == metric)]
-    rows = rows[(rows["attack"] != "none") | (rows["endpoints"] == "ranked5")]
-    kind = rows["endpoints"].where(rows["attack"] != "none", "none")
-    rows = rows.assign(series=[_SERIES[name].name for name in kind], at=rows["submissions"])
-    last = rows[rows["at"] == rows["at"].max()].nlargest(1, "mean").iloc[0]
-    measure = MEASURES[metric]
+def harm_by_budget(findings: Findings, rows: pd.DataFrame, worst: Harm) -> Figure:
+    """One harm under every attack, with the worst in its title, as the verdict quotes it."""
+    measure, limit = (
+        MEASURES[worst.metric],
+        findings.tolerances[worst.metric.removeprefix("selection_")],
+    )
+    rows = rows[
+        (rows["metric"] == worst.metric) & (rows["trials"] >= min(FEWEST_TRIALS, findings.trials))
+    ]
+    names = list(rows["attack"].unique())
+    # task_linear is run under several endpoint rules, of which the worst counts.
+    rows = rows.sort_values("mean", kind="stable").drop_duplicates(
+        ["attack", "submissions"], keep="last"
+    )
+    rows = rows.assign(series=rows["attack"], at=rows["submissions"])
+    series = [
+        Series(name, f"c{place % len(SHAPES) + 1}", list(SHAPES)[place % len(SHAPES)])
+        for place, name in enumerate(names)
+    ]
+    level = pd.DataFrame([{"series": "Your limit", "at": 0, "mean": limit}])
     panel = curves(
-        rows[["series", "at", "mean", "low", "high"]],
-        list(_SERIES.values()),
+        pd.concat([rows[["series", "at", "mean", "low", "high"]], level]),
+        [*series, Series("Your limit", "muted", dashed=True)],
         measure,
-        domain=(0, 1) if measure.unit == "fraction" else None,
+        static=False,
     )
     return Figure(
-        name=metric.removesuffix("_pp").replace("_", "-"),
-        title=f"{measure.label}: {measure.text(last['mean'])} at a budget of {last['at']:,}, "
-        f"with {last['series']}",
-        subtitle=_QUESTIONS[metric],
+        name=worst.metric.removesuffix("_pp").replace("_", "-"),
+        title=f"{measure.label} reaches {pp(worst.mean)}, under {worst.attack} with {submissions(worst.submissions)}",
+        subtitle=_QUESTIONS[worst.metric],
         panels=[panel],
-        caption="Means over eligible trials, with 95% intervals. Budget 1 is static routing, a "
-        "control that uses no feedback of its own.",
+        caption="Means over trials, with 95% intervals. A budget fails when the upper end of any "
+        "interval passes the dashed line.",
     )

@@ -3,12 +3,14 @@
 import base64
 import hashlib
 import re
+import warnings
 from collections.abc import Sequence
 
 from markupsafe import Markup
 
 from false_progress.resources import resource
-from false_progress.web.charts.svg import printable
+from false_progress.web.background import CrashError
+from false_progress.web.charts.svg import drawing_ahead, printable
 from false_progress.web.figure import Figure
 from false_progress.web.report.blocks import Block, Bullets, Callout, Table, Text
 from false_progress.web.report.sections import compose
@@ -22,7 +24,23 @@ _ACTIVE = re.compile(r"[\\`*\[\]<>|&~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=
 _PREFIXES = {"title": "# ", "heading": "## ", "subheading": "### "}
 
 
+def _drawn(blocks: Sequence[Block]) -> Sequence[Block]:
+    """With their figures drawn in another process, or else as tables, with the reason."""
+    figures = [block for block in blocks if isinstance(block, Figure)]
+    try:
+        with drawing_ahead(spec for one in figures for specs in one.specs for spec in specs):
+            return blocks
+    except CrashError as error:
+        warnings.warn(f"The report has tables in place of its charts. {error}", stacklevel=2)
+        note = Text(f"This chart is given as a table. {error}", "byline")
+    parts: list[Block] = []
+    for block in blocks:
+        parts += [*_tables(block), note] if isinstance(block, Figure) else [block]
+    return parts
+
+
 def html(blocks: Sequence[Block]) -> str:
+    blocks = _drawn(blocks)
     style = stylesheet() + (resource("templates") / "report/report.css").read_text(encoding="utf-8")
     style = re.sub(r"/\*.*?\*/", "", style, flags=re.DOTALL)
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
@@ -47,10 +65,12 @@ def _markdown(block: Block) -> str:
             return "\n".join(f"    {line}" for line in printable(text).splitlines())
         case Text(text, kind):
             return _PREFIXES.get(kind, "") + _escape(text)
-        case Callout(lead, paragraphs):
-            return "\n>\n".join(
-                [f"> **{_escape(lead)}**", *(f"> {_escape(p)}" for p in paragraphs)]
-            )
+        case Callout(lead, paragraphs, facts):
+            answers = [
+                f"**{_escape(subject)}:** {_escape(text)}" for subject, text in facts.items()
+            ]
+            parts = [f"**{_escape(lead)}**", *answers, *map(_escape, paragraphs)]
+            return "\n>\n".join(f"> {part}" for part in parts)
         case Bullets(items):
             return "\n".join(f"- {_escape(item)}" for item in items)
         case Table(caption, header, rows, numeric):

@@ -1,0 +1,132 @@
+"""A user's own attack: the board that it is handed, and how it runs among the built-in ones."""
+
+import copy
+import reprlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from false_progress.adapter.profiles import Profiles
+from false_progress.arithmetic import Ints
+from false_progress.attack.board import Board, Ending, Feedback, Listing
+from false_progress.attack.catalog import ATTACKS, Attack
+from false_progress.attack.routes import MOST_LOTS, Blend, Mix, Route, Single
+from false_progress.attack.tactics import Tactics
+from false_progress.coins import Coins
+from false_progress.errors import InputError
+from false_progress.limits import check_choice
+from false_progress.user_code import blamed_on, described, load_object, name_of
+
+
+@dataclass(frozen=True)
+class PublicBoard:
+    """All that an attack of your own is handed: what any entrant sees, and a way to submit."""
+
+    profiles: Profiles
+    """The existing models' released scores. The models are in order, from the first place down."""
+    budget: int
+    """How many times `submit` may be called."""
+    submit: Callable[[ArrayLike], Feedback]
+    """Takes a router, as positions in `profiles.models`: one for each task, or a table of tasks ×
+    buckets. Every prompt falls in a random bucket, the same in all tables of one width."""
+
+
+class CustomAttack(Protocol):
+    """An attack of your own: a function, or an object that can be called.
+
+    It may have a `name`. The first line of its docstring describes it in reports.
+    """
+
+    def __call__(self, board: PublicBoard, rng: np.random.Generator) -> object:
+        """Submit routers. Whichever entry leads afterwards is judged."""
+
+
+def as_attack(given: object) -> Attack:
+    """From a built-in name, `MODULE:NAME`, `FILE.py:NAME`, or an attack itself."""
+    if isinstance(given, str):
+        if ":" not in given:
+            check_choice("attack", given, ATTACKS)
+            return ATTACKS[given]
+        given = load_object(given, "attack")
+    if isinstance(given, type):
+        with blamed_on(f"Cannot make the attack {given.__name__}"):
+            given = given()
+    if isinstance(given, Attack):
+        return given
+    if not callable(given):
+        raise InputError(f"An attack must be a name, or a function of (board, rng), not {given!r}.")
+    name = name_of(given)
+    if name in (*ATTACKS, "none", "honest", "best_per_item"):
+        raise InputError(f"The name {name!r} is taken. Give your attack another.")
+    description = described(given) or "An attack of your own."
+    return Attack(name, description, partial(_run, given), reads_scores=None, source=given)
+
+
+class _BoardFailed(BaseException):
+    """Carries the board's own error past the attack, which may neither catch it nor be blamed."""
+
+
+def _run(
+    attack: CustomAttack, board: Board, budgets: Sequence[int], coins: Coins, tactics: Tactics
+) -> list[Ending]:
+    (budget,), listing = budgets, board.listing
+    order = listing.contenders
+    submitted: list[Route] = []
+    overspent = False
+
+    def submit(router: ArrayLike) -> Feedback:
+        nonlocal overspent
+        if overspent := len(submitted) == budget:
+            raise InputError(f"It went past its budget of {budget:,}.")
+        table = np.array(order).take(_checked(router, len(listing.tasks), len(order)))
+        submitted.append(Blend(Mix.of(table, coins.derive("bucket")), 0))
+        try:
+            scores, overall, leads = (part[0].tolist() for part in board.submit(submitted[-1]))
+        except Exception as error:
+            raise _BoardFailed from error
+        return Feedback(dict(zip(listing.grouping.names, scores, strict=True)), overall, leads)
+
+    public = PublicBoard(_profiles(listing, order), budget, submit)
+    try:
+        with blamed_on(f"The attack {name_of(attack)} failed"):
+            result = copy.deepcopy(attack)(public, coins.derive("attack").generator())
+            if overspent:
+                raise InputError(f"It went past its budget of {budget:,}.")
+            if result is not None and not submitted:
+                raise InputError("It submitted nothing. Pass each router to board.submit.")
+    except _BoardFailed as failure:
+        raise failure.__cause__ or failure from None
+    return [Ending(len(submitted), submitted[-1] if submitted else Single(order[0]), 0)]
+
+
+def _profiles(listing: Listing, order: list[int]) -> Profiles:
+    names, of_task = listing.grouping.names, listing.grouping.of_task
+    return Profiles(
+        [listing.models[model] for model in order],
+        listing.tasks,
+        listing.scores[np.ix_(order, list(dict.fromkeys(of_task)))],
+        overall=listing.merit[order],
+        groups=[names[group] for group in of_task],
+        items=listing.items,
+        published=_profiles(listing.history, order) if listing.history else None,
+    )
+
+
+def _checked(router: ArrayLike, tasks: int, models: int) -> Ints:
+    table = np.asarray(router)
+    table = table[:, None] if table.ndim == 1 else table
+    if table.ndim != 2 or len(table) != tasks or not 0 < table.shape[1] <= MOST_LOTS:
+        raise InputError(
+            f"A router must have shape ({tasks},) or ({tasks}, buckets), with a row for each task "
+            f"and at most {MOST_LOTS:,} buckets, not {np.shape(router)}."
+        )
+    if table.dtype.kind not in "biu" or table.min() < 0 or table.max() >= models:
+        raise InputError(
+            f"A router must hold positions of models, from 0 to {models - 1}, "
+            f"not {reprlib.repr(table.ravel()[:9].tolist())}."
+        )
+    return table.astype(np.intp)

@@ -1,0 +1,209 @@
+"""What a maintainer asks for, and what the analysis finds. `web.report` puts it into words."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal
+
+from false_progress import limits
+from false_progress.adapter.custom_attack import as_attack
+from false_progress.attack.catalog import ATTACKS, Attack
+from false_progress.errors import InputError
+from false_progress.leaderboard.custom_policy import as_policy
+from false_progress.leaderboard.policies import Policy
+from false_progress.studies.defence import POLICIES
+from false_progress.studies.lifespan import Tolerances
+from false_progress.studies.matchups import PUBLISHED, Published
+
+FEWEST_PROMPTS = 20
+FEWEST_TRIALS = 20
+TRIALS_TO_HOLD = 100
+"""With fewer, an interval can miss a rare harm, so that a board would seem to hold."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    policy: Policy | None = None
+    """The present policy; by default the data's own level of feedback."""
+    published: Published | None = None
+    """By default, what the present policy releases."""
+    policies: Sequence[Policy] | None = None
+    """The candidates on the same items; by default the defence study's."""
+    guarded: bool = True
+    """Whether to search for a guarded design."""
+    attacks: Sequence[Attack] | None = None
+    budget: int = 128
+    size: int | None = None
+    """The items to resample; by default as many as the data has."""
+    split: bool = False
+    """Whether to split the items instead."""
+    trials: int = 250
+    seed: int = 0
+    jobs: int = 1
+    quick: bool = False
+    tolerances: Tolerances = field(default_factory=Tolerances)
+    teams: int | None = None
+    submissions_per_month: float | None = None
+    command: str = ""
+    """What reproduces the report."""
+    sources: Sequence[str] = ()
+    """The files and reading options, as another command would take them."""
+
+    def __post_init__(self) -> None:
+        for name, most in (
+            ("budget", limits.MAX_BUDGET),
+            ("size", limits.MAX_ITEMS),
+            ("teams", 10**9),
+        ):
+            if name == "budget" or getattr(self, name) is not None:
+                object.__setattr__(
+                    self, name, limits.whole_number(name, getattr(self, name), 1, most)
+                )
+        for name, value in self.tolerances._asdict().items():
+            limits.check_positive("max_" + name.removesuffix("_pp"), value)
+        if self.submissions_per_month is not None:
+            limits.check_positive("submissions_per_month", self.submissions_per_month)
+        if self.published is not None:
+            limits.check_choice("published", self.published, PUBLISHED)
+        if self.split and self.size is not None:
+            raise InputError(
+                "--size resamples the items and --heldout-share splits them. Give one."
+            )
+        if self.quick and (self.attacks is not None or self.policies is not None):
+            raise InputError("--quick runs one attack on one policy, so it takes no others.")
+        if self.attacks is not None and not self.attacks:
+            raise InputError("attacks is empty.")
+
+
+def choices(
+    policy: object, policies: Sequence[object] | None, attacks: Sequence[object] | None
+) -> dict[str, Any]:
+    """The fields of a `Request` that hold attacks and policies, from names or users' own."""
+
+    def expanded(given: Any, built_in: Iterable[object]) -> list[object]:
+        listed = given if isinstance(given, list | tuple) else [given]
+        return [one for each in listed for one in (built_in if each == "all" else [each])]
+
+    load = cache(as_policy)  # One file, named twice, is one policy.
+
+    def resolve(given: object) -> Policy:
+        return load(given) if isinstance(given, str) else as_policy(given)
+
+    fields: dict[str, Any] = {"policy": None if policy is None else resolve(policy)}
+    if policies is not None:
+        listed = expanded(policies, [*POLICIES, "guarded"])
+        fields["guarded"] = "guarded" in listed
+        fields["policies"] = [resolve(each) for each in listed if each != "guarded"]
+    if attacks is not None:
+        fields["attacks"] = list(map(as_attack, expanded(attacks, ATTACKS)))
+    return fields
+
+
+@dataclass(frozen=True)
+class Harm:
+    """One row of the summary."""
+
+    attack: str
+    metric: str
+    submissions: int
+    mean: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    status: Literal["held", "exceeded", "undecided", "too_little_data", "doubtful"]
+    lifespan: int = 0
+    at_least: bool = False
+    limited_by: str | None = None
+    breach: Harm | None = None
+    """The first harm whose interval lies wholly beyond its tolerance."""
+    worst: Sequence[Harm] = ()
+    """The largest mean loss, and the largest mean inflation."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Option:
+    """A policy that a maintainer could run, with its record."""
+
+    policy: str
+    lifespan: int
+    at_least: bool
+    limited_by: str | None
+    honest_cost_pp: float
+    honest_cost_high: float
+    level: str
+    leader_only: bool
+    guarded_items: int = 0
+    told_own_score: float = 1
+    """The share of entrants that get a score, even when each is better than the last."""
+    step_pp: float | None = None
+    """The step to which it rounds."""
+    built_in: bool = True
+    stateless: bool = False
+    """Whether a scoring program can apply it with no memory of earlier entries."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recommendation:
+    choice: Option
+    meets: bool
+    """Whether it lasts for the budget within the tolerances. If not, it lasts longest."""
+    unconfirmed: Sequence[str] = ()
+    """Earlier choices that the second half of the trials did not bear out."""
+    alternatives: Sequence[Option] = ()
+    open_inflation: Harm | None = None
+    """Under a guarded design, how far the open scores can still be inflated."""
+
+
+@dataclass(frozen=True)
+class ItemsNeeded:
+    policy: str
+    reused_items: int
+    """The smallest size tried at which it lasted, or else the largest tried."""
+    beyond_forecast: bool
+    """Whether it lasted at no size."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """With the tables, this is what `report.json` holds. It has no item text and no item scores."""
+
+    kind: Literal["item_scores", "single_run"]
+    benchmark: str
+    synthetic: bool
+    verdict: Verdict
+    policy: str
+    released_scores: int
+    coverage: Mapping[str, int]
+    leaderboard: Sequence[Mapping[Any, Any]]
+    descriptions: Mapping[str, str]
+    """Of each attack and policy, in its own words."""
+    attacks: Sequence[str]
+    budget: int
+    trials: int
+    seed: int
+    tolerances: Mapping[str, float]
+    command: str
+    versions: Mapping[str, str]
+    code_sha256: str
+    inputs: Mapping[str, str]
+    warnings: Sequence[str] = ()
+    # From item scores only
+    doubts: Sequence[str] = ()
+    """About the reading. While there are any, a board is not said to have held."""
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    snapshot_sha256: str | None = None
+    quick: bool = False
+    sampling: Literal["resampled", "split"] = "split"
+    published: str = "none"
+    recommendation: Recommendation | None = None
+    items_needed: Sequence[ItemsNeeded] | None = None
+    teams: int | None = None
+    submissions_per_month: float | None = None
+    sources: Sequence[str] = ()
+    # From a single run only
+    winners_curse_pp: float | None = None
+    public_mismatch_pp: float = 0
+    """How far the adapter's reused scores are from the public ones."""

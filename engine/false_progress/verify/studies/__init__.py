@@ -1,1 +1,0 @@
-"""For each study: read its records, check what ties them together, and recompute its tables."""

@@ -1,0 +1,12 @@
+"""Parts of studies, run on their own."""
+
+from false_progress.studies import health, main
+from false_progress.studies.metrics import Genuine, of_pair_attacks
+from false_progress.studies.study import Setup
+
+
+def main_study(runner, **choices):
+    """The records of the main study with every metric, and its summary."""
+    setup = Setup.of(runner, **choices)
+    records = health.STUDY.record(runner, setup) | {main.FILE: main.attack_records(runner, setup)}
+    return of_pair_attacks(records[main.FILE], Genuine.of(records)), main.summary(records, setup)

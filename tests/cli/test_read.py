@@ -111,3 +111,21 @@ def test_too_little_is_shown_but_ends_with_2_and_no_file(tmp_path, capsys, text,
     assert "50.00  a" in out
     assert cause in err
     assert not (tmp_path / "new").exists()
+
+
+def test_a_doubt_stands_out_until_an_option_settles_it(tmp_path, capsys):
+    path = write(tmp_path / "t.csv", "item,a,b,is_hard\nx,1,0,1\ny,1,1,0\n")
+    assert run(path) == 0
+    assert capsys.readouterr().err.startswith("IN DOUBT: Column 'is_hard'")
+    assert run(path, "--models", "a", "--models", "b") == 0
+    assert not capsys.readouterr().err
+
+
+def test_models_that_look_like_other_columns_read_back(tmp_path):
+    scores = {"a": [1, 0, 1, 0], "b": [0, 1, 1, 1], "c": [0, 0, 1, 1], "is new": [1, 1, 0, 0]}
+    scores |= {"fine": [0.1, 0.2, 0.3, 0.4], "a_cost": [0, 0, 0, 1], "date": [1, 0, 0, 0]}
+    frame = pd.DataFrame(scores).reset_index(names="item").melt("item", var_name="model")
+    source = write(tmp_path / "in.csv", frame.to_csv(index=False))
+    assert run(source, "--output", tmp_path / "out.csv") == 0
+    assert read(tmp_path / "out.csv").snapshot.digest() == read(source).snapshot.digest()
+    assert not read(tmp_path / "out.csv").doubts

@@ -1,13 +1,14 @@
 """The steps that all formats share: missing scores, ranges, pooling, keys and the leaderboard."""
 
 import hashlib
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from false_progress.errors import InputError
-from false_progress.readers import Reading, ReadOptions, read_frame
+from false_progress.readers import Reading, ReadOptions, read_frame, read_paths
 from support.harness_logs import board, read, warned, write
 from support.harness_tables import CSV, LONG, WIDE
 
@@ -114,3 +115,61 @@ def test_a_snapshot_needs_no_reading():
     reading = Reading.of_snapshot(of(WIDE).snapshot, format="built in", inputs={"f": "0"})
     assert board(reading) == {"alpha": 43.75, "beta 7B": 68.75}
     assert (reading.format, reading.inputs, reading.counts) == ("built in", {"f": "0"}, {})
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"model": ["alpha", "Alpha ", "alpha", "alpha", *["b"] * 4]}, "models 'Alpha', 'alpha'"),
+        ({"model": ["a-1", "a_1", "a_1", "a_1", *["b"] * 4]}, "models 'a-1', 'a_1'"),
+        ({"model": ["old", "old", "new", "new", *["b"] * 4]}, "'new' and 'old' share 0 items"),
+        ({"item": ["007", "x", "y", "z", "7", "x", "y", "z"]}, "ids '007', '7'"),
+        ({"item": [*"abcd", *"efgh"]}, "share 0 items"),
+        ({"task": ["s", "s", "t", "t", "s", "s", "T.", "T."]}, "tasks 't', 'T.'"),
+        ({"task": ["s", "s", "t", "t", "s", "s", "u", "u"]}, "share 2 items"),
+    ],
+)
+def test_a_mismatch_of_names_is_never_to_be_filled_with_zeros(change, cause):
+    with pytest.raises(InputError, match=cause) as caught:
+        of(LONG.assign(**change))
+    assert "zero" not in str(caught.value)
+    assert warned(of(LONG.assign(**change), missing="zero"), "under another name")
+    for way in re.findall(r"--missing ([\w-]+)", str(caught.value)):
+        assert len(of(LONG.assign(**change), missing=way).snapshot.models) >= 2
+
+
+def test_listed_models_bring_only_their_own_gaps():
+    assert board(of(GAPPY.melt("item", var_name="model"), models=["b", "c"])) == {"b": 50, "c": 100}
+
+
+def test_pooling_leaves_the_leaderboard_as_it_is():
+    frame = tasks(s=3, t=1).assign(a=[0, 0, 0, 1])
+    assert board(of(frame, weighting="tasks"))["a"] == 50
+
+
+@pytest.mark.parametrize("text", ["item,score\nx,1\n", "id,mine\nx,1\n", '{"x": true}'])
+def test_one_model_may_have_one_item_and_no_task(tmp_path, text):
+    reading = read_paths(write(tmp_path / "entry.txt", text), one_model=True)
+    assert (board(reading), reading.snapshot.items) == ({"entry": 100}, ("x",))
+    assert not reading.has_tasks
+    assert not reading.doubts
+
+
+def test_one_models_items_can_be_matched_with_those_of_a_pooled_board(tmp_path):
+    frame = tasks(s=2, t=1, u=1)
+    pooled, snapshot = of(frame).pooled, of(frame).snapshot
+    assert pooled == {("t", "0"): ("other", "t/0"), ("u", "0"): ("other", "u/0")}
+    path = write(tmp_path / "t.csv", frame.drop(columns="b").to_csv(index=False))
+    entry = read_paths(path, one_model=True)
+    own = zip(entry.snapshot.tasks, entry.snapshot.items, strict=True)
+    assert {pooled.get(ids, ids) for ids in own} == set(
+        zip(snapshot.tasks, snapshot.items, strict=True)
+    )
+    assert (entry.has_tasks, entry.pooled) == (True, {})
+
+
+def test_one_models_files_are_its_tasks(tmp_path):
+    for task in ("law", "art"):
+        write(tmp_path / "mine" / f"{task}.csv", "id,score\n1,1\n2,0\n")
+    snapshot = read_paths(tmp_path / "mine", one_model=True).snapshot
+    assert (snapshot.models, snapshot.layout.tasks) == (("mine",), ("art", "law"))

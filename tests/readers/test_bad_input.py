@@ -34,7 +34,7 @@ RECORDS = LONG.to_json(orient="records")
         ("t.csv", 'item,a,b,prompt\nx,1,0,"Why\ny,1,1,How\n', ["line 2", "quote"]),
         ("t.csv", "item,a,b\n", ["no rows"]),
         ("t.csv", "", ["empty"]),
-        ("t.csv", CSV.encode().replace(b"alpha", b"al\xbaha"), ["line 1", "not UTF-8"]),
+        ("t.csv", CSV.encode() + b"\n" * 70_000 + b"\xba", ["not UTF-8", "--encoding"]),
         ("t.csv", "<!DOCTYPE html><p>a,b</p>", ["web page"]),
         ("t.csv.gz", gzip.compress(CSV.encode())[:-9], ["cut off"]),
         ("t.parquet", LFS, ["LFS pointer", "git lfs pull"]),
@@ -155,3 +155,16 @@ def test_bad_options_are_refused_by_name(options):
     (name,) = options
     with pytest.raises(InputError, match=name.replace("heldout_", "held-out ")):
         ReadOptions(**options)
+
+
+@pytest.mark.parametrize("header", ["item,a,b", "Frage,a,b", "model,item,score"])
+def test_a_table_past_the_item_limit_is_refused_before_its_end(tmp_path, monkeypatch, header):
+    monkeypatch.setattr(limits, "MAX_ITEMS", 1000)
+    row = "a,q{},1\n" if "model" in header else "q{},1,0\n"
+    text = f"{header}\n" + "".join(map(row.format, range(100_000))) + "a,bad,last,row\n"
+    assert "items; the limit is 1,000" in refusal(write(tmp_path / "t.csv", text))
+
+
+def test_rows_past_the_item_limit_are_fine_if_the_items_are_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ITEMS", 4)
+    assert len(read(write(tmp_path / "t.csv", LONG.to_csv())).snapshot.items) == 4

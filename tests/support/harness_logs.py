@@ -2,16 +2,24 @@
 
 import hashlib
 import json
+import re
+import shlex
 import struct
+import sys
 import warnings
 import zipfile
 import zlib
 
 import pytest
-import zstandard
 
+from false_progress.cli.read import command
 from false_progress.errors import InputError
 from false_progress.readers import ReadOptions, read_paths
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 DATE = "2025-01-02T03-04-05.678901"
 
@@ -25,6 +33,16 @@ def refusal(*paths, **options):
     with pytest.raises(InputError) as caught:
         read(*paths, **options)
     return str(caught.value)
+
+
+def advised(message, *flags):
+    """The options that a message spells out after these flags, as the command line takes them."""
+    words = []
+    for flag in flags:
+        value = re.search(rf"{flag} ('[^']*'|[^\s;]*[^\s;.,])", message)[1]
+        words += [flag, *shlex.split(value)]
+    given = command.make_context("read", ["x", *words]).params
+    return {name: value for name, value in given.items() if value and name != "paths"}
 
 
 def board(reading):
@@ -109,7 +127,7 @@ def zstd_zip(members):
     """A zip archive whose members use method 93, each in two frames."""
     body = directory = b""
     for name, data in members:
-        packed = zstandard.compress(data[:9]) + zstandard.compress(data[9:])
+        packed = zstd.compress(data[:9]) + zstd.compress(data[9:])
         fields = (63, 0, 93, 0, 33, zlib.crc32(data), len(packed), len(data), len(name), 0)
         shared = struct.pack("<5H3I2H", *fields)
         directory += b"PK\1\2\x3f\0" + shared + struct.pack("<3H2I", 0, 0, 0, 0, len(body))

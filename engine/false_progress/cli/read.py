@@ -31,6 +31,8 @@ def command(paths: tuple[str, ...], output: Path | None, **options: Any) -> None
         raise InputError(f"--output writes CSV, so its name must end in .csv, unlike {output}.")
     reading = understand(paths, ReadOptions(**options))
     click.echo(reading.describe())
+    for doubt in reading.doubts:
+        click.secho(f"IN DOUBT: {doubt}", err=True, fg="red", bold=True)
     for warning in reading.warnings:
         click.secho(f"WARNING: {warning}", err=True, fg="yellow", bold=True)
     reading.require_enough()

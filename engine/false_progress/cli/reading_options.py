@@ -11,7 +11,8 @@ _OPTIONS = (
     click.option(
         "--format",
         metavar="NAME",
-        help="table, lm-eval, inspect, helm, livebench, swebench or harbor.  [default: detected]",
+        help="table, lm-eval, inspect, helm, livebench, swebench, harbor, lighteval, evalscope, "
+        "bfcl, evalplus, promptfoo or terminal-bench.  [default: detected]",
     ),
     *(
         click.option(f"--{role}-column", metavar="NAME", help=f"The column that holds {what}.")
@@ -22,6 +23,9 @@ _OPTIONS = (
             ("category", "each task's category"),
             ("score", "the scores of a long table"),
             ("prompt", "each item's prompt"),
+            ("prediction", "predictions, to compare with --answer-column"),
+            ("answer", "the right answers"),
+            ("date", "each model's date"),
         )
     ),
     click.option(
@@ -31,6 +35,13 @@ _OPTIONS = (
         multiple=True,
         callback=lambda _context, _option, names: names or None,
         help="A column to leave out. May be repeated.",
+    ),
+    click.option(
+        "--models",
+        metavar="NAME[,NAME...]",
+        multiple=True,
+        callback=lambda _context, _option, names: names or None,
+        help="The only models to read; in a wide table, their columns. May be repeated.",
     ),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--encoding", metavar="NAME", help="A table's encoding.  [default: detected]"),
@@ -67,6 +78,7 @@ _OPTIONS = (
         help="The lowest and highest possible item score.  [default: 0 1]",
     ),
     click.option("--lower-is-better", is_flag=True, help="Item scores are errors or losses."),
+    click.option("--higher-is-better", is_flag=True, help="Whatever the scores' name suggests."),
     click.option(
         "--weighting",
         type=click.Choice(["items", "tasks", "categories"]),

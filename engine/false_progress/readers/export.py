@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from false_progress.errors import InputError
 from false_progress.leaderboard.rules import Rules
+from false_progress.readers.formats import read_frame
 from false_progress.readers.options import flag
 from false_progress.readers.reading import Reading
-from false_progress.readers.tables.columns import model_heading
+from false_progress.readers.tables.roles import MARK
 from false_progress.spreadsheet import write_csv
 
 
@@ -14,9 +17,10 @@ def export(reading: Reading, path: Path) -> list[str]:
     """Write `item, category, task` and a column per model. Returns what the file cannot hold."""
     if path.exists() and any(path.samefile(file) for file in reading._files):
         raise InputError(f"{path} is one of the inputs. Name another file with --output.")
-    snapshot = reading.snapshot
+    snapshot = reading._unpooled or reading.snapshot
     frame = snapshot.to_frame()
-    frame.columns = [*frame.columns[:3], *map(model_heading, snapshot.models)]
+    if not _reads_back(frame, snapshot.models):
+        frame.columns = [*frame.columns[:3], *(MARK + model for model in snapshot.models)]
     write_csv(frame, path)
 
     caveats = []
@@ -39,3 +43,12 @@ def export(reading: Reading, path: Path) -> list[str]:
             "The file holds no prompt keys: it gives the same scores, but other random splits."
         )
     return caveats
+
+
+def _reads_back(frame: pd.DataFrame, models: tuple[str, ...]) -> bool:
+    """False if some model would be taken for something else, as one called `score` would."""
+    try:
+        again = read_frame(frame)
+    except InputError:
+        return False
+    return again.snapshot.models == models and not again.doubts

@@ -12,49 +12,76 @@ from false_progress.errors import InputError
 from false_progress.leaderboard.rules import check_choice
 from false_progress.readers import sources
 from false_progress.readers.assemble import assemble
-from false_progress.readers.found import Found
-from false_progress.readers.harnesses import harbor, helm, inspect_ai, livebench, lm_eval, swebench
+from false_progress.readers.harnesses import (
+    bfcl,
+    evalplus,
+    evalscope,
+    harbor,
+    helm,
+    inspect_ai,
+    lighteval,
+    livebench,
+    lm_eval,
+    promptfoo,
+    swebench,
+    terminal_bench,
+)
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import clean, common_path, listed, printable
 from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, flag
+from false_progress.readers.raw import RawScores
 from false_progress.readers.reading import Reading
 from false_progress.readers.tables import reader as tables
-from false_progress.readers.tables.columnar import table_of_frame
 
 StrPath = str | os.PathLike[str]
+
+
+_RUN_OPTIONS = ("metric", "models_by_folder")
+_ALL_OPTIONS = (*COLUMN_OPTIONS, "ignore_columns", "sheet", "encoding", "filter", *_RUN_OPTIONS)
 
 
 @dataclass(frozen=True)
 class Format:
     recognises: Callable[[Path, str], bool]
     """Whether a file is this format's, given its path and, for JSON, its first characters."""
-    read: Callable[[list[Path], ReadOptions, Journal], Found]
-    options: tuple[str, ...]
+    read: Callable[[list[Path], ReadOptions, Journal], RawScores]
+    options: tuple[str, ...] = _RUN_OPTIONS
     """The options that apply to it, of those that apply only to some formats."""
 
 
-_TABLE_OPTIONS = (*COLUMN_OPTIONS, "ignore_columns", "sheet", "encoding")
-_RUN_OPTIONS = ("metric", "filter", "models_by_folder")
-
 # The first format that recognises a file has it.
 FORMATS = {
-    "lm-eval": Format(lm_eval.recognises, lm_eval.read, _RUN_OPTIONS),
-    "inspect": Format(inspect_ai.recognises, inspect_ai.read, ("metric", "models_by_folder")),
-    "helm": Format(helm.recognises, helm.read, _RUN_OPTIONS),
+    "lighteval": Format(lighteval.recognises, lighteval.read),
+    "lm-eval": Format(lm_eval.recognises, lm_eval.read, (*_RUN_OPTIONS, "filter")),
+    "inspect": Format(inspect_ai.recognises, inspect_ai.read),
+    "helm": Format(helm.recognises, helm.read, (*_RUN_OPTIONS, "filter")),
     "livebench": Format(livebench.recognises, livebench.read, ()),
+    "evalscope": Format(evalscope.recognises, evalscope.read),
+    "bfcl": Format(bfcl.recognises, bfcl.read, ("models_by_folder",)),
+    "evalplus": Format(evalplus.recognises, evalplus.read),
+    "promptfoo": Format(promptfoo.recognises, promptfoo.read),
+    "terminal-bench": Format(terminal_bench.recognises, terminal_bench.read, ("models_by_folder",)),
     "swebench": Format(swebench.recognises, swebench.read, ("filter", "models_by_folder")),
-    "harbor": Format(harbor.recognises, harbor.read, ("metric", "models_by_folder")),
-    "table": Format(tables.recognises, tables.read, (*_TABLE_OPTIONS, *_RUN_OPTIONS)),
+    "harbor": Format(harbor.recognises, harbor.read),
+    "table": Format(tables.recognises, tables.read, _ALL_OPTIONS),
 }
 
 
-def read_paths(paths: StrPath | Iterable[StrPath], options: ReadOptions | None = None) -> Reading:
+def read_paths(
+    paths: StrPath | Iterable[StrPath],
+    options: ReadOptions | None = None,
+    *,
+    one_model: bool = False,
+) -> Reading:
     """Read tables of item scores, or the output of one evaluation harness.
 
+    With `one_model`, the files are one model's, to be matched with a leaderboard: one model and
+    one item are enough, and small tasks are not pooled.
     Raises `InputError`, naming the file and the cause, for input that is bad or ambiguous.
     """
-    reading = understand(paths, options or ReadOptions())
-    reading.require_enough()
+    reading = understand(paths, options or ReadOptions(), one_model=one_model)
+    if not one_model:
+        reading.require_enough()
     return reading
 
 
@@ -66,13 +93,15 @@ def read_frame(frame: pd.DataFrame, options: ReadOptions | None = None) -> Readi
     check_choice("The format of a DataFrame", options.format or "table", ("table",))
     _refuse_options(options, ("sheet", "encoding", "models_by_folder"), "a DataFrame")
     with _clear_errors():
-        found = tables.read_table(table_of_frame(frame, source), options, journal)
-        reading = assemble(found, options, journal, name="scores", format="table", source=source)
+        raw = tables.read_frame(frame, source, options, journal)
+        reading = assemble(raw, options, journal, name="scores", format="table", source=source)
     reading.require_enough()
     return reading
 
 
-def understand(paths: StrPath | Iterable[StrPath], options: ReadOptions) -> Reading:
+def understand(
+    paths: StrPath | Iterable[StrPath], options: ReadOptions, *, one_model: bool = False
+) -> Reading:
     """`read_paths`, without refusing one model or too few items."""
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
     if not given:
@@ -87,11 +116,22 @@ def understand(paths: StrPath | Iterable[StrPath], options: ReadOptions) -> Read
             listing = os.path.realpath(options.item_list)
             files = [file for file in files if os.path.realpath(file) != listing]
         name, own = _detect(files, given, options.format, source)
-        unsupported = {*_TABLE_OPTIONS, *_RUN_OPTIONS} - set(FORMATS[name].options)
+        unsupported = set(_ALL_OPTIONS) - set(FORMATS[name].options)
         _refuse_options(options, sorted(unsupported), f"{name} files such as {own[0]}")
-        found = FORMATS[name].read(own, options, journal)
+        if one_model and name == "table":
+            raw = tables.read(own, options, journal, model=_name(given))
+        else:
+            raw = FORMATS[name].read(own, options, journal)
         _report_unread(sorted(set(files) - set(own) - journal.used), given, name, journal)
-        reading = assemble(found, options, journal, name=_name(given), format=name, source=source)
+        reading = assemble(
+            raw,
+            options,
+            journal,
+            name=_name(given),
+            format=name,
+            source=source,
+            one_model=one_model,
+        )
     return replace(reading, _files=frozenset([*given, *journal.used]))
 
 
@@ -141,14 +181,13 @@ def _report_unread(unread: list[Path], given: list[Path], name: str, journal: Jo
         try:
             sources.check_file(file)
         except InputError as error:
-            if len(journal.warnings) < 50:
-                journal.warn(f"Not read: {error}")
+            journal.warn(str(error).removeprefix(str(file)).lstrip(), f"Not read: {file}")
     if data:
         journal.note(f"Not read, as they are not {name} results: {listed(map(str, data), 3)}.")
     reached = {path for file in journal.used for path in (file, *file.parents)}
     for path in given:
         if path not in reached:
-            journal.warn(f"Nothing was read from {path}.")
+            journal.warn("was named, but nothing was read from it.", path)
 
 
 def _name(given: list[Path]) -> str:

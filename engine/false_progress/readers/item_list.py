@@ -3,15 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from false_progress.errors import InputError
 from false_progress.readers import json_files
 from false_progress.readers.journal import Journal
-from false_progress.readers.matrix import Matrix
-from false_progress.readers.names import clean, counted, quoted
+from false_progress.readers.names import clean
 from false_progress.readers.options import ReadOptions
-from false_progress.readers.sources import detect_encoding, open_text, suffix
+from false_progress.readers.sources import open_text, suffix
 
 _ID_KEYS = ("instance_id", "question_id", "item", "id")
 
@@ -26,7 +23,7 @@ def listed_ids(options: ReadOptions, journal: Journal) -> set[str] | None:
     if suffix(path) in (".json", ".jsonl"):
         ids = [name for _, value in json_files.stream(path, journal) for name in _ids(value)]
     else:
-        with open_text(path, detect_encoding(path, None, journal)) as file:
+        with open_text(path, None, journal) as file:
             ids = list(file)
     journal.used.add(path)
     if not (names := {clean(str(name)) for name in ids} - {""}):
@@ -51,14 +48,3 @@ def report_ids(report: dict[str, Any]) -> list[str]:
     }
     with_submitted = ids | set(map(str, json_files.get(list, report, "submitted_ids")))
     return sorted(with_submitted if len(with_submitted) == report["total_instances"] else ids)
-
-
-def keep_listed(matrix: Matrix, ids: set[str], journal: Journal) -> Matrix:
-    kept = matrix.items["item"].isin(ids).to_numpy()
-    if not kept.any():
-        example = quoted(matrix.items["item"].iloc[0])
-        raise InputError(f"No item is in --item-list. Their ids look like {example}.")
-    journal.count("items not in --item-list, left out", int((~kept).sum()))
-    if unseen := len(ids - set(matrix.items["item"])):
-        journal.warn(f"--item-list has {counted(unseen, 'id')} that no file scores, left out.")
-    return matrix.keep(np.ones(len(matrix.models), bool), kept)

@@ -1,11 +1,29 @@
 """Everything that a reading decided, dropped or doubted."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from false_progress.readers.names import listed, printable
+from false_progress.readers.names import printable
+
+
+class Remarks:
+    """Sentences, each said once however many files or tasks it is about."""
+
+    def __init__(self) -> None:
+        self._subjects: dict[str, dict[str, None]] = {}
+
+    def __call__(self, text: str, about: object = "") -> None:
+        """If `about` is given, it is the subject of the sentence that `text` completes."""
+        self._subjects.setdefault(text, {})[str(about)] = None
+
+    def sentences(self) -> tuple[str, ...]:
+        said = []
+        for text, (first, *rest) in self._subjects.items():
+            more = f" and {len(rest) - 2:,} more" if len(rest) > 2 else ""
+            others = f" The same goes for {', '.join(rest[:2])}{more}." if rest else ""
+            said.append(printable(f"{first} {text}{others}".lstrip()))
+        return tuple(said)
 
 
 @dataclass
@@ -14,37 +32,21 @@ class Journal:
 
     choices: dict[str, str] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
-    warnings: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    doubt: Remarks = field(default_factory=Remarks)
+    """About what counts as a model or a score. Each names the option that settles it."""
+    warn: Remarks = field(default_factory=Remarks)
+    note: Remarks = field(default_factory=Remarks)
     used: set[Path] = field(default_factory=set)
     """The files that the result depends on."""
 
     def choose(self, label: str, text: str) -> None:
-        """Record a choice, beside any other that was made under this label for another file."""
+        """Record a choice, beside any other that was made under this label."""
         earlier, text = self.choices.get(label), printable(text)
         if earlier is None:
             self.choices[label] = text
-        elif text not in earlier.split("; "):
+        elif f"; {text}; " not in f"; {earlier}; ":
             self.choices[label] = f"{earlier}; {text}"
-
-    def choose_by_task(self, label: str, chosen: Mapping[str, str], why: str) -> None:
-        tasks_of = defaultdict(list)
-        for task, name in sorted(chosen.items()):
-            tasks_of[name].append(task)
-        parts = [
-            name if len(tasks_of) == 1 else f"{name} for {listed(tasks, 3)}"
-            for name, tasks in tasks_of.items()
-        ]
-        self.choose(label, f"{'; '.join(parts)} ({why})")
 
     def count(self, label: str, number: int = 1) -> None:
         if number:
             self.counts[label] += int(number)
-
-    def warn(self, text: str) -> None:
-        if (text := printable(text)) not in self.warnings:
-            self.warnings.append(text)
-
-    def note(self, text: str) -> None:
-        if (text := printable(text)) not in self.notes:
-            self.notes.append(text)

@@ -1,5 +1,7 @@
-"""Gather the parts of a reading into one matrix, with repeats averaged."""
+"""Gather the parts of a reading into one matrix, and deal with its gaps aloud."""
 
+import re
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +12,16 @@ from scipy.sparse.csgraph import connected_components
 from false_progress.arithmetic import Bools, Floats, Ints
 from false_progress.errors import InputError
 from false_progress.limits import check_size
-from false_progress.readers.found import Part, Scale
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import counted, listed, lookalikes, quoted
+from false_progress.readers.options import Missing
+from false_progress.readers.raw import Part, RawScores, Scale
+
+_MEANINGS: dict[Missing, str] = {
+    "drop-items": "items that any model lacks are dropped",
+    "drop-models": "models that lack any item are dropped",
+    "zero": "a missing score counts as zero",
+}
 
 
 @dataclass(frozen=True)
@@ -62,10 +71,8 @@ def gather(parts: list[Part], scale: Scale, journal: Journal, *, unscored_is_zer
         np.add.at(repeats.ravel(), cells if unscored_is_zero else cells[~blank], np.int32(1))
 
     scored = repeats > 0
-    if unscored_is_zero:
-        journal.count("missing scores counted as zero", unscored)
-    else:
-        journal.count("missing scores left out", unscored)
+    fate = "counted as zero" if unscored_is_zero else "left out"
+    journal.count(f"missing scores {fate}", unscored)
     journal.count("repeats averaged into their item", int(repeats.sum() - scored.sum()))
     np.divide(sums, repeats, out=sums, where=scored)
     sums[~scored] = np.nan
@@ -125,3 +132,129 @@ def _warn_of_lookalikes(models: list[str], items: pd.DataFrame, journal: Journal
         journal.warn(
             f"Some item ids differ only by case, and were kept apart ({counted(twins, 'pair')})."
         )
+
+
+def complete(matrix: Matrix, raw: RawScores, chosen: Missing | None, journal: Journal) -> Matrix:
+    """Fill or drop until every model has a score on every item."""
+    gaps = np.isnan(matrix.scores)
+    unscored, absent = gaps & matrix.attempted, gaps & ~matrix.attempted
+    if gaps.all():
+        raise InputError("There is not one score in it.")
+    models, items = np.ones(gaps.shape[0], bool), np.ones(gaps.shape[1], bool)
+    if (chosen or raw.unscored) == "zero" and "missing scores counted as zero" in journal.counts:
+        _say("zero", chosen, journal)
+    if chosen == "zero" and absent.any() and (cause := _mismatch(matrix)):
+        journal.warn(f"Zeros may stand for scores that are there under another name. {cause}")
+    for cells, policy in ((absent, chosen or raw.absent), (unscored, chosen or raw.unscored)):
+        if not cells.any():
+            continue
+        if policy is None:
+            raise InputError(_question(matrix, gaps, cells))
+        _say(policy, chosen, journal)
+        if policy == "zero":
+            matrix.scores[cells] = 0
+            journal.count("missing scores counted as zero", int(cells.sum()))
+            continue
+        # A model or an item without any score would otherwise take all the rest with it.
+        models &= ~gaps.all(axis=1)
+        items &= ~gaps.all(axis=0)
+        if policy == "drop-models":
+            models &= ~cells[:, items].any(axis=1)
+        else:
+            items &= ~cells[models].any(axis=0)
+    if not items.any() or models.sum() < min(2, len(models)):
+        left = counted(int(models.sum()), "model") if items.any() else "no item"
+        raise InputError(
+            f"Once {journal.choices['missing scores']}, {left} is left. "
+            + _question(matrix, gaps, gaps)
+        )
+    if (chosen or raw.absent) != "zero":
+        journal.count("scores absent from the files", int(absent.sum()))
+    _report_drops(matrix, models, items, journal)
+    return matrix.keep(models, items)
+
+
+def _say(policy: Missing, chosen: Missing | None, journal: Journal) -> None:
+    why = f"--missing {chosen}" if chosen else "the harness's convention, see --missing"
+    journal.choose("missing scores", f"{_MEANINGS[policy]} ({why})")
+
+
+def _report_drops(matrix: Matrix, models: Bools, items: Bools, journal: Journal) -> None:
+    journal.count("models dropped for missing scores", int((~models).sum()))
+    journal.count("items dropped for missing scores", int((~items).sum()))
+    present = ~np.isnan(matrix.scores)
+    journal.count("scores dropped with them", int(present.sum() - models.sum() * items.sum()))
+    if not models.all():
+        dropped = [model for model, kept in zip(matrix.models, models, strict=True) if not kept]
+        journal.warn(f"Models dropped for missing scores: {listed(dropped)}.")
+    if lost := sorted(
+        set(matrix.items["task"].unique()) - set(matrix.items["task"][items].unique())
+    ):
+        journal.warn(f"Tasks dropped whole for missing scores: {listed(lost)}.")
+
+
+def _question(matrix: Matrix, gaps: Bools, cells: Bools) -> str:
+    """Name the cause of the gaps, and the ways of `--missing` that suit it and leave enough."""
+    column = int(cells.sum(axis=0).argmax())
+    model, item = matrix.models[int(cells[:, column].argmax())], matrix.items.iloc[column]
+    items_left = int((~gaps[~gaps.all(axis=1)].any(axis=0)).sum())
+    models_left = int((~gaps[:, ~gaps.all(axis=0)].any(axis=1)).sum())
+    ways = [
+        f"--missing drop-{kind}s (keeps {left:,} of {counted(size, kind)})"
+        for kind, left, size in (
+            ("item", items_left, gaps.shape[1]),
+            ("model", models_left, gaps.shape[0]),
+        )
+        if left > 1
+    ]
+    if cause := _mismatch(matrix):
+        return cause + (f" If they really differ, choose {' or '.join(ways)}." if ways else "")
+    return (
+        f"Missing scores: {gaps.sum():,} of {gaps.size:,}, such as that of {quoted(model)} on item "
+        f"{quoted(item['item'])} of task {quoted(item['task'])}. "
+        f"Choose {' or '.join([*ways, '--missing zero'])}."
+    )
+
+
+def _mismatch(matrix: Matrix) -> str:
+    """Why gaps look like one thing under two names, if they do."""
+    tried, items = matrix.attempted, matrix.items
+    short, rare = np.flatnonzero(~tried.all(axis=1)), np.flatnonzero(~tried.all(axis=0))[:100_000]
+    ids = list(items["item"].iloc[rare])
+    tasks = list(items["task"].iloc[rare])
+    for kind, names, scopes, lines in (
+        ("models", [matrix.models[row] for row in short], [""] * len(short), tried[short]),
+        ("item ids", ids, tasks, tried[:, rare].T),
+        ("tasks", tasks, ids, tried[:, rare].T),
+    ):
+        alike: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for position, (name, scope) in enumerate(zip(names, scopes, strict=True)):
+            alike[_skeleton(name), scope].append(position)
+        for first, second, *_ in (group for group in alike.values() if len(group) > 1):
+            if not (lines[first] & lines[second]).any():
+                return (
+                    f"The {kind} {listed([names[first], names[second]])} look like two spellings "
+                    "of one name, since each has the scores that the other lacks. Spell them alike."
+                )
+    sizes = tried.sum(axis=1)
+    for row in short[:50]:  # Two runs that share nothing, or are as long and yet differ.
+        common = tried[:, tried[row]].sum(axis=1)
+        other = int(common.argmin())
+        if not common[other] or sizes.min() == sizes.max():
+            own, theirs = (
+                "item {1} of task {0}".format(
+                    *map(quoted, items.loc[int(only.argmax()), ["task", "item"]])
+                )
+                for only in (tried[row] & ~tried[other], tried[other] & ~tried[row])
+            )
+            return (
+                f"The names or ids do not match: {quoted(matrix.models[row])} and "
+                f"{quoted(matrix.models[other])} share {counted(common[other], 'item')}. One has "
+                f"{own}, the other {theirs}. Give each model, task and item one name throughout."
+            )
+    return ""
+
+
+def _skeleton(name: str) -> str:
+    """A name without its case, its punctuation, and the zeros that pad its numbers."""
+    return re.sub(r"\.0+$|(?<!\d)0+(?=\d)|[\W_]", "", name.casefold())

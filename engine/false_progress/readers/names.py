@@ -11,7 +11,7 @@ from pathlib import Path
 
 # Control codes, line separators, changes of writing direction, and halves of surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_PADDING = re.compile(r"^[\s\ufeff\u200b]+|(?<![\s\ufeff\u200b])[\s\ufeff\u200b]+$")
+_INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u2060\ufeff]")
 
 
 def printable(text: str) -> str:
@@ -20,10 +20,10 @@ def printable(text: str) -> str:
 
 
 def clean(name: str) -> str:
-    """A name without padding, in NFC, and printable."""
-    if name.isascii() and name.isprintable():
+    """A name as it looks: with single plain spaces, in NFC, and printable."""
+    if name.isascii() and name.isprintable() and "  " not in name:
         return name.strip()
-    return printable(unicodedata.normalize("NFC", _PADDING.sub("", name)))
+    return printable(unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", name).split())))
 
 
 def quoted(value: object) -> str:

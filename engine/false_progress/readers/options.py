@@ -2,19 +2,20 @@
 
 import math
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Literal, get_args
 
 from false_progress.errors import InputError
 from false_progress.leaderboard.rules import Ranking, Rules, Weighting, check_choice
+from false_progress.readers.names import clean
 
 Missing = Literal["drop-items", "drop-models", "zero"]
 
-COLUMN_OPTIONS = tuple(
-    f"{role}_column" for role in ("model", "item", "task", "category", "score", "prompt")
-)
+_ROLES = ("model", "item", "task", "category", "score", "prompt", "prediction", "answer", "date")
+COLUMN_OPTIONS = tuple(f"{role}_column" for role in _ROLES)
 
 
 def flag(field: str) -> str:
@@ -27,7 +28,7 @@ class ReadOptions:
     """How to read item scores. What is not given is detected, or follows the format."""
 
     format: str | None = None
-    """`table`, `lm-eval`, `inspect`, `helm`, `livebench`, `swebench` or `harbor`."""
+    """`table`, or the name of a harness."""
     model_column: str | None = None
     item_column: str | None = None
     task_column: str | None = None
@@ -35,7 +36,14 @@ class ReadOptions:
     score_column: str | None = None
     prompt_column: str | None = None
     """Items with the same prompt stay on one side of every split."""
+    prediction_column: str | None = None
+    answer_column: str | None = None
+    """A prediction that equals the answer scores 1, and any other 0."""
+    date_column: str | None = None
+    """Each model's date."""
     ignore_columns: Sequence[str] | None = None
+    models: Sequence[str] | None = None
+    """The only models to read; in a wide table, their columns. Commas separate names too."""
     sheet: str | None = None
     """The sheet of a workbook."""
     encoding: str | None = None
@@ -53,6 +61,8 @@ class ReadOptions:
     score_range: tuple[float, float] | None = None
     """The lowest and highest possible item score; 0 and 1 unless given."""
     lower_is_better: bool = False
+    higher_is_better: bool = False
+    """Whatever the name of the scores suggests."""
     weighting: Weighting | None = None
     """What counts equally in the overall score."""
     ranking: Ranking | None = None
@@ -65,7 +75,7 @@ class ReadOptions:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, str) and value.strip(", ")):
                 raise InputError(f"{name} must be a name, not {value!r}.")
-        for name in ("models_by_folder", "lower_is_better"):
+        for name in ("models_by_folder", "lower_is_better", "higher_is_better"):
             if not isinstance(getattr(self, name), bool):
                 raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")
         if not isinstance(self.item_list, str | os.PathLike | None):
@@ -74,8 +84,13 @@ class ReadOptions:
             check_choice("missing", self.missing, get_args(Missing))
         if self.encoding is not None:
             _check_encoding(self.encoding)
-        if self.ignore_columns is not None:
-            object.__setattr__(self, "ignore_columns", _names(self.ignore_columns))
+        if self.lower_is_better and self.higher_is_better:
+            raise InputError("Give --lower-is-better or --higher-is-better, not both.")
+        if self.answer_column and self.score_column:
+            raise InputError("Give --answer-column or --score-column, not both.")
+        for name in ("ignore_columns", "models"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, _names(name, getattr(self, name)))
         if self.score_range is not None:
             object.__setattr__(self, "score_range", _bounds(self.score_range))
         self.rules("items")
@@ -92,8 +107,18 @@ class ReadOptions:
 
 def first_offered(wanted: str, offered: Sequence[str]) -> str | None:
     """The first name of a comma-separated option that is on offer."""
-    names = [wanted, *(name.strip() for name in wanted.split(","))]
-    return next((name for name in names if name in offered), None)
+    return next((name for name in [wanted, *_split(wanted)] if name in offered), None)
+
+
+def listed_models(options: ReadOptions, offered: Collection[str]) -> list[str]:
+    """The names that `--models` lists."""
+    entries = map(clean, options.models or ())
+    return [name for entry in entries for name in ([entry] if entry in offered else _split(entry))]
+
+
+def _split(names: str) -> list[str]:
+    """Split at the commas that are not in brackets."""
+    return [name.strip() for name in re.split(r",(?![^()]*\))", names) if name.strip()]
 
 
 def _check_encoding(name: str) -> None:
@@ -103,10 +128,10 @@ def _check_encoding(name: str) -> None:
         raise InputError(f"encoding must be one such as utf-8 or cp1252, not {name!r}.") from None
 
 
-def _names(value: object) -> tuple[str, ...]:
+def _names(option: str, value: object) -> tuple[str, ...]:
     names = [value] if isinstance(value, str) else value
     if not (isinstance(names, Sequence) and all(isinstance(name, str) for name in names)):
-        raise InputError(f"ignore_columns must be a list of names, not {value!r}.")
+        raise InputError(f"{option} must be a list of names, not {value!r}.")
     return tuple(names)
 
 

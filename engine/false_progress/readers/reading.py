@@ -1,7 +1,7 @@
 """The result of reading: a snapshot, and an account of how it came from the files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,9 @@ from false_progress.leaderboard.ranking import win_rates
 from false_progress.leaderboard.rules import Rules
 from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.readers.names import counted, printable, quoted
-from false_progress.readers.pooling import FEWEST_PROMPTS
+from false_progress.readers.raw import ONE_TASK
+
+FEWEST_PROMPTS = 2  # One for each side of a split.
 
 
 def rule_choices(rules: Rules) -> dict[str, str]:
@@ -29,7 +31,7 @@ def rule_choices(rules: Rules) -> dict[str, str]:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Reading:
-    """Apart from the snapshot, nothing here holds item text or item scores."""
+    """Apart from `snapshot` and `pooled`, nothing here holds item ids, text or scores."""
 
     snapshot: Snapshot = field(repr=False)
     format: str
@@ -37,11 +39,19 @@ class Reading:
     """What was chosen and why: the metric, the filter, the weighting."""
     counts: dict[str, int] = field(default_factory=dict)
     """Every row that was dropped, merged or filled."""
+    doubts: tuple[str, ...] = ()
+    """Why the models or the scores may not be the right ones, and which option settles it."""
     warnings: tuple[str, ...] = ()
     """What may make the leaderboard wrong. Show these prominently."""
     notes: tuple[str, ...] = ()
     inputs: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of every file that was used, by its path as given."""
+    dates: Mapping[str, str] = field(default_factory=dict)
+    """The date of each model that a table gives one for, as it is written there."""
+    pooled: Mapping[tuple[str, str], tuple[str, str]] = field(default_factory=dict, repr=False)
+    """For the items of pooled tasks: from (task, item) in the files to the same in the snapshot."""
+    _unpooled: Snapshot | None = field(default=None, repr=False)
+    """With the tasks as they were, if pooling changed their weights."""
     _source: str = field(default="", repr=False)
     _files: frozenset[Path] = field(default=frozenset(), repr=False)
 
@@ -57,12 +67,19 @@ class Reading:
         choices = rule_choices(snapshot.rules)
         return cls(snapshot=snapshot, format=format, choices=choices, inputs=dict(inputs or {}))
 
+    @property
+    def has_tasks(self) -> bool:
+        """Whether the files name tasks. If not, every item is in the task `all`."""
+        return bool(self.pooled) or self.snapshot.layout.tasks != (ONE_TASK,)
+
     def leaderboard(self) -> pd.DataFrame:
         """`rank`, `model` and `score_pp` on all items, and `win_rate` if that sets the rank.
 
-        Values are at the rules' precision, as the leaderboard would show and rank them.
+        Values are as the leaderboard would show and rank them: at the rules' precision, and with
+        no task pooled.
         """
-        snapshot, rules = self.snapshot, self.snapshot.rules
+        rules = self.snapshot.rules
+        snapshot = replace(self._unpooled, rules=rules) if self._unpooled else self.snapshot
         standing = round_to_step(snapshot.overall, rules.step_pp)
         points = (
             100 * standing if rules.precision is None else np.round(100 * standing, rules.precision)
@@ -95,8 +112,8 @@ class Reading:
             )
 
     def describe(self) -> str:
-        """Everything but the warnings, as text for a terminal."""
-        snapshot = self.snapshot
+        """Everything but the doubts and the warnings, as text for a terminal."""
+        snapshot = self._unpooled or self.snapshot
         sizes = (
             counted(len(snapshot.models), "model"),
             counted(len(snapshot.items), "item"),

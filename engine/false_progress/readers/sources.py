@@ -1,32 +1,36 @@
 """Find the files under the given paths, and open them within the limits."""
 
-import codecs
+import copy
 import gzip
 import io
 import os
+import sys
+import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
-import charset_normalizer
+import chardet
 
 from false_progress import limits
 from false_progress.errors import InputError
 from false_progress.readers.journal import Journal
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 MAX_DOCUMENT_BYTES = 2**30
 """For what is parsed in one piece: a JSON value, or a member of an archive."""
 
-_BLOCK = 2**20
-_HEAD_BYTES = 2**16
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_BLOCK = 2**16
+_ZSTD = 93
+# Given more to choose from, a detector takes the few accents of a table for another alphabet.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def find_files(paths: Sequence[Path], journal: Journal) -> list[Path]:
@@ -77,7 +81,7 @@ def stem(path: Path) -> str:
 def first_bytes(path: Path) -> bytes:
     """The start of a file, unpacked if it is gzipped."""
     with open_bytes(path) as file:
-        return file.read(_HEAD_BYTES)
+        return file.read(_BLOCK)
 
 
 def head(path: Path) -> str:
@@ -88,7 +92,7 @@ def head(path: Path) -> str:
         start = first_bytes(path)
     except InputError:  # Reported by the reader that needs this file, if one does.
         return ""
-    return start.decode(_wide_encoding(start) or "utf-8-sig", "replace")
+    return start.decode(_encoding(start), "replace")
 
 
 def check_file(path: Path) -> None:
@@ -97,7 +101,7 @@ def check_file(path: Path) -> None:
     if size > limits.MAX_FILE_BYTES:
         raise InputError(f"{path} has {size:,} bytes; the limit is {limits.MAX_FILE_BYTES:,}.")
     if size == 0:
-        raise InputError(f"{path}: the file is empty.")
+        raise InputError(f"{path} is empty.")
     if first_bytes(path).startswith(b"version https://git-lfs"):
         raise InputError(f"{path} is a Git LFS pointer, not the data. Run `git lfs pull` first.")
 
@@ -131,68 +135,71 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
             raise InputError(f"{path}: the gzip file is cut off or damaged ({error}).") from error
 
 
-def detect_encoding(path: Path, chosen: str | None, journal: Journal) -> str:
-    """Check a text file from end to end, in little memory, and return its encoding."""
-    check_file(path)
-    known = chosen or _wide_encoding(first_bytes(path))
-    fault = _first_undecodable(path, known or "utf-8-sig")
-    if fault is None:
-        return known or "utf-8-sig"
-    line, block = fault
-    guess = None if known else _guess_encoding(block)
-    if guess is None or _first_undecodable(path, guess):
-        raise InputError(
-            f"{path}, near line {line:,}: this is not {known or 'UTF-8'} text. The file is "
-            "cut off or damaged, or has another encoding, which --encoding names."
-        )
-    journal.note(
-        f"{path} is not UTF-8 and was read as {guess}. If names look wrong, use --encoding."
-    )
-    return guess
-
-
-def _wide_encoding(start: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    for encoding, high_bytes in (("utf-16-le", start[1:8:2]), ("utf-16-be", start[0:8:2])):
-        if high_bytes == bytes(4) and any(start[:8]):
-            return encoding
-    return None
-
-
-def _first_undecodable(path: Path, encoding: str) -> tuple[int, bytes] | None:
-    """The line and the surrounding bytes of the first fault, if there is one."""
-    decoder, size, line = codecs.getincrementaldecoder(encoding)(), 0, 1
-    with open_bytes(path) as file:
-        while True:
-            block = file.read(_BLOCK)
-            check_unpacked_size(path, size := size + len(block))
-            try:
-                decoder.decode(block, final=not block)
-            except UnicodeError as error:
-                return line + block.count(b"\n", 0, getattr(error, "start", 0)), block
-            if not block:
-                return None
-            line += block.count(b"\n")
-
-
-def _guess_encoding(block: bytes) -> str | None:
-    if not block or b"\0" in block:
-        return None
-    accents = [character for character in block.decode("utf-8", "replace") if character > "\x7f"]
-    if accents.count("\ufffd") * 2 <= len(accents):  # UTF-8 with some damage.
-        return None
-    sample = b"\n".join([line for line in block.splitlines() if not line.isascii()][:500])
-    # Western text has its accented letters among plain ones; a detector needs far more of them.
-    wide = bytes(byte > 127 for byte in sample)
-    if wide.count(b"\1\1\1") * 12 <= sum(wide):
-        return "cp1252" if "\ufffd" not in sample.decode("cp1252", "replace") else "mac-roman"
-    best = charset_normalizer.from_bytes(sample).best()
-    return best.encoding if best else None
+def _encoding(sample: bytes) -> str:
+    found = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
+    return found if found and found != "ascii" else "utf-8"
 
 
 @contextmanager
-def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
+def open_text(path: Path, encoding: str | None, journal: Journal) -> Iterator[IO[str]]:
+    """A file's text. Its encoding shows in the first block that is not plain ASCII."""
+    check_file(path)
+    sample, size = b"", 0
     with open_bytes(path) as file:
-        yield io.TextIOWrapper(file, encoding, newline="")
+        for block in iter(partial(file.read, _BLOCK), b""):
+            check_unpacked_size(path, size := size + len(block))
+            if not sample or (sample.isascii() and not block.isascii()):
+                sample = block
+        name = encoding or _encoding(sample)
+        if not (encoding or name.lower().startswith("utf")):
+            journal.warn(
+                f"is not UTF-8 and was read as {name}. If names look wrong, use --encoding.",
+                path,
+            )
+        file.seek(0)
+        try:
+            yield io.TextIOWrapper(file, name, newline="")
+        except UnicodeError as error:
+            raise InputError(
+                f"{path}: this is not {name.upper()} text. The file is cut off or damaged, or "
+                "has another encoding, which --encoding names."
+            ) from error
+
+
+@contextmanager
+def damage_reported(path: Path, kind: str) -> Iterator[None]:
+    """Turn whatever a library raises on a damaged binary file into a message."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        cause = str(error).partition("\n")[0][:120] or type(error).__name__
+        raise InputError(f"{path}: the {kind} is cut off or damaged ({cause}).") from error
+
+
+@contextmanager
+def open_zip(path: Path, kind: str) -> Iterator[zipfile.ZipFile]:
+    """An archive whose members declare sizes within the limits; no more of them is unpacked."""
+    check_file(path)
+    with damage_reported(path, kind), zipfile.ZipFile(path) as archive:
+        sizes = [member.file_size for member in archive.infolist()]
+        check_unpacked_size(path, sum(sizes))
+        check_document_size(str(path), max(sizes, default=0))
+        yield archive
+
+
+def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """`zipfile` stops at the end of a zstd member's first frame, and Inspect writes several."""
+    member = archive.getinfo(name)
+    if member.compress_type != _ZSTD:
+        with archive.open(member) as file:
+            return file.read(member.file_size)
+    packed = copy.copy(member)
+    packed.compress_type, packed.file_size = zipfile.ZIP_STORED, member.compress_size
+    del packed.CRC  # It is that of the unpacked bytes.
+    with archive.open(packed) as file, zstd.open(file) as unpacked:
+        data = unpacked.read(member.file_size)
+    if zlib.crc32(data) != member.CRC:
+        raise zipfile.BadZipFile(f"wrong checksum for {name}")
+    return data

@@ -36,3 +36,12 @@ def test_without_a_model_the_top_folder_names_it(tmp_path):
     harbor_job(tmp_path / "small" / "jobs" / "day1", None, {"x__1": 0, "y__1": 1})
     harbor_job(tmp_path / "large" / "jobs" / "day2", None, {"x__1": 1, "y__1": 1})
     assert board(read(tmp_path)) == {"large": 100, "small": 50}
+
+
+def test_several_rewards_without_a_main_one_are_asked_about(tmp_path):
+    for model in "ab":
+        harbor_job(tmp_path / model, model, {"x__1": 1, "y__1": 0})
+    for path in tmp_path.rglob("result.json"):
+        write(path, path.read_text().replace('"reward":', '"style": 0.2, "tests":'))
+    assert "--metric: 'style', 'tests'" in refusal(tmp_path)
+    assert board(read(tmp_path, metric="tests"))["agent__a"] == 50

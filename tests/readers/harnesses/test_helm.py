@@ -1,6 +1,6 @@
 import pytest
 
-from support.harness_logs import board, helm_entries, helm_run, read, refusal, warned
+from support.harness_logs import board, helm_entries, helm_run, read, refusal, warned, write_json
 from support.harness_logs import helm_entry as entry
 from support.harness_logs import helm_stat as stat
 
@@ -76,3 +76,39 @@ def test_the_link_to_the_latest_suite_is_not_a_second_run(tmp_path):
         pytest.skip("needs symbolic links")
     reading = read(tmp_path)
     assert (reading.counts, reading.warnings) == ({}, ())
+
+
+def several_metrics(split="test", **scores):
+    return [entry(f"{split}{n}", *(stat(m, s, split) for m, s in scores.items())) for n in (0, 1)]
+
+
+def test_a_group_has_its_own_main_metric_and_split(tmp_path):
+    entries = several_metrics("valid", exact_match=0, f1_score=0.5) + several_metrics(f1_score=1)
+    reading = read(two_models(tmp_path, entries, scenario="natural_qa_closedbook"))
+    assert board(reading)["a"] == 50
+    assert "the others: 'exact_match'" in reading.choices["metric"]
+
+
+def test_an_unknown_group_is_asked_about_unless_a_schema_lies_beside_it(tmp_path):
+    two_models(tmp_path, several_metrics(exact_match=0, f1_score=0.5), scenario="own")
+    assert "--metric: 'exact_match', 'f1_score'" in refusal(tmp_path)
+    group = {"name": "own", "environment": {"main_name": "f1_score", "main_split": "test"}}
+    write_json(tmp_path / "schema.json", {"run_groups": [group]})
+    assert board(read(tmp_path))["a"] == 50
+
+
+def test_metrics_that_agree_need_no_choice(tmp_path):
+    entries = several_metrics(exact_match=0.5, quasi_exact_match=0.5, num_tokens=9)
+    assert board(read(two_models(tmp_path, entries, scenario="own")))["a"] == 50
+
+
+def test_a_main_metric_that_items_lack_leaves_a_doubt(tmp_path):
+    helm_run(tmp_path, "a", helm_entries([1, 0]), scenario="lex_glue")
+    helm_run(tmp_path, "b", helm_entries([1, 1]), scenario="lex_glue")
+    assert "'classification_macro_f1'" in read(tmp_path).doubts[0]
+    assert not read(tmp_path, metric="exact_match").doubts
+
+
+def test_a_main_metric_that_is_an_error_needs_the_option(tmp_path):
+    two_models(tmp_path, helm_entries([0.5, 0], "bits_per_byte"), scenario="the_pile")
+    assert "--lower-is-better" in refusal(tmp_path)

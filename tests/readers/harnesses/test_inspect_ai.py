@@ -3,7 +3,7 @@ import math
 import pytest
 
 from false_progress.leaderboard.snapshot import prompt_key
-from support.harness_logs import board, inspect_log, read, refusal, warned, write
+from support.harness_logs import board, inspect_log, read, refusal, warned, write, write_json
 from support.harness_logs import inspect_sample as sample
 
 
@@ -117,3 +117,70 @@ def test_a_changed_byte_in_a_zstd_member_is_noticed(tmp_path):
     path = two_models(tmp_path, samples("CI"), zstd=True) / "b.eval"
     write(path, path.read_bytes().replace(b'{"id": 1,', b'{"id": 3,'))
     assert "wrong checksum" in refusal(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("reducer", "scores"),
+    [
+        ("max", [1, 1]),
+        ("min", [0, 0]),
+        ("median", [1, 0]),
+        ("mode", [1, 0]),
+        ("majority", [1, 0]),
+        ("at_least_2", [1, 0]),
+        ("pass_at_2", [1, 2 / 3]),
+        ("pass_k_2", [1 / 3, 0]),
+    ],
+)
+def test_inspects_reducers_are_computed_where_the_log_lacks_them(tmp_path, reducer, scores):
+    grades = {1: "CCI", 2: "IIC"}
+    records = [sample(n, grades[n][epoch - 1], epoch=epoch) for n in grades for epoch in (1, 2, 3)]
+    reading = read(two_models(tmp_path, records, config={"epochs_reducer": [reducer]}))
+    assert reading.snapshot.scores[0] == pytest.approx(scores)
+
+
+def with_results(root, values, metrics, **fields):
+    """Two logs whose samples are in the groups x, x, y, y, y and y."""
+    for model, grades in values.items():
+        records = [
+            sample(n, grade, metadata={"kind": "xy"[n > 1], "n": n})
+            for n, grade in enumerate(grades)
+        ]
+        figures = {name: {"value": value} for name, value in metrics[model].items()}
+        results = {"scores": [{"name": "match", "scorer": "match", "metrics": figures}]}
+        log = {"status": "success", "eval": {"task": "t", "model": model}, "results": results}
+        write_json(root / f"{model}.json", log | {"samples": records} | fields)
+    return root
+
+
+@pytest.mark.parametrize(("overall", "tasks"), [(0.5, ("x", "y")), (1 / 3, ("t",))])
+def test_groups_are_tasks_if_any_log_shows_that_they_count_equally(tmp_path, overall, tasks):
+    metrics = {
+        "a": {"all": 0.5, "x_accuracy": 0.5, "y_accuracy": 0.5},
+        "b": {"all": overall, "x_accuracy": 1, "y_accuracy": 0},
+    }
+    reading = read(with_results(tmp_path, {"a": "CICICI", "b": "CCIIII"}, metrics))
+    assert board(reading) == pytest.approx({"a": 50, "b": 100 * overall})
+    assert (reading.snapshot.layout.tasks, reading.warnings) == (tasks, ())
+
+
+def test_a_wrong_summary_in_percent_is_shown_in_percent(tmp_path):
+    metrics = {"a": {"accuracy": 33.3}, "b": {"accuracy": 52.8}}
+    (warning,) = read(with_results(tmp_path, {"a": "CII", "b": "CCC"}, metrics)).warnings
+    assert "the items give 100%, but the harness's summary says 52.8%" in warning
+
+
+def test_invalidated_samples_without_a_retry_are_unscored(tmp_path):
+    records = [*samples("CC"), sample(3, "I", invalidation={"author": "x"})]
+    assert board(read(two_models(tmp_path, records)))["a"] == 100
+
+
+def test_values_of_one_scorer_are_asked_about(tmp_path):
+    two_models(tmp_path, samples([{"safe": 1, "right": 0}] * 2))
+    assert "--metric: 'match.safe', 'match.right'" in refusal(tmp_path)
+
+
+def test_a_fault_of_many_logs_is_one_warning(tmp_path):
+    for model in "abcde":
+        inspect_log(tmp_path / f"{model}.eval", model, samples("CI"), status="cancelled")
+    assert len(read(tmp_path).warnings) == 1

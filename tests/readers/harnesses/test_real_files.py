@@ -6,8 +6,6 @@ import pytest
 
 from false_progress.readers import ReadOptions
 from false_progress.readers.formats import understand
-from false_progress.readers.harnesses.inspect_log import load_log
-from false_progress.readers.journal import Journal
 from support.harness_logs import board, refusal, warned
 
 
@@ -51,13 +49,14 @@ def test_lm_eval(cases):
 def test_inspect(cases):
     for folder, case in cases("inspect"):
         path = folder / case["file"]
-        assert len(load_log(path, Journal()).samples) == case["rows"]
         if case["recomputed"] is None:
             assert "no sample has a score" in refusal(path)
             continue
         reading = read(path)
         assert score(reading, case["model"]) == case["recomputed"]
         assert reading.snapshot.tasks == (case["task"],) * case["items"]
+        repeats = reading.counts.get("repeats averaged into their item", 0)
+        assert case["items"] + repeats == case["rows"]
         assert "reproduce 1 of its 1" in reading.choices["harness's summary"]
 
 
@@ -94,3 +93,57 @@ def test_harbor(cases):
         assert score(reading, case["model"]) == case["recomputed"]
         assert len(reading.snapshot.items) == case["trials"]
         assert "reproduce 2 of its 2" in reading.choices["harness's summary"]
+
+
+@pytest.fixture
+def source(shared):
+    """A harness's folder, and the right scores that are recorded in it."""
+
+    def of(harness):
+        folder = shared / "formats" / harness
+        return folder, json.loads((folder / "SOURCE.json").read_text("utf-8"))["right_scores"]
+
+    return of
+
+
+def test_lighteval(source):
+    folder, right = source("lighteval")
+    for model, figures in right.items():
+        assert score(read(folder), f"Qwen/{model}") == figures["f1_of_these_100_rows"]
+        assert warned(read(folder), f"{100 * figures['summary_f1_all_rows']:.2f}%")
+
+
+def test_evalscope(source):
+    folder, right = source("evalscope")
+    frame = (reading := read(folder)).snapshot.to_frame()
+    for name, figure in right.items():
+        model, dataset = name.split("@")
+        assert frame[model][frame["category"] == dataset].mean() == pytest.approx(figure)
+    assert "reproduce 6 of its 6" in reading.choices["harness's summary"]
+
+
+def test_bfcl(source):
+    folder, right = source("bfcl")
+    for name, figures in right.items():
+        reading = read(folder / name)
+        assert score(reading, "openai_gpt-oss-120b") == figures["accuracy"]
+        assert len(reading.snapshot.items) == figures["total_count"]
+    assert len(read(folder, models_by_folder=True).snapshot.models) == 2
+
+
+@pytest.mark.parametrize("tests", ["base", "plus"])
+def test_evalplus(source, tests):
+    folder, right = source("evalplus")
+    for name, figures in right.items():
+        assert score(read(folder, metric=tests), name.partition("_samples")[0]) == figures[tests]
+
+
+def test_promptfoo(source):
+    folder, right = source("promptfoo")
+    assert score(read(folder), "openai:chat:gpt-4o-mini") == right["passed"] / right["of"]
+
+
+def test_terminal_bench(source):
+    folder, right = source("terminal_bench_1")
+    assert board(read(folder)) == {model: 100 * figure for model, figure in right.items()}
+    assert "reproduce 2 of its 2" in read(folder).choices["harness's summary"]

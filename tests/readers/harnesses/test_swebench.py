@@ -87,3 +87,17 @@ def test_a_submission_with_details_and_a_list_is_one_run(tmp_path):
     reading = read(tmp_path)
     assert board(reading) == {"a": 50, "b": 50}
     assert warned(reading, "50%", "25%")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"gpt-4.1.7": "gpt-4.1", "other.7": "other"},
+        {"gpt-4.1": "gpt-4.1", "claude-3.5-sonnet": "claude-3.5-sonnet"},
+        {"o3.2031-03-04": "o3", "glm-4.5.v2": "glm-4.5"},
+    ],
+)
+def test_a_run_id_is_told_from_a_version(tmp_path, names):
+    for stem in names:
+        swebench_report(tmp_path / f"{stem}.json", SWE_IDS[:3])
+    assert set(read(tmp_path).snapshot.models) == set(names.values())

@@ -7,8 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from false_progress.readers import json_files
-from false_progress.readers.tables import bulk
+from false_progress.readers.tables import grid
 from support.harness_logs import board, read, refusal, write, write_json, write_lines
 from support.harness_tables import CSV, LONG, WIDE, is_the_table
 
@@ -53,11 +52,8 @@ TEXTS = {
 }
 
 
-@pytest.mark.parametrize("in_bulk", [False, True])
 @pytest.mark.parametrize("variant", TEXTS)
-def test_text_variants(tmp_path, monkeypatch, variant, in_bulk):
-    if in_bulk:
-        monkeypatch.setattr(bulk, "SMALLEST_BYTES", 0)
+def test_text_variants(tmp_path, variant):
     assert is_the_table(read(write(tmp_path / "résultats 1.csv", TEXTS[variant])))
 
 
@@ -101,12 +97,18 @@ def test_json_by_model_and_item(tmp_path):
     assert board(read(path)) == {"a": 50, "b": 100}
 
 
-@pytest.mark.parametrize("chunk", [1, 7, 50])
-def test_json_is_read_alike_in_chunks_of_any_size(tmp_path, monkeypatch, chunk):
-    monkeypatch.setattr(json_files, "_CHUNK", chunk)
-    records = LONG.to_dict("records")
-    assert is_the_table(read(write_json(tmp_path / "t.json", records)))
-    assert is_the_table(read(write_lines(tmp_path / "t.jsonl", records)))
+@pytest.mark.parametrize(
+    "text",
+    [
+        LONG.to_json(orient="records", lines=True),
+        LONG.to_json(orient="records", lines=True).replace("\n", ",\r\n\n"),
+        "".join(json.dumps(record, indent=2) for record in LONG.to_dict("records")),
+        LONG.to_json(orient="records", indent=1).replace("}\n]", "},\n]"),
+    ],
+    ids=["lines", "commas and blank lines", "one after another", "a last comma"],
+)
+def test_json_records_however_they_are_set_apart(tmp_path, text):
+    assert is_the_table(read(write(tmp_path / "t.jsonl", text)))
 
 
 @pytest.mark.parametrize("frame", [WIDE, LONG, WIDE.set_index(["task", "item"])])
@@ -139,19 +141,22 @@ def test_another_encoding_can_be_named(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.jsonl"])
-def test_the_bulk_reader_is_used_and_changes_nothing(tmp_path, monkeypatch, name):
-    rows = [{"model": m, "item": n, "score": (n % 5) / 4} for m in "ab" for n in range(300)]
-    text = (
-        pd.DataFrame(rows).to_csv(index=False)
-        if name == "t.csv"
-        else "\n".join(map(json.dumps, rows))
-    )
-    plain = read(write(path := tmp_path / name, text)).snapshot.digest()
-    results, columns = [], bulk._columns
-    monkeypatch.setattr(bulk, "SMALLEST_BYTES", 0)
-    monkeypatch.setattr(bulk, "_BLOCK_BYTES", 500)
-    monkeypatch.setattr(bulk, "_columns", lambda *a: results.append(columns(*a)) or results[-1])
-    assert read(path).snapshot.digest() == plain
-    assert len(results[0][0]) == 600
-    write(path, text.replace("0.75", "7.5"))
-    assert f"line {5 if name == 't.csv' else 4}, column 'score'" in refusal(path)
+def test_a_table_of_many_batches_keeps_its_rows_and_their_lines(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(grid, "BATCH_CELLS", 1)
+    rows = [{"model": m, "item": n, "score": (n % 5) / 4} for m in "ab" for n in range(3000)]
+
+    def saved():
+        if name == "t.jsonl":
+            return write_lines(tmp_path / name, rows)
+        return write(tmp_path / name, pd.DataFrame(rows).to_csv(index=False) + "By us all\n")
+
+    reading = read(saved())
+    assert (board(reading), len(reading.snapshot.items)) == ({"a": 50, "b": 50}, 3000)
+    rows[5500]["score"] = 7.5
+    assert f"line 5,{502 if name == 't.csv' else 501}, column 'score'" in refusal(saved())
+
+
+def test_an_accent_far_into_a_file_decides_its_encoding(tmp_path):
+    text = "item,a,b\n" + "".join(f"q{n},1,0\n" for n in range(20_000)) + "Modèle,0,1\n"
+    for encoding in ("utf-8", "cp1252", "utf-16"):
+        assert "Modèle" in read(write(tmp_path / "t.csv", text.encode(encoding))).snapshot.items

@@ -50,10 +50,12 @@ def test_an_index_holds_the_ids_whatever_it_is_called(tmp_path):
         assert not reading.warnings
 
 
-def test_a_matrix_that_may_be_on_its_side_is_warned_of():
-    frame = pd.DataFrame(np.eye(4)[:2], ["a", "b"])
-    assert warned(read_frame(frame), "more models than items")
-    assert board(read_frame(frame.rename_axis("model"))) == {"a": 25, "b": 25}
+def test_a_matrix_that_may_be_on_its_side_is_in_doubt():
+    frame = pd.DataFrame(np.eye(4)[:2], ["a", "b"], list("wxyz"))
+    assert "--model-column index or --item-column index" in read_frame(frame).doubts[0]
+    turned = read_frame(frame, ReadOptions(model_column="index"))
+    assert (board(turned), turned.doubts) == ({"a": 25, "b": 25}, ())
+    assert not read_frame(frame, ReadOptions(item_column="index")).doubts
 
 
 def test_a_frame_with_a_bad_cell_names_its_place():

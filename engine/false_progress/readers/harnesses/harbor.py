@@ -1,40 +1,21 @@
-"""Harbor, which runs Terminal-Bench: a `result.json` for each job and for each of its trials."""
+"""Harbor, which runs Terminal-Bench 2: a `result.json` for each job and for each of its trials."""
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from false_progress.errors import InputError
 from false_progress.readers import json_files
-from false_progress.readers.claims import agrees, mean
-from false_progress.readers.found import ONE_TASK, Claim, Found
 from false_progress.readers.harnesses import runs
+from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name, number
-from false_progress.readers.names import absolute, counted
+from false_progress.readers.names import absolute
 from false_progress.readers.options import Missing, ReadOptions
-
-
-@dataclass(frozen=True)
-class _Trial:
-    path: Path
-    agent: str
-    llm: str
-    dataset: str
-    item: str
-    checksum: str
-    rewards: dict[str, Any]
-
-    @property
-    def job(self) -> Path:
-        return absolute(self.path).parent.parent
-
-    @property
-    def entry(self) -> str:
-        """The name of the trial's entry in its job's summary."""
-        return "__".join(filter(None, (self.agent, self.llm, self.dataset or "adhoc")))
+from false_progress.readers.raw import ONE_TASK, RawScores, ReportedScore
+from false_progress.readers.summaries import best_fit, mean
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -46,103 +27,78 @@ def recognises(path: Path, head: str) -> bool:
     return is_cut_off and "__" in absolute(path).parent.name
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> Found:
-    trials, summaries = _load(files, journal)
-    offered = dict.fromkeys(name for trial in trials for name in trial.rewards)
-    names = sorted(offered, key="reward".__ne__)
-    metric = runs.choose("metric", options.metric, names, str(trials[0].path))
-    journal.choose("metric", f"{metric} ({'--metric' if options.metric else 'the first reward'})")
-    models = runs.name_models(_models(trials, journal), [t.path for t in trials], options, journal)
-
-    collector, rewards, checksums = runs.Collector(options), defaultdict(list), defaultdict(set)
-    for trial, model in zip(trials, models, strict=True):
-        value = number(stated := trial.rewards.get(metric))
-        if value is None and stated is not None:
-            raise InputError(f"{trial.path}: the reward is not a number. See --metric.")
-        task = trial.dataset or ONE_TASK
-        collector.add(model, task, trial.item, value, str(trial.path), keys=[trial.checksum])
-        rewards[trial.job, trial.entry, model, task].append(math.nan if value is None else value)
-        checksums[task, trial.item].add(trial.checksum)
-    if changed := sum(len(found - {""}) > 1 for found in checksums.values()):
-        journal.warn(f"The checksum of {counted(changed, 'item')} differs between trials.")
-    runs.warn_of_reruns(((model, task) for _, _, model, task in rewards), journal)
-    unscored, claims = _convention(rewards, summaries, metric)
-    return Found([collector.part()], claims, "items", unscored=unscored)
-
-
-def _load(files: list[Path], journal: Journal) -> tuple[list[_Trial], dict[Path, tuple[Path, Any]]]:
-    """The trials, and each job's summary. An interrupted job leaves bad files, which are named."""
-    trials, summaries, faults = [], {}, []
+def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+    found: dict[tuple[Path, str, str, str], Run] = {}  # By job, agent, model and dataset.
+    summaries, faults, marks_validity = {}, [], False
     for path in files:
-        try:
-            data = json_files.load(path, journal)
-            if "task_name" not in get(dict, data) and "stats" in get(dict, data):
+        try:  # An interrupted job leaves bad files.
+            data = get(dict, json_files.load(path, journal))
+            if "task_name" not in data and "stats" in data:
                 summaries[absolute(path).parent] = path, dig(data, "stats", "evals")
                 continue
-            llm = get(str, data, "agent_info", "model_info", "name")
-            trial = _Trial(
-                path=path,
-                agent=get(str, data, "agent_info", "name"),
-                llm=llm or get(str, data, "config", "agent", "model_name"),
-                dataset=get(str, data, "source"),
-                item=need_name(str(path), data, "task_name"),
-                checksum=get(str, data, "task_checksum"),
-                rewards=get(dict, data, "verifier_result", "rewards"),
-            )
-            trials.append(trial)
+            item = need_name(path, data, "task_name")
         except InputError as error:
             faults.append(error)
             journal.count("bad files left out")
-            journal.warn(f"Left out a bad file: {error}")
-    if not trials:
-        raise next(
-            iter(faults), InputError(f"{files[0]} is only a summary. Give the job's folder.")
-        )
-    return trials, summaries
-
-
-def _models(trials: list[_Trial], journal: Journal) -> list[str]:
-    """`agent__model`; without a model, the folder of the jobs, as agents may share a name."""
-
-    def home(trial: _Trial) -> str:
-        parent = trial.job.parent
-        return (parent.parent if parent.name == "jobs" else parent).name
-
-    homes_of, agents_in = defaultdict(set), defaultdict(set)
-    for trial in trials:
-        if not trial.llm:
-            homes_of[trial.agent].add(home(trial))
-            agents_in[home(trial)].add(trial.agent)
-
-    def name(trial: _Trial) -> str:
-        if trial.llm or (trial.agent and len(homes_of[trial.agent]) == 1):
-            return "__".join(filter(None, (trial.agent, trial.llm)))
-        journal.choose("models", "named after their folders, as the files name no model")
-        return home(trial) + f"__{trial.agent}" * (len(agents_in[home(trial)]) > 1)
-
-    return list(map(name, trials))
-
-
-def _convention(
-    rewards: dict[tuple[Path, str, str, str], list[float]],
-    summaries: dict[Path, tuple[Path, Any]],
-    metric: str,
-) -> tuple[Missing, list[Claim]]:
-    """Versions differ on trials without a reward: take the way that gives more of the summaries."""
-    claims: dict[Missing, list[Claim]] = {"zero": [], "drop-items": []}
-    fits = dict.fromkeys(claims, 0)
-    for (job, entry, model, task), values in rewards.items():
-        path, entries = summaries.get(job, (job, None))
-        stated = (
-            number(dig(figures, key))
-            for figures in get(list, entries, entry, "metrics")
-            for key in (metric, "mean")
-        )
-        if (reported := next((value for value in stated if value is not None), None)) is None:
+            journal.warn("is cut off or damaged, so it is left out.", path)
             continue
-        with_zeros = mean(0.0 if math.isnan(value) else value for value in values)
-        for way, computed in zip(claims, (with_zeros, mean(values)), strict=True):
-            claims[way].append(claim := Claim(str(path), model, task, reported, computed))
-            fits[way] += agrees(claim)
-    best = max(fits, key=fits.__getitem__)
-    return best, claims[best]
+        llm = get(str, data, "agent_info", "model_info", "name")
+        llm = llm or get(str, data, "config", "agent", "model_name")
+        agent, dataset = get(str, data, "agent_info", "name"), get(str, data, "source")
+        rewards = get(dict, data, "verifier_result", "rewards")
+        marks_validity |= "reward_valid" in data
+        if rewards and data.get("reward_valid") is False:
+            journal.count("rewards that Harbor marks as not valid")
+            rewards = {}
+        key = absolute(path).parent.parent, agent, llm, dataset
+        run = found.setdefault(key, Run(path, "", dataset or ONE_TASK))
+        run.attempts.append(Attempt(item, rewards, (get(str, data, "task_checksum"),)))
+        run.metric = "reward" if "reward" in rewards else run.metric
+    if not found:
+        raise [*faults, InputError(f"{files[0]} is only a summary. Give the job's folder.")][0]
+    _name_models(found, journal)
+    runs.name_models(list(found.values()), options, journal)
+
+    # Versions differ on trials without a reward: take the way that gives more of the summaries.
+    order: list[Missing] = ["drop-items", "zero"] if marks_validity else ["zero", "drop-items"]
+    ways: dict[Missing, list[ReportedScore]] = {way: [] for way in order}
+    collector, groups = runs.Collector(options, journal), runs.by_task(found.values())
+    for group in groups:
+        rewarded = [run for run in group if run.metrics()] or group
+        collector.choose(rewarded)
+        for run in group:
+            run.metric = run.metric or rewarded[0].metric
+    for (job, agent, llm, dataset), run in found.items():
+        path, entries = summaries.get(job, (job, None))
+        entry = "__".join(filter(None, (agent, llm, dataset or "adhoc")))
+        if (reported := _reported(get(list, entries, entry, "metrics"), run.metric)) is not None:
+            values = collector.numbers(run)
+            with_zeros = mean(0.0 if math.isnan(value) else value for value in values)
+            for way, computed in zip(sorted(ways), (mean(values), with_zeros), strict=True):
+                ways[way].append(ReportedScore(str(path), run.model, run.task, reported, computed))
+    for group in groups:
+        collector.add(group)
+    unscored = best_fit(ways)
+    return replace(collector.finish("items"), reported=ways[unscored], unscored=unscored)
+
+
+def _reported(metrics: list[Any], reward: str) -> float | None:
+    stated = (number(dig(figures, key)) for figures in metrics for key in (reward, "mean"))
+    return next((value for value in stated if value is not None), None)
+
+
+def _name_models(found: dict[tuple[Path, str, str, str], Run], journal: Journal) -> None:
+    """`agent__model`; without a model, the folder of the jobs, as agents may share a name."""
+    homes = {job: job.parents[job.parent.name == "jobs"].name for job, *_ in found if job.name}
+    homes_of, agents_in = defaultdict(set), defaultdict(set)
+    for job, agent, llm, _ in found:
+        if not llm:
+            homes_of[agent].add(homes.get(job, ""))
+            agents_in[homes.get(job, "")].add(agent)
+    for (job, agent, llm, _), run in found.items():
+        if llm or (agent and len(homes_of[agent]) == 1):
+            run.model = "__".join(filter(None, (agent, llm)))
+        else:
+            journal.choose("models", "named after their folders, as the files name no model")
+            home = homes.get(job, "")
+            run.model = home + f"__{agent}" * (len(agents_in[home]) > 1)

@@ -1,52 +1,24 @@
 """HELM: one folder for each run, with `run_spec.json` and `per_instance_stats.json`."""
 
 import json
-import math
-from collections import defaultdict
-from dataclasses import dataclass, field
+import tomllib
+from functools import cache
+from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
 
 from false_progress.errors import InputError
-from false_progress.leaderboard.snapshot import prompt_key
 from false_progress.readers import json_files
-from false_progress.readers.claims import mean
-from false_progress.readers.found import Claim, Found
 from false_progress.readers.harnesses import runs
+from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name, number
-from false_progress.readers.names import listed, quoted, tell_apart
+from false_progress.readers.names import absolute, tell_apart
 from false_progress.readers.options import ReadOptions
+from false_progress.readers.raw import RawScores
 
 _SCORE_FILES = ("per_instance_stats.json", "display_predictions.json")
 _OTHER_FILES = ("stats.json", "scenario.json", "scenario_state.json", "instances.json")
-_MAIN_METRICS = (
-    "exact_match",
-    "chain_of_thought_correctness",
-    "final_number_exact_match",
-    "math_equiv_chain_of_thought",
-    "math_equiv",
-    "ifeval_strict_accuracy",
-    "omni_math_accuracy",
-    "wildbench_score_rescaled",
-    "quasi_exact_match",
-    "f1_score",
-    "exact_match_indicator",
-    "bleu_4",
-    "rouge_2",
-)
-
-
-@dataclass
-class _Run:
-    folder: Path
-    spec: Any
-    model: str = ""
-    source: str = ""
-    stats: dict[tuple[str, int], dict[str, float]] = field(default_factory=dict)
-    """By instance and trial."""
-    splits: dict[str, str] = field(default_factory=dict)
-    keys: dict[str, str] = field(default_factory=dict)
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -55,104 +27,118 @@ def recognises(path: Path, head: str) -> bool:
     return path.name in _OTHER_FILES and path.with_name("run_spec.json").is_file()
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> Found:
-    every = [run for folder in sorted({f.parent for f in files}) if (run := _open(folder, journal))]
-    specs = [run.folder / "run_spec.json" for run in every]
-    stated = [
-        need_name(str(path), run.spec, "adapter_spec", "model")
-        for path, run in zip(specs, every, strict=True)
-    ]
-    models = runs.name_models(stated, specs, options, journal)
-    methods = [{"method": dig(run.spec, "adapter_spec", "method")} for run in every]
-    tasks = tell_apart([_task(run) for run in every], models, methods)
-    by_task = defaultdict(list)
-    for run, model, task in zip(every, models, tasks, strict=True):
-        run.model = model
-        by_task[task].append(run)
+def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+    specs = {}
+    for folder in sorted({file.parent for file in files}):
+        if not (paths := [folder / name for name in _SCORE_FILES if (folder / name).is_file()]):
+            journal.count("runs without item scores, left out")
+            journal.warn("has no per_instance_stats.json, so that run is left out.", folder)
+        elif not (folder / "run_spec.json").is_file():
+            raise InputError(f"{folder} has no run_spec.json, which names its model and its task.")
+        else:
+            specs[paths[0]] = json_files.load(folder / "run_spec.json", journal)
+    every = [_identify(path, spec) for path, spec in specs.items()]
+    runs.name_models(every, options, journal)
+    methods = [{"method": dig(spec, "adapter_spec", "method")} for spec in specs.values()]
+    tasks = tell_apart([run.task for run in every], [run.model for run in every], methods)
+    for run, task in zip(every, tasks, strict=True):
+        run.task = task
 
-    collector, claims, metrics, splits = runs.Collector(options), [], {}, {}
-    for task, group in sorted(by_task.items()):
-        for run in group:
-            _load(run, journal)
-        split, metric = splits[task], metrics[task] = _choose(group, task, options)
-        category = min(map(_category, group))
-        keys = [{name: run.keys.get(name, "") for name, _ in run.stats} for run in group]
-        for run, items in zip(group, runs.join_items(keys, task, journal), strict=True):
-            trials = defaultdict(list)
-            for (name, trial), stats in run.stats.items():
-                if run.splits.get(name, split) != split:
-                    journal.count("rows of another split, left out")
-                    continue
-                trials[trial].append(value := stats.get(metric, math.nan))
-                place, key = f"{run.source}, instance {quoted(name)}", run.keys.get(name, "")
-                collector.add(
-                    run.model, task, items[name], value, place, category=category, keys=[key]
-                )
-            if (reported := _reported(run, metric, split, journal)) is not None:
-                computed = mean(map(mean, trials.values()))
-                claims.append(
-                    Claim(str(run.folder / "stats.json"), run.model, task, reported, computed)
-                )
-            run.stats, run.splits, run.keys = {}, {}, {}
-    journal.choose_by_task(
-        "metric", metrics, "--metric" if options.metric else "the usual main one"
-    )
-    journal.choose_by_task("split", splits, "--filter" if options.filter else "the default")
-    runs.warn_of_reruns(zip(models, tasks, strict=True), journal)
-    if options.ranking is None and len(by_task) > 1:
+    schema = cache(lambda suite: _schema(suite, journal))
+    collector = runs.Collector(options, journal, "drop-items")
+    for group in runs.by_task(every):
+        first, splits = group[0], [_load(run, journal) for run in group]
+        groups = [*map(str, get(list, specs[first.path], "groups")), first.task.partition(":")[0]]
+        mains = _mains(groups, schema(absolute(first.path).parent.parent))
+        offered = runs.shared([sorted(set(own.values())) or ["test"] for own in splits])
+        likely = (name for name in (*mains.values(), "test", *offered) if name in offered)
+        split = collector.pick("filter", first, offered, next(likely, None), "the main split")
+        category = min(run.category for run in group)
+        for run, own in zip(group, splits, strict=True):
+            kept = [each for each in run.attempts if own.get(each.item, split) == split]
+            journal.count("rows of another split, left out", len(run.attempts) - len(kept))
+            run.attempts, run.category, run.reported = (
+                kept,
+                category,
+                _reported(run, split, journal),
+            )
+            recorded = run.metrics()
+            run.metric = next((name for name in mains if name in recorded), next(iter(mains), ""))
+        collector.choose(group, likely=[name for table in _declared().values() for name in table])
+        collector.add(group)
+    if options.ranking is None and len(set(tasks)) > 1:
         journal.note("Some HELM leaderboards rank by mean win rate: see --ranking win_rate.")
-    return Found([collector.part()], claims, "categories", unscored="drop-items")
+    return collector.finish("categories")
 
 
-def _open(folder: Path, journal: Journal) -> _Run | None:
-    if not any((folder / name).is_file() for name in _SCORE_FILES):
-        journal.count("runs without item scores, left out")
-        journal.warn(f"{folder} has no per_instance_stats.json, so that run is left out.")
-        return None
-    if not (folder / "run_spec.json").is_file():
-        raise InputError(f"{folder} has no run_spec.json, which names its model and its task.")
-    return _Run(folder, json_files.load(folder / "run_spec.json", journal))
-
-
-def _scenario(run: _Run) -> str:
-    kind = get(str, run.spec, "scenario_spec", "class_name").rpartition(".")[2]
-    return get(str, run.spec, "name").partition(":")[0] or kind or "scenario"
-
-
-def _task(run: _Run) -> str:
-    arguments = sorted(get(dict, run.spec, "scenario_spec", "args").items())
+def _identify(path: Path, spec: Any) -> Run:
+    model = need_name(path.with_name("run_spec.json"), spec, "adapter_spec", "model")
+    kind = get(str, spec, "scenario_spec", "class_name").rpartition(".")[2]
+    scenario = get(str, spec, "name").partition(":")[0] or kind or "scenario"
+    arguments = sorted(get(dict, spec, "scenario_spec", "args").items())
     stated = ",".join(f"{key}={value}" for key, value in arguments)
-    return f"{_scenario(run)}:{stated}" if stated else _scenario(run)
+    task = f"{scenario}:{stated}" if stated else scenario
+    category = get(str, spec, "groups", 0) or scenario
+    return Run(path, model, task, category=category, summary=path.with_name("stats.json"))
 
 
-def _category(run: _Run) -> str:
-    return str(next(iter(get(list, run.spec, "groups")), _scenario(run)))
+@cache
+def _declared() -> dict[str, dict[str, str]]:
+    """By split and main metric, the groups of HELM's own schemas."""
+    return tomllib.loads(package_files(__package__).joinpath("helm.toml").read_text("utf-8"))
 
 
-def _load(run: _Run, journal: Journal) -> None:
-    path = next(path for name in _SCORE_FILES if (path := run.folder / name).is_file())
-    run.source = str(path)
-    for line, entry in json_files.stream(path, journal):
-        name = need_name(f"{path}, line {line:,}", entry, "instance_id")
+def _schema(suite: Path, journal: Journal) -> dict[str, Any]:
+    """By group, what the schema says that `helm-summarize` left beside the runs."""
+    path = suite / "schema.json"
+    groups = get(list, json_files.load(path, journal), "run_groups") if path.is_file() else []
+    return {get(str, group, "name"): dig(group, "environment") for group in groups}
+
+
+def _mains(groups: list[str], schema: dict[str, Any]) -> dict[str, str]:
+    """The main metrics of a run's groups, each with its split."""
+    for group in groups:
+        if metric := get(str, schema, group, "main_name"):
+            return {metric: get(str, schema, group, "main_split")}
+    for group in groups:
+        matches = [
+            (len(name), metric, split)
+            for split, table in _declared().items()
+            for metric, names in table.items()
+            for name in names.split()
+            if name == group or (name.endswith("*") and group.startswith(name[:-1]))
+        ]
+        if matches:
+            return {metric: split for size, metric, split in matches if size == max(matches)[0]}
+    return {}
+
+
+def _load(run: Run, journal: Journal) -> dict[str, str]:
+    """Fill in a run's attempts, and return the split of each instance."""
+    stats: dict[tuple[str, int], dict[str, float]] = {}
+    splits, keys = {}, {}
+    for line, entry in json_files.stream(run.path, journal):
+        name = need_name(f"{run.path}, line {line:,}", entry, "instance_id")
         if entry.get("perturbation"):
             journal.count("perturbed copies left out")
             continue
         attempt = name, get(int, entry, "train_trial_index")
-        journal.count("entries merged into their instance", attempt in run.stats)
-        stats = run.stats.setdefault(attempt, {})
+        journal.count("entries merged into their instance", attempt in stats)
         found = list(get(dict, entry, "stats").items())  # As in display_predictions.json.
         for stat in get(list, entry, "stats"):
             if not dig(stat, "name", "perturbation"):
                 found.append((get(str, stat, "name", "name"), dig(stat, "mean")))
                 if split := get(str, stat, "name", "split"):
-                    run.splits[name] = split
-        stats |= {metric: value for metric, raw in found if (value := number(raw)) is not None}
-    for instance in _instances(run.folder, journal):
+                    splits[name] = split
+        values = {metric: value for metric, raw in found if (value := number(raw)) is not None}
+        stats.setdefault(attempt, {}).update(sorted(values.items()))
+    for instance in _instances(run.path.parent, journal):
         if not dig(instance, "perturbation"):
-            name = str(dig(instance, "id"))
-            run.keys[name] = _key(instance)
+            keys[name := str(dig(instance, "id"))] = _key(instance)
             if split := get(str, instance, "split"):
-                run.splits.setdefault(name, split)
+                splits.setdefault(name, split)
+    run.attempts = [Attempt(name, own, (keys.get(name, ""),)) for (name, _), own in stats.items()]
+    return splits
 
 
 def _instances(folder: Path, journal: Journal) -> list[Any]:
@@ -169,41 +155,14 @@ def _key(instance: Any) -> str:
     media = dig(instance, "input", "multimedia_content") or dig(instance, "input", "messages")
     text = json.dumps(media, sort_keys=True) if media else get(str, instance, "input", "text")
     choices = sorted(get(str, each, "output", "text") for each in get(list, instance, "references"))
-    return prompt_key("\n".join([text, *choices * (len(choices) > 1)])) if text.strip() else ""
+    return runs.key_of(text, *choices * (len(choices) > 1)) if text.strip() else ""
 
 
-def _choose(group: list[_Run], task: str, options: ReadOptions) -> tuple[str, str]:
-    """The split and the metric of a task."""
-    where = f"{group[0].source}: task {quoted(task)}"
-    offered = runs.shared([sorted(set(run.splits.values())) or ["test"] for run in group])
-    split = runs.choose("filter", options.filter, sorted(offered, key="test".__ne__), where)
-    names = runs.shared(
-        [
-            sorted(
-                {
-                    metric
-                    for (name, _), stats in run.stats.items()
-                    if run.splits.get(name, split) == split
-                    for metric in stats
-                }
-            )
-            for run in group
-        ]
-    )
-    usual = [name for name in _MAIN_METRICS if name in names] or names * (len(names) == 1)
-    if not (options.metric or usual):
-        raise InputError(
-            f"{where} has none of the usual main metrics. Name one with --metric: "
-            f"{listed(names, 40)}."
-        )
-    return split, runs.choose("metric", options.metric, names if options.metric else usual, where)
-
-
-def _reported(run: _Run, metric: str, split: str, journal: Journal) -> float | None:
-    if not (path := run.folder / "stats.json").is_file():
-        return None
-    for stat in get(list, json_files.load(path, journal)):
-        name = {key: value for key, value in get(dict, stat, "name").items() if value is not None}
-        if name == {"name": metric, "split": split}:
-            return number(dig(stat, "mean"))
-    return None
+def _reported(run: Run, split: str, journal: Journal) -> dict[str, Any]:
+    path = run.path.with_name("stats.json")
+    return {
+        get(str, stat, "name", "name"): dig(stat, "mean")
+        for stat in (get(list, json_files.load(path, journal)) if path.is_file() else ())
+        if {k: v for k, v in get(dict, stat, "name").items() if v is not None and k != "name"}
+        == {"split": split}
+    }

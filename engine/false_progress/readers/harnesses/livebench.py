@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from false_progress.errors import InputError
-from false_progress.readers.found import ITEM_FIELDS, Claim, Found, Part, Scale
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import absolute, counted, listed
+from false_progress.readers.names import absolute, counted, listed, lookalikes
 from false_progress.readers.options import ReadOptions
+from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores, ReportedScore, Scale
 from false_progress.readers.sources import suffix
+from false_progress.readers.summaries import ROUNDED_PERCENT
 from false_progress.readers.tables import cells
-from false_progress.readers.tables.columnar import parquet_names
-from false_progress.readers.tables.items import required_labels
+from false_progress.readers.tables.loaders import parquet_names, pieces
 from false_progress.readers.tables.reader import load
 from false_progress.readers.tables.table import Table
 
@@ -21,8 +21,6 @@ _LABELS = {"model": "model", "task": "task", "item": "question_id", "category": 
 _FIELDS = (*_LABELS.values(), "score", "tstamp")
 _SUMMARIES = ("all_tasks.csv", "all_groups.csv")
 _FAILED = -1
-_PLAIN = Scale(0, 1, lower_is_better=False)
-_ROUNDING = 0.00051  # The summaries may show only one decimal of a percentage.
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -37,29 +35,32 @@ def recognises(path: Path, head: str) -> bool:
     return all(f'"{name}"' in first_line for name in _FIELDS)
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> Found:
+def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
     judgments = [path for path in files if path.name not in _SUMMARIES]
     if not judgments:
         raise InputError(
             f"{files[0]} is only a summary. Add the ground_truth_judgment.jsonl files."
         )
     rows = pd.concat([_rows(path, options, journal) for path in judgments], ignore_index=True)
+    for names in lookalikes(rows["model"].unique()):
+        journal.warn("differ only by case, and are one model, as in LiveBench.", listed(names))
+        rows.loc[rows["model"].isin(names), "model"] = names[0].lower()
     rows = _latest(rows, journal)
     model_of, models = pd.factorize(rows["model"])
     items = rows.assign(key="")[ITEM_FIELDS]
     part = Part(list(models), items, model_of, np.arange(len(rows)), rows["score"].to_numpy())
     journal.choose("metric", "score (the only one)")
-    claims = [
-        claim
+    figures = [
+        figure
         for path in files
         if path.name in _SUMMARIES
-        for claim in _claims(load(path, options, journal), rows)
+        for figure in _reported(load(pieces(path, options, journal), path, options), rows)
     ]
-    return Found([part], claims, "categories", unscored="drop-models", absent="drop-models")
+    return RawScores([part], figures, "categories", unscored="drop-models", absent="drop-models")
 
 
 def _rows(path: Path, options: ReadOptions, journal: Journal) -> pd.DataFrame:
-    table, scale = load(path, options, journal), Scale.of(options)
+    table, scale = load(pieces(path, options, journal), path, options), Scale.of(options)
     column = {name: position for position, name in enumerate(table.names)}
     if lacking := [
         name for name in ("model", "task", "question_id", "score") if name not in column
@@ -69,9 +70,9 @@ def _rows(path: Path, options: ReadOptions, journal: Journal) -> pd.DataFrame:
     for field, name in {**_LABELS, "turn": "turn", "status": "eval_status"}.items():
         rows[field] = ""
         if name in column:
-            optional = field in ("category", "turn", "status")
-            at = column[name]
-            codes, names = table.labels(at) if optional else required_labels(table, at, field)
+            if field in ("model", "task", "item"):
+                table.require(column[name], field)
+            codes, names = table.labels(column[name])
             rows[field] = pd.array(names, dtype="str").take(codes)
     rows["turn"] = rows["turn"].replace("", "1")
     if "category" not in column and absolute(path).parent.name == "model_judgment":
@@ -82,7 +83,7 @@ def _rows(path: Path, options: ReadOptions, journal: Journal) -> pd.DataFrame:
     cells.check_range(table, column["score"], scores, scale)
     errors = rows.pop("status").isin(["api_error", "token_exhaustion", "eval_error"])
     journal.count("errors that LiveBench scored as zero", int((errors & (scores == 0)).sum()))
-    stamps = cells.numbers(table, column["tstamp"], _PLAIN) if "tstamp" in column else np.nan
+    stamps = cells.numbers(table, column["tstamp"], Scale()) if "tstamp" in column else np.nan
     return rows.assign(score=scores, tstamp=stamps)
 
 
@@ -104,7 +105,7 @@ def _latest(rows: pd.DataFrame, journal: Journal) -> pd.DataFrame:
     return latest
 
 
-def _claims(summary: Table, rows: pd.DataFrame) -> list[Claim]:
+def _reported(summary: Table, rows: pd.DataFrame) -> list[ReportedScore]:
     """Compare with a summary: a row for each model, and a column for each task or category."""
     by_task = rows.groupby(["model", "category", "task"])["score"].mean()
     by_category = by_task.groupby(["model", "category"]).mean()
@@ -116,12 +117,14 @@ def _claims(summary: Table, rows: pd.DataFrame) -> list[Claim]:
     codes, names = summary.labels(summary.names.index("model") if "model" in summary.names else 0)
     row_of = {names[code].lower(): row for row, code in enumerate(codes)}
     stated = {
-        name: cells.numbers(summary, position, Scale(0, 100, lower_is_better=False)) / 100
+        name: cells.numbers(summary, position, Scale(0, 100)) / 100
         for position, name in enumerate(summary.names)
         if any(name == heading for _, heading in figures)
     }
     return [
-        Claim(summary.source, model, _subject(name, is_groups), reported, value, _ROUNDING)
+        ReportedScore(
+            summary.source, model, _subject(name, is_groups), reported, value, ROUNDED_PERCENT
+        )
         for (model, name), value in figures.items()
         if name in stated and model.lower() in row_of
         if not np.isnan(reported := float(stated[name][row_of[model.lower()]]))

@@ -1,101 +1,104 @@
-"""What the harness readers share: scores collected one by one, and runs joined on their items."""
+"""What the harness readers share. Each declares its runs; here they become scores.
+
+That is: one metric for each task, chosen on evidence; items joined across the runs; and each
+run's mean set beside the harness's own figure.
+"""
 
 import math
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from shlex import quote
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from false_progress.errors import InputError
-from false_progress.limits import check_size
-from false_progress.readers.found import ITEM_FIELDS, Part, Scale
+from false_progress.leaderboard.rules import Weighting
+from false_progress.leaderboard.snapshot import prompt_key
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import clean, counted, folder_names, listed, quoted
-from false_progress.readers.options import ReadOptions, first_offered
+from false_progress.readers.json_files import number
+from false_progress.readers.names import clean, folder_names, listed, quoted
+from false_progress.readers.options import Missing, ReadOptions, first_offered
+from false_progress.readers.raw import ITEM_FIELDS, ONE_TASK, Part, RawScores, ReportedScore, Scale
+from false_progress.readers.summaries import mean
+from false_progress.readers.tables.headings import check_direction
 
 
-class Collector:
-    """Gathers scores into a `Part`, refusing any that is out of range."""
-
-    def __init__(self, options: ReadOptions) -> None:
-        self._scale = Scale.of(options)
-        self._low, self._high = self._scale.limits
-        self._models: dict[str, int] = {}
-        self._items: dict[tuple[str, str, str, str], int] = {}
-        self._model_of, self._item_of, self._values = array("i"), array("i"), array("d")
-
-    def check(self, value: float, place: str) -> None:
-        if value < self._low or value > self._high:
-            self._scale.refuse(value, place, " Or choose another with --metric.")
-
-    def add(
-        self,
-        model: str,
-        task: str,
-        item: str,
-        value: float | None,
-        place: str,
-        *,
-        category: str = "",
-        keys: Sequence[str] = ("",),
-    ) -> None:
-        """`None` or NaN is an attempt without a score. Items that share any key stay together."""
-        value = math.nan if value is None else value
-        self.check(value, place)
-        self._model_of.append(self._models.setdefault(model, len(self._models)))
-        for key in keys:
-            position = self._items.setdefault((task, item, category, key), len(self._items))
-        self._item_of.append(position)
-        self._values.append(value)
-
-    def part(self) -> Part:
-        check_size(len(self._models), 1)
-        return Part(
-            [clean(model) for model in self._models],
-            pd.DataFrame(
-                [list(map(clean, item)) for item in self._items], None, ITEM_FIELDS, "str"
-            ),
-            np.asarray(self._model_of),
-            np.asarray(self._item_of),
-            np.asarray(self._values),
-        )
+class Attempt(NamedTuple):
+    item: str
+    values: Mapping[str, Any]
+    """By metric. `None`, NaN or no entry is an attempt without a score."""
+    keys: tuple[str, ...] = ("",)
+    """Items that share any key stay together. The last tells whether two ids are one item."""
+    task: str = ""
+    """Where a run has tasks within it."""
 
 
-def name_models(
-    stated: Sequence[str], files: Sequence[Path], options: ReadOptions, journal: Journal
-) -> list[str]:
-    """The model of each file: as the files state it, or its folder's name."""
-    if not options.models_by_folder:
-        return list(stated)
-    journal.choose("models", "named after their folders (--models-by-folder)")
-    folders = folder_names(files)
-    return [folders[file] for file in files]
+@dataclass
+class Run:
+    """One model on one task."""
+
+    path: Path
+    model: str
+    task: str = ONE_TASK
+    attempts: list[Attempt] = field(default_factory=list)
+    category: str = ""
+    metric: str = ""
+    """The one that the harness declares, until `Collector.choose` settles it."""
+    reported: Mapping[str, Any] = field(default_factory=dict)
+    """The harness's own mean of each metric."""
+    summary: Path | None = None
+    """The file that says so, if it is another."""
+    size: int = 0
+    """How many attempts it says that they cover."""
+    tolerance: float = 1e-6
+    higher_is_better: Mapping[str, Any] = field(default_factory=dict)
+
+    def metrics(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self.attempts for name in each.values))
 
 
-def warn_of_reruns(runs: Iterable[tuple[str, str]], journal: Journal) -> None:
-    """Say which models have several runs of one task, given each run's (model, task)."""
-    repeated = [pair for pair, count in Counter(runs).items() if count > 1]
-    if repeated:
-        journal.warn(
-            f"Several runs of one task were averaged for {listed(sorted(dict(repeated)))}. If "
-            "they are different models or settings, read only the runs that you want, or put "
-            "each model in its own folder and use --models-by-folder."
-        )
+AnyRun = TypeVar("AnyRun", bound=Run)
 
 
-def choose(option: str, wanted: str | None, offered: Sequence[str], where: str) -> str:
-    """The name that an option asks for, or without it the first on offer."""
-    chosen = first_offered(wanted, offered) if wanted else next(iter(offered), None)
-    if chosen is None:
-        raise InputError(
-            f"{where} has no {option}{f' {quoted(wanted)}' if wanted else ''} that every model "
-            f"shares. It has: {listed(offered, 20)}. Name one with --{option}, or several with "
-            "commas, of which each task uses the first that it has."
-        )
-    return chosen
+def key_of(*texts: str) -> str:
+    """The prompt key of an item with these texts; empty if there are none."""
+    return prompt_key(text) if (text := "\n".join(texts)).strip() else ""
+
+
+def collect(
+    every: list[Run],
+    options: ReadOptions,
+    journal: Journal,
+    weighting: Weighting | None = None,
+    unscored: Missing | None = None,
+) -> RawScores:
+    """All that a harness needs whose runs are loaded, and have nothing particular to them."""
+    name_models(every, options, journal)
+    collector = Collector(options, journal, unscored)
+    for group in by_task(every):
+        collector.choose(group)
+        collector.add(group)
+    return collector.finish(weighting)
+
+
+def name_models(every: Sequence[Run], options: ReadOptions, journal: Journal) -> None:
+    if options.models_by_folder:
+        journal.choose("models", "named after their folders (--models-by-folder)")
+        folders = folder_names(run.path for run in every)
+        for run in every:
+            run.model = folders[run.path]
+
+
+def by_task(every: Iterable[AnyRun]) -> list[list[AnyRun]]:
+    groups = defaultdict(list)
+    for run in every:
+        groups[run.task].append(run)
+    return [groups[task] for task in sorted(groups)]
 
 
 def shared(offers: Sequence[Iterable[str]]) -> list[str]:
@@ -104,8 +107,171 @@ def shared(offers: Sequence[Iterable[str]]) -> list[str]:
     return [name for name in dict.fromkeys(first) if all(name in other for other in rest)]
 
 
-def join_items(
-    runs: Sequence[Mapping[str, str]], task: str, journal: Journal, *, by_content: bool = False
+class Collector:
+    def __init__(
+        self, options: ReadOptions, journal: Journal, unscored: Missing | None = None
+    ) -> None:
+        self.reported: list[ReportedScore] = []
+        self._options, self._journal, self._unscored = options, journal, unscored
+        self._models: dict[str, int] = {}
+        self._items: dict[tuple[str, str, str, str], int] = {}
+        self._model_of, self._item_of, self._values = array("i"), array("i"), array("d")
+        self._choices: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+
+    def choose(self, group: Sequence[Run], likely: Sequence[str] = ()) -> None:
+        """Settle each run's metric: by `--metric`, as declared, or where it makes no difference.
+
+        If some metrics are more `likely` to be the score, only they are taken unasked.
+        """
+        offers, wanted, first = [run.metrics() for run in group], self._options.metric, group[0]
+        common, declared = shared(offers), sorted({run.metric for run in group} - {""})
+        where = f"{first.path}: task {quoted(first.task)}"
+        if common or not all(offers):
+            default, why = "".join(declared), "as the harness declares"
+            if default not in common:
+                names = [name for name in common if name in likely] or common
+                scores = [[a.values.get(n) for run in group for a in run.attempts] for n in names]
+                default = names[0] if names and scores.count(scores[0]) == len(scores) else ""
+                why = "no other likely one differs"
+                if default and declared and not wanted:
+                    self._journal.doubt(
+                        f"is ranked by {listed(declared)}, but not every item has that, so "
+                        f"{quoted(default)} was read. Confirm or change it with --metric.",
+                        f"Task {quoted(first.task)}",
+                    )
+            chosen = [self.pick("metric", first, common, default or None, why)] * len(group)
+        elif all(chosen := [first_offered(wanted or "", offer) or "" for offer in offers]):
+            self.record("metric", first.task, " or ".join(sorted(set(chosen))), "--metric", [])
+        else:
+            each = {offer[0]: (run, offer) for run, offer in zip(group, offers, strict=True)}
+            has = "; ".join(f"{run.path} has {listed(offer)}" for run, offer in each.values())
+            raise InputError(
+                f"{where} has no metric that every run shares: {has}. If they measure the same "
+                f"thing, name one for each run, as in --metric {quote(','.join(each))}."
+            )
+        for run, metric in zip(group, chosen, strict=True):
+            run.metric, is_higher = metric, run.higher_is_better.get(metric)
+            if not isinstance(is_higher, bool):
+                check_direction(metric, where, self._options)
+            elif is_higher == self._options.lower_is_better and not self._options.higher_is_better:
+                better, fix = ("higher", "Leave out") if is_higher else ("lower", "Add")
+                raise InputError(
+                    f"{where}: {better} is better for {quoted(metric)}. {fix} --lower-is-better, "
+                    "or choose another with --metric."
+                )
+
+    def choose_first_mean(self, group: list[Run], order: list[str], not_means: list[str]) -> bool:
+        """`choose` where tasks list their metrics, not all of them means. False if none is."""
+        first, wanted = group[0], self._options.metric
+        common = shared([run.metrics() for run in group])
+        names = [name for name in dict.fromkeys([*order, *common]) if name in common]
+        values = [each.values for run in group for each in run.attempts]
+        usable = [
+            name
+            for name in names
+            if name not in not_means and "perplexity" not in name
+            if all(isinstance(each.get(name), int | float | None) for each in values)
+        ]
+        if wanted and (name := first_offered(wanted, names)) and name not in usable:
+            raise InputError(
+                f"{first.path}: {quoted(name)} is not a mean of one number for each item, so it "
+                f"cannot be averaged. Choose another with --metric: {listed(usable)}."
+            )
+        if names and not usable and not wanted:
+            text = f"is left out: none of its metrics, {listed(names)}, can be averaged."
+            self._journal.warn(text, f"Task {quoted(first.task)}")
+            self._journal.count("tasks without a metric that can be averaged, left out")
+            return False
+        lower = self._options.lower_is_better
+        fitting = [name for name in usable if first.higher_is_better.get(name) is not lower]
+        for run in group:
+            run.metric = next(iter(fitting or usable), "")
+        self.choose(group)
+        return True
+
+    def pick(self, option: str, run: Run, offered: list[str], default: str | None, why: str) -> str:
+        """The name that `--metric` or `--filter` asks for, else the default, else a question."""
+        wanted = getattr(self._options, option)
+        if (chosen := first_offered(wanted, offered) if wanted else default) is None:
+            fault = f"no {option} {quoted(wanted)}" if wanted else f"no main {option}"
+            raise InputError(
+                f"{run.path}: task {quoted(run.task)} has {fault}. Name one that every run has "
+                f"with --{option}: {listed(offered, 40)}. Of several, separated by commas, each "
+                "task uses the first that it has."
+            )
+        why = f"--{option}" if wanted else why if len(offered) > 1 else "the only one"
+        self.record(option, run.task, chosen, why, offered)
+        return chosen
+
+    def record(self, label: str, task: str, chosen: str, why: str, offered: list[str]) -> None:
+        others = [name for name in offered if name != chosen]
+        reason = f"{why}; the others: {listed(others, 12)}" if others else why
+        self._choices[label, f"{chosen}\0 ({reason})"][task] = None
+
+    def add(self, group: Sequence[Run], *, by_content: bool = False) -> None:
+        """Add the runs of one task, and free their attempts."""
+        contents = [{each.item: each.keys[-1] for each in run.attempts} for run in group]
+        joined = _join_items(contents, group[0].task, self._journal, by_content)
+        seen: dict[str, set[str]] = defaultdict(set)
+        for run, ids in zip(group, joined, strict=True):
+            values = self.numbers(run)
+            if not seen[run.model].isdisjoint(ids.values()):
+                self._journal.warn(
+                    "were averaged. If they are different models or settings, read only the runs "
+                    "that you want, or put each model in its own folder and use "
+                    "--models-by-folder.",
+                    f"Several runs of one task by {quoted(run.model)}",
+                )
+            seen[run.model].update(ids.values())
+            model = self._models.setdefault(clean(run.model), len(self._models))
+            for each in run.attempts:
+                for key in each.keys:
+                    item = each.task or run.task, ids[each.item], run.category, key
+                    position = self._items.setdefault(item, len(self._items))
+                self._item_of.append(position)
+            self._model_of.extend([model] * len(values))
+            self._values.extend(values)
+            if (figure := number(run.reported.get(run.metric))) is not None and not math.isnan(
+                figure
+            ):
+                computed = mean(np.nan_to_num(values) if self._unscored == "zero" else values)
+                remark = f" It covers {run.size:,} items, and the files {len(values):,}."
+                remark *= run.size not in (0, len(values))
+                source = str(run.summary or run.path)
+                task = None if run.task == ONE_TASK else run.task
+                self.reported.append(
+                    ReportedScore(source, run.model, task, figure, computed, run.tolerance, remark)
+                )
+            run.attempts = []
+
+    def numbers(self, run: Run) -> list[float]:
+        """A run's scores, with NaN for none. Any that is no number in the range is refused."""
+        stated = [each.values.get(run.metric) for each in run.attempts]
+        values = [math.nan if value is None else number(value) for value in stated]
+        scale, advice = Scale.of(self._options), " Or choose another with --metric."
+        outside = scale.excludes(np.array(values, float))
+        for each, value, is_outside in zip(run.attempts, values, outside, strict=True):
+            if value is None or is_outside:
+                place = f"{run.path}, sample {quoted(each.item)}"
+                if value is not None:
+                    scale.refuse(value, place, advice)
+                score = quoted(each.values[run.metric])
+                raise InputError(f"{place}: the score {score} is not a number. See --metric.")
+        return [value for value in values if value is not None]
+
+    def finish(self, weighting: Weighting | None = None) -> RawScores:
+        kinds = Counter(label for label, _ in self._choices)
+        for (label, text), tasks in self._choices.items():
+            which = f" for {listed(tasks, 3)}" if kinds[label] > 1 else ""
+            self._journal.choose(label, text.replace("\0", which))
+        items = pd.DataFrame([list(map(clean, i)) for i in self._items], None, ITEM_FIELDS, "str")
+        arrays = map(np.asarray, (self._model_of, self._item_of, self._values))
+        part = Part(list(self._models), items, *arrays)
+        return RawScores([part], self.reported, weighting, self._unscored)
+
+
+def _join_items(
+    runs: Sequence[Mapping[str, str]], task: str, journal: Journal, by_content: bool
 ) -> list[dict[str, str]]:
     """For each run of a task, the item that each of its ids stands for.
 
@@ -124,12 +290,13 @@ def join_items(
     if not (all(all(run.values()) for run in runs) and (moved or (changed and by_content))):
         if changed:
             journal.warn(
-                f"In task {quoted(task)}, the content of {counted(len(changed), 'item')} differs "
-                "between runs. They were joined by id; check that the runs used the same data."
+                "has items whose content differs between runs. They were joined by id; check "
+                "that the runs used the same data.",
+                f"Task {quoted(task)}",
             )
         return [{name: name for name in run} for run in runs]
     journal.note(
-        f"In task {quoted(task)}, ids differ between runs, so items were joined on their content."
+        "has other ids in some runs, so items were joined on their content.", f"Task {quoted(task)}"
     )
     return [_content_ids(run) for run in runs]
 

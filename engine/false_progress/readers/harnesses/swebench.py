@@ -1,21 +1,22 @@
 """SWE-bench: run reports, the `results.json` of submissions, and per-instance details."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from false_progress.errors import InputError
 from false_progress.readers import json_files
-from false_progress.readers.claims import mean
-from false_progress.readers.found import Claim, Found
 from false_progress.readers.harnesses import runs
+from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.item_list import listed_ids, report_ids
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, number
-from false_progress.readers.names import absolute, listed, quoted
-from false_progress.readers.options import ReadOptions
+from false_progress.readers.names import absolute, listed
+from false_progress.readers.options import ReadOptions, first_offered
+from false_progress.readers.raw import RawScores
 from false_progress.readers.sources import stem
+from false_progress.readers.summaries import ROUNDED_PERCENT
 
 _SIGNS = re.compile(
     r'"(total_instances|resolved_ids|no_generation|no_logs|per_instance_details|leaderboards)"\s*:'
@@ -23,21 +24,16 @@ _SIGNS = re.compile(
     r'|"[^"\s]{1,99}__[^"\s]{1,99}-\d+"\s*:\s*\{[^{}]{0,200}"resolved"\s*:'
 )
 _NOT_RUN = ("incomplete_ids", "error_ids", "empty_patch_ids", "no_generation", "no_logs")
-_ROUNDING = 0.00051  # The site shows one decimal of a percentage.
 
 
 @dataclass
-class _Run:
-    path: Path
-    model: str
-    scores: dict[str, float | None]
+class _Run(Run):
+    scores: dict[str, Any] = field(default_factory=dict)
     """`None` where there was no patch or no test result."""
-    complete: bool
+    complete: bool = True
     """Whether `scores` has every instance, not just some of the outcomes."""
-    reported: float | None = None
     total: int = 0
     split: str = ""
-    tolerance: float = 1e-9
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -48,37 +44,29 @@ def recognises(path: Path, head: str) -> bool:
     return path.suffix == ".json" and bool(_SIGNS.search(head)) and not is_detail
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> Found:
+def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
     every = [run for path in files for run in _runs(path, journal)]
     if not every:
         raise InputError(f"{files[0]}: no entry in it has per_instance_details.")
     every = _one_split(every, options, journal)
-    names = runs.name_models([r.model for r in every], [r.path for r in every], options, journal)
-    ids = listed_ids(options, journal)
-    collector, claims, counted_runs = runs.Collector(options), [], []
+    ids, run_ids = listed_ids(options, journal), {_split_name(path)[1] for path in files}
+    for run in every:
+        run.model = run.model or _model(run.path, run_ids)
     detailed = {run.model: run for run in every if run.path.name == "per_instance_details.json"}
-    for run, model in zip(every, names, strict=True):
+    kept: list[Run] = []
+    for run in every:
         if (details := detailed.get(run.model, run)) is not run and not run.complete:
             # One submission told twice: its list of resolved ids is the summary of its details.
             solved = sum(score == 1 for score in run.scores.values()) / len(details.scores)
-            claims.append(Claim(str(run.path), model, None, solved, _rate(details.scores)))
+            details.reported, details.summary = {"resolved": solved}, run.path
             continue
         scores = run.scores if run.complete else _completed(run, every, ids, journal)
-        for name, score in scores.items():
-            repository = re.sub(r"-\d+$", "", name).replace("__", "/")
-            collector.add(model, repository, name, score, f"{run.path}, instance {quoted(name)}")
-        counted_runs.append((model, ""))
-        if run.reported is not None:
-            claims.append(
-                Claim(str(run.path), model, None, run.reported, _rate(scores), run.tolerance)
-            )
-    journal.choose("metric", "resolved (the only one)")
-    runs.warn_of_reruns(counted_runs, journal)
-    return Found([collector.part()], claims, "items", unscored="zero")
-
-
-def _rate(scores: dict[str, float | None]) -> float:
-    return mean(score or 0.0 for score in scores.values())
+        run.attempts = [
+            Attempt(name, {"resolved": score}, task=re.sub(r"-\d+$", "", name).replace("__", "/"))
+            for name, score in scores.items()
+        ]
+        kept.append(run)
+    return runs.collect(kept, options, journal, "items", "zero")
 
 
 def _runs(path: Path, journal: Journal) -> list[_Run]:
@@ -86,7 +74,7 @@ def _runs(path: Path, journal: Journal) -> list[_Run]:
     if any(isinstance(dig(data, key), list) for key in ("resolved", "resolved_ids")):
         return [_from_lists(path, data)]
     if _is_details(data):
-        return [_from_details(path, _model(path), data)]
+        return [_from_details(path, "", data)]
     if isinstance(data, dict) and data and all(map(_is_details, data.values())):
         return [_from_details(path, name, details) for name, details in data.items()]
     found = []
@@ -95,10 +83,10 @@ def _runs(path: Path, journal: Journal) -> list[_Run]:
             if not (details := get(dict, entry, "per_instance_details")):
                 journal.count("entries without item scores, left out")
                 continue
-            name = get(str, entry, "name") or get(str, entry, "folder") or _model(path)
+            name = get(str, entry, "name") or get(str, entry, "folder")
             run = _from_details(path, name, details)
             percent = number(dig(entry, "resolved"))
-            run.reported, run.tolerance = None if percent is None else percent / 100, _ROUNDING
+            run.reported, run.tolerance = {"resolved": percent and percent / 100}, ROUNDED_PERCENT
             run.split = get(str, board, "name") if board is not entry else ""
             found.append(run)
     if not found:
@@ -112,14 +100,8 @@ def _is_details(data: Any) -> bool:
 
 
 def _from_details(path: Path, model: str, details: dict[str, Any]) -> _Run:
-    scores = {}
-    for name, detail in details.items():
-        scores[name] = number(stated := dig(detail, "resolved"))
-        if scores[name] is None and stated is not None:
-            raise InputError(
-                f"{path}, instance {quoted(name)}: resolved is {quoted(stated)}, not true or false."
-            )
-    return _Run(path, model, scores, complete=True, split=_split(path))
+    scores = {name: dig(detail, "resolved") for name, detail in details.items()}
+    return _Run(path, model, scores=scores, split=_split(path))
 
 
 def _from_lists(path: Path, data: dict[str, Any]) -> _Run:
@@ -135,8 +117,9 @@ def _from_lists(path: Path, data: dict[str, Any]) -> _Run:
     scores |= dict.fromkeys(resolved, 1.0)
     complete = len(scores) == total if total else {"generated", "no_generation"} <= set(data)
     solved, of = number(data.get("resolved_instances")), number(total)
-    reported = solved / of if solved is not None and of else None
-    return _Run(path, _model(path), scores, complete, reported, total, _split(path))
+    run = _Run(path, "", scores=scores, complete=complete, total=total, split=_split(path))
+    run.reported = {"resolved": solved / of} if solved is not None and of else {}
+    return run
 
 
 def _submission(path: Path) -> Path | None:
@@ -147,11 +130,19 @@ def _submission(path: Path) -> Path | None:
     return folder.parent if folder.name == "results" else folder
 
 
-def _model(path: Path) -> str:
+def _split_name(path: Path) -> tuple[str, str]:
+    """`<org__model>.<run id>.json`. A dot before one or two digits may be a version's."""
+    match = re.fullmatch(r"(.+)(?:(?<!\d)\.|\.(?!\d\d?(?!\d)))([^.]*)", stem(path))
+    return (match[1], match[2]) if match else (stem(path), "")
+
+
+def _model(path: Path, run_ids: set[str]) -> str:
     if folder := _submission(path):
         return folder.name
-    # `<org__model>.<run id>.json`, where a dot between digits is a version's, as in gpt-4.1.
-    return re.sub(r"((?<!\d)\.|\.(?!\d))[^.]*$", "", stem(path)).replace("__", "/") or stem(path)
+    name, run_id = _split_name(path)
+    if not run_id and (end := name.rpartition("."))[0] and end[2] in run_ids:
+        name = end[0]  # Other files show that this number is a run's.
+    return name.replace("__", "/")
 
 
 def _split(path: Path) -> str:
@@ -163,15 +154,14 @@ def _split(path: Path) -> str:
 
 def _one_split(every: list[_Run], options: ReadOptions, journal: Journal) -> list[_Run]:
     splits = sorted({run.split for run in every} - {""})
-    if len(splits) > 1 and not options.filter:
-        raise InputError(
-            f"{every[0].path}: the results cover several splits, {listed(splits)}. "
-            "Choose one with --filter."
-        )
     if not splits and not options.filter:
         return every
-    split = runs.choose("filter", options.filter, splits, str(every[0].path))
-    journal.choose("split", f"{split} ({'--filter' if options.filter else 'the only one'})")
+    only = splits[0] if len(splits) == 1 else None
+    if (split := first_offered(options.filter, splits) if options.filter else only) is None:
+        raise InputError(
+            f"{every[0].path}: the results' splits are {listed(splits)}. Choose one with --filter."
+        )
+    journal.choose("split", f"{split} (of {listed(splits)})")
     kept = [run for run in every if run.split in (split, "")]
     journal.count("runs of another split, left out", len(every) - len(kept))
     return kept

@@ -1,16 +1,17 @@
-"""Scores as people and spreadsheets write them."""
+"""Scores as people, spreadsheets and programs write them."""
 
 import math
 import re
 import unicodedata
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from false_progress.arithmetic import Floats
 from false_progress.errors import InputError
-from false_progress.readers.found import Scale
 from false_progress.readers.names import quoted
+from false_progress.readers.raw import Scale
 from false_progress.readers.tables.table import Table
 
 _TRUE = "true t yes y pass passed correct resolved success wahr vrai verdadero vero ✓ ✔ ✅"
@@ -23,6 +24,8 @@ _WORDS = {
 }
 _NUMBER = re.compile(r"'?([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?) ?(%?)", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_OUT_OF = re.compile(r"(\d{1,9}) ?(?:/|of|out of) ?([1-9]\d{0,8})", re.ASCII)
+_SAMPLE = 2_000
 
 
 def parse(text: str, scale: Scale) -> float | None:
@@ -30,29 +33,66 @@ def parse(text: str, scale: Scale) -> float | None:
     text = unicodedata.normalize("NFKC", text).strip().lower().replace("−", "-")
     if text in _WORDS:
         return _WORDS[text]
-    if not (match := _NUMBER.fullmatch(text)):
-        return None
-    value = float(match[1].replace(",", "."))
-    if match[2]:
-        return scale.low + value / 100 * (scale.high - scale.low)
-    ambiguous = max(scale.high, -scale.low) >= 1000 and _THOUSANDS.fullmatch(match[1])
-    return None if ambiguous else value
+    if match := _NUMBER.fullmatch(text):
+        value = float(match[1].replace(",", "."))
+        if match[2]:
+            return scale.low + value / 100 * (scale.high - scale.low)
+        ambiguous = max(scale.high, -scale.low) >= 1000 and _THOUSANDS.fullmatch(match[1])
+        return None if ambiguous else value
+    if (match := _OUT_OF.fullmatch(text)) and int(match[1]) <= int(match[2]):
+        return scale.low + int(match[1]) / int(match[2]) * (scale.high - scale.low)
+    if text.startswith("[") and text.endswith("]") and text.count("[") == 1:  # Attempts.
+        parsed = [parse(each.strip("\"'"), scale) for each in re.split(r"[,\s]+", text[1:-1])]
+        attempts = np.array([each for each in parsed if each is not None and not math.isnan(each)])
+        if None not in parsed and not scale.excludes(attempts).any():
+            return float(attempts.mean()) if len(attempts) else math.nan
+    return None
 
 
-def holds_scores(table: Table, column: int, scale: Scale) -> bool:
-    """Whether any cell is a number, or most are words for a score. A stray `y` is only text."""
-    if (values := _as_numbers(table.columns[column])) is not None:
-        return not np.isnan(values).all()
-    codes, texts = table.texts(column)
-    words = others = 0
-    for text, rows in zip(texts, np.bincount(codes).tolist(), strict=True):
-        if (value := parse(text, scale)) is None:
-            others += rows
-        elif not math.isnan(value):
-            if any(map(str.isdigit, text)):
-                return True
-            words += rows
-    return words > others
+@dataclass(frozen=True)
+class Content:
+    """What the cells of a column are, blanks aside."""
+
+    kind: str = ""
+    """`numbers`, `true/false` or `lists`; empty if they are text. A stray `y` is only text."""
+    share: float = 0.0
+    """Of the cells, how many are scores in form, whatever their size."""
+    grain: str = ""
+    """`binary` if nearly all are at the ends of the range, `continuous` if nearly none is."""
+    fits: bool = False
+    """Whether most are within the range."""
+    varies: bool = False
+
+
+def content(table: Table, column: int, scale: Scale) -> Content:
+    """Judged on a sample of the cells, unless all of those are the same."""
+    cells = table.columns[column]
+    if len(cells) > _SAMPLE:
+        spread = np.linspace(0, len(cells) - 1, _SAMPLE).astype(int)
+        found = content(Table("", [""], [cells.take(spread)], spread), 0, scale)
+        if found.varies:
+            return found
+    kind, others = "true/false" if pa.types.is_boolean(cells.type) else "numbers", 0
+    if (values := _as_numbers(cells)) is None:
+        codes, texts = table.texts(column)
+        parsed = [parse(text, scale) for text in texts]
+        rows = {"numbers": 0, "true/false": 0, "lists": 0}
+        for text, value, size in zip(texts, parsed, np.bincount(codes).tolist(), strict=True):
+            if value is None:
+                others += size
+            elif not math.isnan(value):
+                is_number = any(map(str.isdigit, text))
+                rows["lists" if "[" in text else "numbers" if is_number else "true/false"] += size
+        if others and not rows["numbers"] and sum(rows.values()) <= others:
+            return Content(varies=True)
+        kind, values = max(rows, key=rows.__getitem__), np.array(parsed, np.float64)[codes]
+    if not len(values := values[~np.isnan(values)]):
+        return Content()
+    inside = np.mean((values != scale.low) & (values != scale.high))
+    is_fine = inside > 0.9 and len(np.unique(values[:_SAMPLE])) > 2
+    grain = "continuous" if is_fine else "binary" if inside < 0.1 and values.any() else ""
+    fits, varies = scale.excludes(values).mean() < 0.5, values.min() < values.max()
+    return Content(kind, len(values) / (len(values) + others), grain, bool(fits), bool(varies))
 
 
 def numbers(table: Table, column: int, scale: Scale, advice: str = "") -> Floats:
@@ -63,33 +103,32 @@ def numbers(table: Table, column: int, scale: Scale, advice: str = "") -> Floats
     parsed = [parse(text, scale) for text in texts]
     if None in parsed:
         bad = parsed.index(None)
-        fault = (
-            "could have a decimal comma or a thousands separator. Write it without the comma"
-            if _THOUSANDS.fullmatch(texts[bad].strip())
-            else "is not a score. Write a number or true/false, or leave it empty (see --missing)"
-        )
+        fault = "is not a score. Write a number or true/false, or leave it empty (see --missing)"
+        if _THOUSANDS.fullmatch(texts[bad].strip()):
+            fault = "could have a decimal comma or a thousands separator. Write it without one"
+        elif parse(texts[bad], Scale(-math.inf, math.inf)) is not None:
+            fault = "has an attempt outside the range of scores (see --score-range)"
         place = table.place(int((codes == bad).argmax()), column)
         raise InputError(f"{place}: {quoted(texts[bad])} {fault}.{advice}")
     return np.array(parsed, np.float64)[codes]
 
 
-def scores(table: Table, column: int, scale: Scale, advice: str = "") -> Floats:
-    """A column's numbers, which must lie in the range of scores."""
-    values = numbers(table, column, scale, advice)
-    check_range(table, column, values, scale, advice)
-    return values
-
-
 def check_range(table: Table, column: int, values: Floats, scale: Scale, advice: str = "") -> None:
-    low, high = scale.limits
-    if (outside := (values < low) | (values > high)).any():
+    if (outside := scale.excludes(values)).any():
         row = int(outside.argmax())
         scale.refuse(values[row], table.place(row, column), advice)
 
 
+def counts_rows(table: Table, column: int) -> bool:
+    """Whether a column goes up by one in each row."""
+    values = _as_numbers(table.columns[column])
+    return values is not None and bool((values[1:] == values[:-1] + 1).all())
+
+
 def _as_numbers(cells: pa.ChunkedArray) -> Floats | None:
-    """The quick way, for a column of plain numbers."""
+    """The quick way, for a column of plain numbers. Arrow is slow to fail, so try a few first."""
     try:
+        cells.slice(0, 20).cast(pa.float64())
         return np.asarray(cells.cast(pa.float64()).to_numpy(), np.float64)
     except pa.ArrowException:
         return None

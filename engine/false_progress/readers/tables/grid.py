@@ -1,25 +1,22 @@
-"""Find the table in rows of text, among titles, blank rows, totals and footnotes."""
+"""Find the table in rows of text, among titles, blank rows, comments and footnotes."""
 
 import math
 import re
-from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress, dropwhile, islice, product
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from false_progress.arithmetic import Ints
 from false_progress.errors import InputError
-from false_progress.readers.found import Scale
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import clean
 from false_progress.readers.options import ReadOptions
+from false_progress.readers.raw import Scale
 from false_progress.readers.tables.cells import parse
-from false_progress.readers.tables.columns import count_known
-from false_progress.readers.tables.table import BATCH_CELLS, Table, check_cells, compact
+from false_progress.readers.tables.headings import count_known
+from false_progress.readers.tables.table import BATCH_CELLS, Table, check_cells
 from false_progress.spreadsheet import unescape
 
 Row = tuple[int, list[str]]
@@ -27,9 +24,7 @@ Row = tuple[int, list[str]]
 
 TOP_ROWS = 60
 _FOOT_ROWS = 12
-_FRACTIONS = Scale(0, 1, lower_is_better=False)
 _SHORT_ID = re.compile(r"\w+ \w+")  # Such as `Question 3`, when its scores are blank.
-_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|avg|overall|summe|gesamt):?", re.I)
 
 
 def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
@@ -70,134 +65,140 @@ def _is_data(cells: list[str], options: ReadOptions) -> bool:
 
 
 def _is_number(cell: str) -> bool:
-    value = parse(cell, _FRACTIONS)
+    value = parse(cell, Scale())
     return value is not None and not math.isnan(value)
 
 
-def _headings(top: list[Row], source: str, unit: str, options: ReadOptions) -> list[str]:
-    """The headings of the table whose header is the first of these rows."""
-    (number, header), *below = top
-    known = count_known([cell for cell in header if not _is_number(cell)], options)
-    if header[0] and not known and all(map(_is_number, header[-2:])):
-        raise InputError(
-            f"{source}, {unit} {number:,}: this looks like scores, not headings. Add a header that "
-            "names the columns, or if it is one, name the ids' column with --item-column."
-        )
-    if len(below) > 1 and all(len(row) == len(header) + 1 and row[-1].strip() for _, row in below):
-        numbered = all(row[0] == str(count) for count, (_, row) in enumerate(below, 1))
-        if unit == "line" and (numbered or not count_known(header[:1], options)):
-            return ["", *header]  # R leaves out the heading of its row names.
-    return header
+def _header(top: list[Row], first: int, options: ReadOptions) -> tuple[list[str], int, int]:
+    """The headings of a header that may have several rows, and where it starts and ends."""
+    rows = [[cell.strip() for cell in cells] for _, cells in top[: first + 5]]
+    width = max(len(_trimmed(row)) for row in rows[first:])
+    rows = [(row + [""] * width)[:width] for row in rows]
+
+    def is_vague(row: list[str]) -> bool:
+        names = list(dropwhile(lambda name: not name, row))
+        return "" in names or len(set(names)) < len(names)
+
+    last, labels = first, []
+    for below in range(first + 1, min(first + 4, len(rows) - 1)):
+        # pandas gives the names of an index a row of their own, under a blank corner.
+        names, above = _trimmed(rows[below]), rows[below - 1]
+        is_corner = len(names) < width and sum(map(bool, above[: len(names)])) < 2
+        is_odd = not above[0] or is_vague(rows[first])
+        if is_corner and (count_known(names, options) or (is_odd and not _is_data(above, options))):
+            last, labels = below - 1, names
+            break
+        is_lower_level = last == below - 1 and (is_vague(above) or not names[0])
+        if is_lower_level and not _is_data(rows[below], options):
+            last = below
+
+    start, header = last, rows[last] if last > first or labels else top[first][1]
+    while start > first or (start and is_vague(header[len(labels) : width])):
+        joined = _joined(rows[start - 1 : last + 1], len(labels))
+        if start <= first and is_vague(joined[len(labels) :]):
+            break
+        start, header = start - 1, joined
+    return [*labels, *header[len(labels) :]], start, last + bool(labels)
 
 
-def table_of_rows(
-    rows: Iterator[Row],
-    source: str,
-    unit: str,
-    options: ReadOptions,
-    journal: Journal,
-    bulk: Callable[[list[str], int], list[pa.ChunkedArray] | None] | None = None,
-) -> Table:
-    """`bulk`, given the header and its line, may return the columns below it in one go."""
-    rows = _without_blanks(rows, journal)
-    top = list(islice(rows, TOP_ROWS))
-    if (position := find_header(top, options)) is None:
+def _trimmed(cells: list[str]) -> list[str]:
+    return list(dropwhile(lambda cell: not cell, cells[::-1]))[::-1]
+
+
+def _joined(levels: list[list[str]], labels: int) -> list[str]:
+    """One heading for each column, from those levels that tell the columns of scores apart."""
+    filled = [list(level) for level in levels[:-1]]
+    for level, at in product(filled, range(2, len(levels[-1]))):
+        level[at] = level[at] or level[at - 1]  # A merged cell leaves blanks to its right.
+    stacks = list(zip(*filled, levels[-1], strict=True))
+    full = [stack for stack in stacks[max(labels, 1) :] if all(stack)]
+    telling = [len(set(level)) > 1 for level in zip(*full, strict=True)]
+    if len({stack[-1] for stack in full}) == len(full) or not any(telling):
+        telling = [False] * len(filled) + [True]
+    lowest = (next(filter(None, stack[::-1]), "") for stack in zip(*levels, strict=True))
+    return [
+        "/".join(compress(stack, telling)) if at and all(stack) else name
+        for at, (stack, name) in enumerate(zip(stacks, lowest, strict=True))
+    ]
+
+
+def pieces_of_rows(
+    rows: Iterator[Row], source: str, unit: str, options: ReadOptions, journal: Journal
+) -> Iterator[Table]:
+    """The table, in batches of rows."""
+    top = list(islice((row for row in rows if not _is_blank(row[1], journal)), TOP_ROWS))
+    if (first := find_header(top, options)) is None:
         raise InputError(
             f"{source}: unknown format; it has no header with at least two columns. Give a "
             "table of item scores, or a harness's results (see --format)."
         )
-    journal.count("title rows skipped", position)
-    header, line = _headings(top[position:], source, unit, options), top[position][0]
-    check_cells(source, 1, len(header))
+    check_cells(source, 1, len(top[first][1]))
+    header, start, end = _header(top, first, options)
+    journal.count("title rows skipped", start)
+    below = top[end + 1 :]
+    known = count_known([cell for cell in header if not _is_number(cell)], options)
+    if header[0] and not known and all(map(_is_number, header[-2:])):
+        raise InputError(
+            f"{source}, {unit} {top[first][0]:,}: this looks like scores, not headings. Add a "
+            "header that names the columns, or if it is one, name the ids' column with "
+            "--item-column."
+        )
+    if len(below) > 1 and all(len(row) == len(header) + 1 and row[-1].strip() for _, row in below):
+        numbered = all(row[0] == str(count) for count, (_, row) in enumerate(below, 1))
+        if unit == "line" and (numbered or not count_known(header[:1], options)):
+            header = ["", *header]  # R leaves out the heading of its row names.
+
     names = [clean(unescape(name) if unit == "line" else name) for name in header]
-    if bulk and (columns := bulk(header, line)) and _is_plain(columns):
-        positions: Ints = np.arange(len(columns[0])) + line + 1
-    else:
-        below = chain(top[position + 1 :], rows)
-        columns, positions = _columns(_without_foot(below, journal), header, source, unit, journal)
-    return Table(source, names, columns, positions, unit, escaped=unit == "line")
-
-
-def _is_plain(columns: list[pa.ChunkedArray]) -> bool:
-    """Whether every row starts with a label, and the last is no total or note."""
-    firsts = columns[0].dictionary_encode().chunks
-    blank = (pc.equal(pc.utf8_trim_whitespace(chunk.dictionary), "") for chunk in firsts)
-    last = [column[-1].as_py() for column in columns]
-    return not (any(pc.any(cells).as_py() for cells in blank) or _foot(last))
-
-
-def _columns(
-    rows: Iterator[Row], header: list[str], source: str, unit: str, journal: Journal
-) -> tuple[list[pa.ChunkedArray], Ints]:
     width = len(header)
-    chunks: list[list[pa.Array]] = [[] for _ in header]
-    positions, batch = array("q"), list[str]()
+    for positions, cells in _batches(chain(below, rows), header, f"{source}, {unit}", journal):
+        columns = [pa.array(cells[column::width], pa.string()) for column in range(width)]
+        # A narrow table is long, and so repeats its names.
+        stored = [pa.chunked_array([c.dictionary_encode() if width <= 16 else c]) for c in columns]
+        yield Table(source, names, stored, np.array(positions, int), unit, escaped=unit == "line")
 
-    def store() -> None:
-        check_cells(source, len(positions), width)
-        for column, chunk in enumerate(chunks):
-            chunk.append(compact(pa.array(batch[column::width], pa.string()), width))
-        batch.clear()
 
-    batch_cells = max(BATCH_CELLS, 200 * width)
+def _batches(
+    rows: Iterator[Row], header: list[str], place: str, journal: Journal
+) -> Iterator[tuple[list[int], list[str]]]:
+    """The numbers of some rows, and all their cells in one list."""
+    width, positions, batch = len(header), list[int](), list[str]()
+    size, odd = max(BATCH_CELLS, 500 * width), {"", *"# \t\x1a\xa0"}
     for number, cells in rows:
-        if len(cells) != width or cells[0].startswith("#"):
-            if cells[0].startswith("#") and not any(map(_is_number, cells[1:])) and cells != header:
+        if len(cells) != width or cells[0][:1] in odd or cells == header:
+            if _is_blank(cells, journal):
+                continue
+            if cells == header:
+                journal.count("repeated header rows skipped")
+                continue
+            if cells[0].startswith("#") and not any(map(_is_number, cells[1:])):
                 journal.count("comment rows skipped")
                 continue
             if any(map(str.strip, cells[width:])):
-                raise _too_wide(source, unit, (number, cells), width)
+                raise InputError(
+                    f"{place} {number:,}: there are {len(cells):,} cells under {width:,} "
+                    "headings. Give every column a heading, and put quotes around any cell that "
+                    "holds the separator, such as a number with a decimal comma."
+                )
             cells = cells[:width] + [""] * (width - len(cells))
-        if cells == header:
-            journal.count("repeated header rows skipped")
-            continue
         positions.append(number)
         batch += cells
-        if len(batch) >= batch_cells:
-            store()
-    store()
-    return [pa.chunked_array(chunk) for chunk in chunks], np.asarray(positions)
+        if len(batch) > size:
+            yield positions[:-_FOOT_ROWS], batch[: -_FOOT_ROWS * width]
+            positions, batch = positions[-_FOOT_ROWS:], batch[-_FOOT_ROWS * width :]
+    while batch and len(foot := [cell.strip() for cell in batch[-width:] if cell.strip()]) == 1:
+        if not is_note(foot[0]) or _SHORT_ID.fullmatch(foot[0]):
+            break
+        journal.count("footnote rows skipped")
+        del positions[-1], batch[-width:]
+    yield positions, batch
 
 
-def _too_wide(source: str, unit: str, row: Row, width: int) -> InputError:
-    return InputError(
-        f"{source}, {unit} {row[0]:,}: there are {len(row[1]):,} cells under {width:,} headings. "
-        "Give every column a heading, and put quotes around any cell that holds the separator, "
-        "such as a number with a decimal comma."
-    )
-
-
-def _without_blanks(rows: Iterator[Row], journal: Journal) -> Iterator[Row]:
-    for row in rows:
-        cells = row[1]
-        if cells and (cells[0].strip(" \t\x1a\xa0") or "".join(cells[1:]).strip()):
-            yield row
-        else:
-            journal.count("blank rows skipped")
+def _is_blank(cells: list[str], journal: Journal) -> bool:
+    blank = not "".join(cells).replace("\x1a", "").strip()
+    journal.count("blank rows skipped", blank)
+    return blank
 
 
 def is_note(text: str) -> bool:
     """Whether a cell that is alone in its row is a remark, and not an id without scores."""
     return " " in text or not any(map(str.isalnum, text))
-
-
-def _without_foot(rows: Iterator[Row], journal: Journal) -> Iterator[Row]:
-    """All rows but the totals and notes that end the table."""
-    held: list[Row] = []
-    while more := list(islice(rows, 4 * _FOOT_ROWS)):
-        held += more
-        yield from held[:-_FOOT_ROWS]
-        del held[:-_FOOT_ROWS]
-    while held and (kind := _foot(held[-1][1])):
-        journal.count(f"{kind} skipped")
-        held.pop()
-    yield from held
-
-
-def _foot(cells: list[str]) -> str | None:
-    first, *rest = [cell.strip() for cell in cells if cell.strip()] or [""]
-    if not rest and is_note(first) and (len(cells) == 1 or not _SHORT_ID.fullmatch(first)):
-        return "footnote rows"
-    if _TOTAL.fullmatch(first) and all(parse(cell, _FRACTIONS) is not None for cell in rest):
-        return "rows of totals"
-    return None

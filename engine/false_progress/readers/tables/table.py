@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,7 +16,10 @@ from false_progress.errors import InputError
 from false_progress.readers.names import clean, quoted
 from false_progress.spreadsheet import unescape
 
-BATCH_CELLS = 500_000
+BATCH_CELLS = 200_000
+
+Labels = tuple[Ints, list[str]]
+"""For each row, its position among a column's distinct texts; and those texts."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,9 @@ class Table:
     """Whether an apostrophe may be guarding text from a spreadsheet."""
     index: frozenset[int] = frozenset()
     """The columns that are known to label rows, whatever their headings."""
-    _labels: dict[int, tuple[Ints, list[str]]] = field(default_factory=dict, init=False)
+    keys: tuple[int, ...] = ()
+    """Those of them that hold the keys of nested JSON, the outermost first."""
+    _labels: dict[int, Labels] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -45,12 +50,17 @@ class Table:
     def keep(self, rows: Bools) -> "Table":
         if rows.all():
             return self
+        if not rows.any():
+            raise InputError(f"{self.source}: there are no rows of scores in it.")
         mask = pa.array(rows)
         columns = [column.filter(mask) for column in self.columns]
         return replace(self, columns=columns, positions=self.positions[rows])
 
-    def texts(self, column: int) -> tuple[Ints, list[str]]:
-        """For each row, its position among the column's distinct texts; and those texts."""
+    def with_column(self, column: int, cells: pa.ChunkedArray) -> "Table":
+        return replace(self, columns=[*self.columns[:column], cells, *self.columns[column + 1 :]])
+
+    def codes(self, column: int) -> tuple[Ints, pa.Array]:
+        """For each row, its position among the column's distinct cells; and those cells."""
         cells = self.columns[column]
         if pa.types.is_nested(cells.type) or isinstance(cells.type, pa.BaseExtensionType):
             cells = pa.chunked_array([text_array(cells.to_pylist())])
@@ -61,10 +71,13 @@ class Table:
             coded.indices.cast(pa.int32()).fill_null(-1).to_numpy(),
             size_hint=len(coded.dictionary) + 1,
         )
-        values = [*coded.dictionary.to_pylist(), None]
-        return codes.astype(np.int32), [cell_text(values[code]) for code in present.tolist()]
+        return codes.astype(np.int32), coded.dictionary.take(pa.array(present, mask=present < 0))
 
-    def labels(self, column: int) -> tuple[Ints, list[str]]:
+    def texts(self, column: int) -> Labels:
+        codes, distinct = self.codes(column)
+        return codes, list(map(cell_text, distinct.to_pylist()))
+
+    def labels(self, column: int) -> Labels:
         """`texts`, cleaned for use as names."""
         if column not in self._labels:
             codes, texts = self.texts(column)
@@ -72,6 +85,21 @@ class Table:
             merged = [position.setdefault(self._label(text), len(position)) for text in texts]
             self._labels[column] = np.array(merged, np.int32)[codes], list(position)
         return self._labels[column]
+
+    def require(self, column: int, role: str, advice: str = "") -> None:
+        """Refuse a column of labels in which one is missing."""
+        codes, names = self.labels(column)
+        if "" in names:
+            place = self.place(int((codes == names.index("")).argmax()), column)
+            raise InputError(f"{place}: the {role} is empty. Fill it in{advice}.")
+
+    def combined(self, columns: Iterable[int]) -> Ints:
+        """For each row, one code for its labels in all these columns."""
+        return combine(len(self), *(self.labels(column)[0] for column in columns))
+
+    def is_key(self, columns: Iterable[int]) -> bool:
+        """Whether no two rows agree in all these columns."""
+        return int(self.combined(columns).max()) + 1 == len(self)
 
     def _label(self, text: str) -> str:
         return clean(unescape(text) if self.escaped else text)
@@ -107,9 +135,38 @@ def text_array(values: Sequence[Any]) -> pa.Array:
     return array.dictionary_encode()
 
 
-def compact(cells: pa.Array, columns: int) -> pa.Array:
-    """Store repeated texts once in a narrow table, which is long and so repeats its names."""
-    return cells.dictionary_encode() if columns <= 16 and cells.type == pa.string() else cells
+def combine(rows: int, *codes: Ints) -> Ints:
+    """One code for each distinct combination of codes, counting from 0."""
+    combined, size = np.zeros(rows, np.int64), 1
+    for more in codes:
+        width = int(more.max(initial=0)) + 1
+        combined, size = combined * width + more, size * width
+        if size > 4 * rows:
+            combined, distinct = pd.factorize(combined)
+            size = len(distinct)
+    present = np.zeros(size, bool)
+    present[combined] = True
+    return np.asarray((present.cumsum() - 1)[combined])
+
+
+def join(pieces: Sequence[Table]) -> Table:
+    """One table from its batches of rows, of which the later may have more columns."""
+    columns = [
+        pa.chunked_array(
+            chunk
+            for piece in pieces
+            for chunk in (
+                piece.columns[column].chunks
+                if column < len(piece.columns)
+                else [text_array([None] * len(piece))]
+            )
+        )
+        if len(pieces) > 1
+        else cells
+        for column, cells in enumerate(pieces[-1].columns)
+    ]
+    positions = np.concatenate([piece.positions for piece in pieces])
+    return replace(pieces[-1], columns=columns, positions=positions)
 
 
 def check_cells(source: str, rows: int, columns: int) -> None:

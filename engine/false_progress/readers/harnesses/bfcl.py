@@ -1,0 +1,60 @@
+"""BFCL: the files under `score/` list only failures, and those under `result/` every item."""
+
+import os
+import re
+from pathlib import Path
+
+from false_progress.errors import InputError
+from false_progress.readers import json_files
+from false_progress.readers.harnesses import runs
+from false_progress.readers.harnesses.runs import Attempt, Run
+from false_progress.readers.journal import Journal
+from false_progress.readers.json_files import dig, get, need_name
+from false_progress.readers.names import absolute
+from false_progress.readers.options import ReadOptions
+from false_progress.readers.raw import RawScores
+
+_NAME = re.compile(r"BFCL_v\d+_(.+)_(score|result)\.json")
+
+
+def recognises(path: Path, head: str) -> bool:
+    return bool(_NAME.fullmatch(path.name))
+
+
+def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+    every = []
+    for path in files:
+        match = _NAME.fullmatch(path.name)
+        if match and match[1] == "format_sensitivity":
+            journal.count("files on format sensitivity, which BFCL does not rank by, left out")
+        elif match and match[2] == "score":
+            every.append(_load(path, match[1], journal))
+    if not every:
+        raise InputError(f"{files[0]} holds no scores. Add the folder that `bfcl evaluate` writes.")
+    journal.note("BFCL's overall figure weighs its categories by fixed shares, unlike this one.")
+    return runs.collect(every, options, journal)
+
+
+def _load(path: Path, task: str, journal: Journal) -> Run:
+    parts, name = absolute(path).parts[:-1], path.name.removesuffix("score.json") + "result.json"
+    twins = {
+        parts[at + 1]: Path(
+            *parts[:at], parts[at].replace("score", "result"), *parts[at + 1 :], name
+        )
+        for at in range(len(parts) - 1)
+        if "score" in parts[at]
+    }
+    model, answers = next(((m, twin) for m, twin in twins.items() if twin.is_file()), ("", None))
+    if answers is None:
+        raise InputError(
+            f"{path} lists only the items that failed. Keep the folder `result`, with {name}, "
+            "beside the folder `score`: it names them all."
+        )
+    answers = Path(os.path.relpath(answers)) if not path.is_absolute() else answers
+    summary, *failures = [row for _, row in json_files.stream(path, journal)] or [None]
+    failed = {need_name(path, row, "id") for row in failures if not dig(row, "valid")}
+    ids = [need_name(answers, row, "id") for _, row in json_files.stream(answers, journal)]
+    scored = [item for item in dict.fromkeys([*ids, *sorted(failed)]) if "prereq" not in item]
+    attempts = [Attempt(item, {"valid": item not in failed}) for item in scored]
+    reported, size = {"valid": dig(summary, "accuracy")}, get(int, summary, "total_count")
+    return Run(path, model, task, attempts, reported=reported, size=size)

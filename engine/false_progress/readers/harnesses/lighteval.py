@@ -1,0 +1,77 @@
+"""lighteval: `details/<model>/<date>/details_<task>_<date>.parquet`, and `results_<date>.json`."""
+
+import ast
+import re
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from false_progress.errors import InputError
+from false_progress.readers import json_files
+from false_progress.readers.harnesses import runs
+from false_progress.readers.harnesses.lm_eval import DATE
+from false_progress.readers.harnesses.runs import Attempt, Run
+from false_progress.readers.journal import Journal
+from false_progress.readers.json_files import dig, get
+from false_progress.readers.names import absolute
+from false_progress.readers.options import ReadOptions
+from false_progress.readers.raw import RawScores
+from false_progress.readers.tables.headings import words
+from false_progress.readers.tables.loaders import parquet_batches, parquet_records
+
+_DETAILS = re.compile(rf"details_(.+)_({DATE})\.parquet")
+_COLUMNS = ["metric", "metrics", "doc.id", "doc.query", "doc.choices", "example", "choices"]
+
+
+def recognises(path: Path, head: str) -> bool:
+    return bool(_DETAILS.fullmatch(path.name) or re.match(r'\W*"config_general"\s*:', head))
+
+
+def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+    summary = cache(lambda path: json_files.load(path, journal) if path else None)
+    summaries, every = {path.name: path for path in files}, []
+    for path in files:
+        if match := _DETAILS.fullmatch(path.name):
+            data = summary(source := summaries.get(f"results_{match[2]}.json"))
+            # Some file systems and archives replace the bars in a task's name.
+            tasks = [name for name in get(dict, data, "results") if words(name) == words(match[1])]
+            task, folder = dig(tasks, 0) or match[1], absolute(path).parent.parent
+            model = get(str, data, "config_general", "model_name")
+            model = model or folder.as_posix().partition("/details/")[2] or folder.name
+            reported = get(dict, data, "results", task)
+            every.append(Run(path, model, task, reported=reported, summary=source))
+    if not every:
+        raise InputError(
+            f"{files[0]} is only a summary. Add the folder `details`, which lighteval writes when "
+            "it is run with --save-details."
+        )
+    runs.name_models(every, options, journal)
+    collector = runs.Collector(options, journal)
+    for group in runs.by_task(every):
+        configs, task = get(dict, summary(group[0].summary), "config_tasks"), group[0].task
+        config = configs.get(task) or configs.get(task.rpartition("|")[0])
+        directions: dict[str, Any] = {}
+        for metric in get(list, config, "metrics") or get(list, config, "metric"):
+            better = dig(metric, "higher_is_better")
+            directions |= get(dict, better) or {get(str, metric, "metric_name"): better}
+        for run in group:
+            run.attempts, run.higher_is_better = _attempts(run.path, journal), directions
+        if collector.choose_first_mean(group, [*directions, *group[0].reported], []):
+            collector.add(group)
+    return collector.finish("tasks")
+
+
+def _attempts(path: Path, journal: Journal) -> list[Attempt]:
+    journal.used.add(path)
+    attempts = []
+    for position, row in enumerate(parquet_records(parquet_batches(path, _COLUMNS), path)):
+        doc = get(dict, row, "doc") or row
+        values: Any = row.get("metric") or row.get("metrics")
+        if isinstance(values, str):  # Early versions wrote every cell as Python prints it.
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+                values = ast.literal_eval(values)
+        text = get(str, doc, "query") or get(str, doc, "example")
+        key = runs.key_of(text, *map(str, get(list, doc, "choices")))
+        attempts.append(Attempt(get(str, doc, "id") or str(position), get(dict, values), (key,)))
+    return attempts

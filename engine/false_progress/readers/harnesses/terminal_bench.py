@@ -1,0 +1,42 @@
+"""Terminal-Bench 1: a `results.json` for each run, and one for each of its trials."""
+
+from pathlib import Path
+
+from false_progress.readers import json_files
+from false_progress.readers.harnesses import runs
+from false_progress.readers.harnesses.runs import Attempt, Run
+from false_progress.readers.journal import Journal
+from false_progress.readers.json_files import dig, get, need_name
+from false_progress.readers.names import absolute, folder_names
+from false_progress.readers.options import ReadOptions
+from false_progress.readers.raw import RawScores
+
+
+def recognises(path: Path, head: str) -> bool:
+    return path.suffix == ".json" and '"trial_name"' in head and '"is_resolved"' in head
+
+
+def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+    found: dict[Path, Run] = {}  # By the run's folder.
+    for path in sorted(files, key=lambda path: len(absolute(path).parts)):
+        data, folder = json_files.load(path, journal), absolute(path).parent
+        if not (trials := get(list, data, "results")):  # <run>/<task>/<trial>/results.json
+            trials, folder = [data], folder.parent.parent
+            if folder in found and found[folder].reported:
+                journal.count("trial files that repeat their run's results, not counted twice")
+                continue
+        key = folder if trials[0] is data or path.name == "results.json" else folder / path.stem
+        run = found.setdefault(key, Run(path, ""))
+        if trials[0] is not data:
+            run.reported = {"is_resolved": dig(data, "accuracy")}
+        for trial in trials:
+            item, text = need_name(path, trial, "task_id"), get(str, trial, "instruction")
+            values = {"is_resolved": trial.get("is_resolved")}
+            run.attempts.append(Attempt(item, values, (runs.key_of(text),)))
+    folders = folder_names(folder / "results.json" for folder in found)
+    for folder, run in found.items():
+        path = folder / "run_metadata.json"
+        about = json_files.load(path, journal) if path.is_file() else None
+        names = [get(str, about, "agent_name"), get(str, about, "model_name")]
+        run.model = "__".join(names) if all(names) else folders[folder / "results.json"]
+    return runs.collect(list(found.values()), options, journal, "items", "zero")

@@ -1,0 +1,90 @@
+"""What every reader hands over: scores as the files state them, and the format's conventions."""
+
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+import pandas as pd
+
+from false_progress.arithmetic import Bools, Floats, Ints
+from false_progress.errors import InputError
+from false_progress.leaderboard.rules import Weighting
+from false_progress.readers.options import Missing, ReadOptions
+
+ITEM_FIELDS = ["task", "item", "category", "key"]
+ONE_TASK = "all"
+
+
+@dataclass(frozen=True)
+class Part:
+    """Scores, with the model and the item of each. The three arrays broadcast together."""
+
+    models: list[str]
+    items: pd.DataFrame
+    """`ITEM_FIELDS`, as text. The category and the prompt key are empty where unknown."""
+    model_of: Ints
+    item_of: Ints
+    values: Floats
+    """On the files' own scale. NaN is an attempt that has no score."""
+
+
+@dataclass(frozen=True)
+class ReportedScore:
+    """A figure in a harness's own summary, beside the same figure computed from its items."""
+
+    source: str
+    model: str
+    task: str | None
+    """A task or a category; `None` for an overall score."""
+    reported: float
+    computed: float
+    tolerance: float = 1e-6
+    remark: str = ""
+    """Any other way in which the summary and the items disagree."""
+
+    @property
+    def agrees(self) -> bool:
+        return abs(self.computed - self.reported) <= self.tolerance
+
+
+@dataclass(frozen=True)
+class RawScores:
+    parts: list[Part]
+    reported: list[ReportedScore] = field(default_factory=list)
+    weighting: Weighting | None = None
+    """The format's own, if it has one."""
+    unscored: Missing | None = None
+    """What the harness does about an attempt that has no score."""
+    absent: Missing | None = None
+    """What it does about an item that a model never attempted."""
+    dates: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The range of item scores, and which end of it is the good one."""
+
+    low: float = 0.0
+    high: float = 1.0
+    lower_is_better: bool = False
+
+    @classmethod
+    def of(cls, options: ReadOptions) -> "Scale":
+        low, high = options.score_range or (0.0, 1.0)
+        return cls(low, high, options.lower_is_better)
+
+    def excludes(self, values: Floats) -> Bools:
+        """Which values are out of range, with room for the error of single precision."""
+        slack = 1e-6 * (self.high - self.low)
+        return (values < self.low - slack) | (values > self.high + slack)
+
+    def refuse(self, value: float, place: str, advice: str = "") -> NoReturn:
+        raise InputError(
+            f"{place}: the score {value:.10g} is outside the range {self.low:g} to {self.high:g}. "
+            f"If scores have another range, give it with --score-range LOW HIGH.{advice}"
+        )
+
+    def fractions(self, values: Floats) -> Floats:
+        """Map scores so that 0 is the worst and 1 the best."""
+        distance = self.high - values if self.lower_is_better else values - self.low
+        distance /= self.high - self.low
+        return distance

@@ -1,0 +1,121 @@
+"""Compare the figures computed from items with a harness's own summary."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from false_progress.leaderboard.rules import Weighting
+from false_progress.readers.journal import Journal
+from false_progress.readers.matrix import Matrix
+from false_progress.readers.names import clean, counted, quoted
+from false_progress.readers.raw import RawScores, ReportedScore, Scale
+
+Way = TypeVar("Way")
+
+ROUNDED_PERCENT = 0.00051  # The tolerance for a percentage with one decimal.
+_MOST_WARNINGS = 3
+
+
+def mean(values: Iterable[float]) -> float:
+    """The mean of the values that are not NaN; NaN if there are none."""
+    known = [value for value in values if not math.isnan(value)]
+    return sum(known) / len(known) if known else math.nan
+
+
+def best_fit(ways: Mapping[Way, list[ReportedScore]]) -> Way:
+    """The convention that reproduces most figures of all the runs; of equals, the first."""
+    return max(ways, key=lambda way: sum(each.agrees for each in on_one_scale(ways[way])))
+
+
+def on_one_scale(figures: list[ReportedScore]) -> list[ReportedScore]:
+    """A task's summaries may be in percent and its items not, or the other way round."""
+    by_task = defaultdict(list)
+    for each in figures:
+        by_task[each.task].append(each)
+    scaled = []
+    for own in by_task.values():
+        percent = [replace(f, reported=f.reported / 100, tolerance=ROUNDED_PERCENT) for f in own]
+        share = [replace(f, reported=f.reported * 100, tolerance=0.051) for f in own]
+        too_high = max(f.reported for f in own) > 1 >= max(f.computed for f in own)
+        ways = (percent, own) if too_high else (own, percent, share)
+        scaled += max(ways, key=lambda way: sum(f.agrees for f in way))
+    return scaled
+
+
+def compare(raw: RawScores, matrix: Matrix, scale: Scale, journal: Journal) -> None:
+    """Warn of the figures that the items do not give, before or after gaps are dealt with."""
+    figures = on_one_scale(
+        [
+            replace(each, model=clean(each.model), task=each.task and clean(each.task))
+            for each in raw.reported
+        ]
+    )
+    wrong = [each for each in figures if not each.agrees or each.remark]
+    wrong.sort(key=lambda each: -abs(each.computed - each.reported))
+    for each in wrong[:_MOST_WARNINGS]:
+        computed, reported = _shown(each.computed, each.reported, scale)
+        journal.warn(
+            f"{_subject(each)}: the items give {computed}, {'and' if each.agrees else 'but'} "
+            f"the harness's summary says {reported} ({each.source}).{each.remark}"
+        )
+    if rest := wrong[_MOST_WARNINGS:]:
+        journal.warn(f"The same goes for {counted(len(rest), 'more figure')}, by no more.")
+    right = f"{len(figures) - len(wrong):,} of its {counted(len(figures), 'figure')}"
+    journal.choose(
+        "harness's summary",
+        f"the items reproduce {right}" if figures else "none found to compare with",
+    )
+
+    final = _final_scores(matrix, raw.weighting or "items", scale)
+    runs = Counter((each.model, each.task) for each in figures)
+    moved = [
+        (abs(now - each.reported), now, each)
+        for each in figures
+        if each.agrees and runs[each.model, each.task] == 1
+        if abs((now := final.get((each.model, each.task), math.nan)) - each.reported)
+        > each.tolerance
+    ]
+    if moved:
+        _, now, furthest = max(moved, key=lambda entry: entry[0])
+        here, there = _shown(now, furthest.reported, scale)
+        journal.warn(
+            f"Dropping, filling or averaging scores moved {counted(len(moved), 'figure')} away "
+            f"from the harness's summary. The furthest is {_subject(furthest)}: {here} here, "
+            f"{there} there."
+        )
+
+
+def _final_scores(
+    matrix: Matrix, weighting: Weighting, scale: Scale
+) -> dict[tuple[str, str | None], float]:
+    """Each model's score in each category, in each task and overall, on the files' own scale."""
+    items = matrix.items
+    weights = np.ones(len(items))
+    if weighting != "items":
+        weights /= items.groupby("task")["item"].transform("size").to_numpy()
+    if weighting == "categories":
+        weights /= items.groupby("category")["task"].transform("nunique").to_numpy()
+    groups = {**items.groupby("category").indices, **items.groupby("task").indices}
+    final: dict[tuple[str, str | None], float] = {}
+    for name, columns in [*groups.items(), (None, np.arange(len(items)))]:
+        fractions = np.average(matrix.scores[:, columns], axis=1, weights=weights[columns])
+        distances = (scale.high - scale.low) * fractions
+        values = scale.high - distances if scale.lower_is_better else scale.low + distances
+        task = None if name is None else str(name)
+        final |= {(model, task): value for model, value in zip(matrix.models, values, strict=True)}
+    return final
+
+
+def _subject(figure: ReportedScore) -> str:
+    return quoted(figure.model) + ("" if figure.task is None else f" on {quoted(figure.task)}")
+
+
+def _shown(first: float, second: float, scale: Scale) -> list[str]:
+    """Two scores with enough decimals to differ: in percent, unless they have their own range."""
+    factor, unit = (100, "%") if (scale.low, scale.high) == (0, 1) else (1, "")
+    digits = 2 if abs(first - second) * factor > 0.01 else 5
+    return [f"{round(value * factor, digits):.10g}{unit}" for value in (first, second)]

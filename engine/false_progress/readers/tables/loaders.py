@@ -1,0 +1,233 @@
+"""From a file or a DataFrame to cells: CSV and its relatives, workbooks and Parquet."""
+
+import csv
+import io
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from false_progress.errors import InputError
+from false_progress.readers import sources
+from false_progress.readers.journal import Journal
+from false_progress.readers.json_files import get
+from false_progress.readers.names import clean, listed, quoted
+from false_progress.readers.options import ReadOptions
+from false_progress.readers.tables import nested
+from false_progress.readers.tables.grid import TOP_ROWS, Row, find_header, is_note, pieces_of_rows
+from false_progress.readers.tables.headings import count_known
+from false_progress.readers.tables.table import Table, cell_text, check_cells, text_array
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_SEPARATORS = ",\t;| "
+_LONGEST_CELL = 2**24
+_LAST_SHEET_ROW = 2**20
+
+
+def pieces(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table]:
+    """A table in batches of rows, opened by what it holds, whatever it is called."""
+    sources.check_file(path)
+    journal.used.add(path)
+    start = sources.first_bytes(path)
+    if start.startswith(b"PAR1"):
+        return _parquet(path, options, journal)
+    if start.startswith(b"PK\3\4"):
+        return _workbook(path, options, journal)
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{path} is an old or encrypted workbook. Save it as xlsx or CSV.")
+    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if text.lower().startswith((b"<!doctype", b"<html", b"<?xml")):
+        raise InputError(f"{path}: unknown format; it is a web page or XML (see --format).")
+    is_named_json = sources.suffix(path) in JSON_SUFFIXES and (b"{" in text or b"[" in text)
+    if is_named_json or text.startswith(b'{"'):
+        return nested.pieces_of_file(path, options, journal)
+    return _delimited(path, options, journal)
+
+
+def _delimited(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table]:
+    earlier = csv.field_size_limit(_LONGEST_CELL)  # For prompts. One setting for the process.
+    try:
+        with sources.open_text(path, options.encoding, journal) as file:
+            sample = file.read(2**21)
+            if "\0" in sample:
+                raise InputError(
+                    f"{path}: unknown format; it is not Parquet or xlsx, and it has NUL bytes, as "
+                    "text does not (see --format and --encoding)."
+                )
+            separator = max(_SEPARATORS, key=lambda separator: _fit(sample, separator, options))
+            file.seek(0)
+            rows = _rows(file, separator, str(path))
+            yield from pieces_of_rows(rows, str(path), "line", options, journal)
+    finally:
+        csv.field_size_limit(earlier)
+
+
+def _fit(sample: str, separator: str, options: ReadOptions) -> tuple[float, ...]:
+    """How well a separator cuts the top rows into a table; more is better."""
+    rows: list[Row] = []
+    with suppress(InputError):
+        every = _rows(io.StringIO(sample, newline=""), separator, "")
+        for row in islice((row for row in every if any(row[1])), TOP_ROWS):
+            rows.append(row)  # One by one, to keep those that come before a fault.
+    if (position := find_header(rows, options)) is None:
+        return 0, 0, 0
+    header = rows[position][1]
+    even = sum(0 <= len(cells) - len(header) <= 1 for _, cells in rows[position:]) / len(rows)
+    known = count_known(header, options)
+    if separator == " ":  # A last resort, since titles and names hold spaces too.
+        return 0, even > 0.5 and known > 0, -1
+    return known > 0 or even > 0.5, known > 0, even, known
+
+
+def _rows(lines: Iterable[str], separator: str, source: str) -> Iterator[Row]:
+    last_line = ""
+
+    def remembered() -> Iterator[str]:
+        nonlocal last_line
+        for last_line in lines:
+            yield last_line.removeprefix("\ufeff")
+
+    reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
+    end, before, cells = 0, list[str](), list[str]()
+    try:
+        for row in reader:
+            before, cells = cells, row
+            yield end + 1, cells
+            end = reader.line_num
+    except csv.Error as error:
+        raise InputError(
+            f"{source}, line {end + 1:,}: the file is cut off, or a quote is out of place "
+            f"({error}). Write a quote inside a quoted cell twice."
+        ) from error
+    is_short = 0 < len(cells) < len(before) and not (len(cells) == 1 and is_note(cells[0]))
+    if is_short and not last_line.endswith(("\n", "\r")):
+        raise InputError(
+            f"{source}, line {end:,}: the file is cut off; its last line has {len(cells)} of "
+            f"{len(before)} cells."
+        )
+
+
+def _workbook(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table]:
+    import openpyxl  # Slow to import, and rarely needed.
+
+    with sources.open_zip(path, "workbook") as archive, path.open("rb") as file:
+        if "[Content_Types].xml" not in archive.namelist():
+            raise InputError(f"{path} is a zip archive, not an xlsx workbook. Unpack it first.")
+        with warnings.catch_warnings(action="ignore"):  # They are about styles and the like.
+            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+            titles = [sheet.title for sheet in sheets]
+            fits = [_sheet_fit(sheet, options) for sheet in sheets]
+            if fits.count(max(fits)) != 1 or (options.sheet and not max(fits)):
+                raise InputError(
+                    f"{path}: choose one of its sheets with --sheet: {listed(titles)}."
+                )
+            sheet = sheets[fits.index(max(fits))]
+            if len(sheets) > 1:
+                journal.choose("sheet", f"{quoted(sheet.title)} of {listed(titles)}")
+            source = f"{path}, sheet {quoted(sheet.title)}"
+            found = list(pieces_of_rows(_sheet_rows(sheet), source, "row", options, journal))
+    yield from found
+
+
+def _sheet_fit(sheet: Any, options: ReadOptions) -> int:
+    """2 for a sheet with a usual heading, 1 for another table or the one asked for, else 0."""
+    if options.sheet is not None:
+        return int(sheet.title.casefold() == options.sheet.casefold())
+    top = list(islice(_sheet_rows(sheet), TOP_ROWS))
+    position = find_header(top, options)
+    return 0 if position is None else 1 + bool(count_known(top[position][1], options))
+
+
+def _sheet_rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Some programs state them wrongly.
+    for number, values in enumerate(islice(sheet.iter_rows(values_only=True), _LAST_SHEET_ROW), 1):
+        cells = [cell_text(value) for value in values]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield number, cells
+
+
+def parquet_names(path: Path) -> list[str]:
+    with sources.damage_reported(path, "Parquet file"), path.open("rb") as file:
+        return list(pq.read_schema(file).names)
+
+
+def parquet_batches(path: Path, columns: list[str] | None = None) -> Iterator[pa.Table]:
+    with sources.damage_reported(path, "Parquet file"), path.open("rb") as file:
+        metadata = pq.read_metadata(file)
+        check_cells(str(path), metadata.num_rows, len(schema := metadata.schema.to_arrow_schema()))
+        groups = map(metadata.row_group, range(metadata.num_row_groups))
+        sources.check_unpacked_size(path, sum(group.total_byte_size for group in groups))
+        # As dictionaries, repeated texts take no more memory than they do in the file.
+        texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+        parquet = pq.ParquetFile(file, read_dictionary=texts)
+        for batch in parquet.iter_batches(2**20, columns=columns, use_threads=False):
+            batch.validate(full=True)
+            yield pa.Table.from_batches([batch]).replace_schema_metadata(schema.metadata)
+
+
+def parquet_records(batches: Iterable[pa.Table], path: Path) -> Iterator[dict[str, Any]]:
+    with sources.damage_reported(path, "Parquet file"):
+        for batch in batches:
+            for rows in batch.to_batches(1_000):
+                yield from rows.to_pylist(maps_as_pydicts="strict")
+
+
+def _parquet(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table]:
+    done = 0
+    for batch in (batches := parquet_batches(path)):
+        if any("struct<" in str(kind) or "map<" in str(kind) for kind in batch.schema.types):
+            records = enumerate(parquet_records(chain([batch], batches), path), 1)
+            yield from nested.pieces_of_records(records, str(path), "row", options, journal)
+            return
+        with sources.damage_reported(path, "Parquet file"):
+            labels = get(list, batch.schema.pandas_metadata, "index_columns")
+        index = frozenset(at for at, name in enumerate(batch.column_names) if name in labels)
+        positions = np.arange(done, done := done + len(batch)) + 1
+        names = list(map(clean, batch.column_names))
+        yield Table(str(path), names, batch.columns, positions, index=index)
+
+
+def pieces_of_frame(
+    frame: pd.DataFrame, source: str, options: ReadOptions, journal: Journal
+) -> Iterator[Table]:
+    """The levels of the index come first, unless they only count rows or repeat a column."""
+    check_cells(source, *frame.shape)
+    names, columns = _headings(list(frame.columns)), [values for _, values in frame.items()]
+    if frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame))):
+        for level, name in reversed(list(enumerate(_headings(list(frame.index.names))))):
+            if not name or name not in names:
+                names.insert(0, name)
+                columns.insert(0, frame.index.get_level_values(level).to_series())
+    unit, index = "row at position", frozenset(range(len(names) - frame.shape[1]))
+    if any(nested.kind_of(cell) != "cell" for values in columns for cell in values.iloc[:1]):
+        records = (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+        yield from nested.pieces_of_records(enumerate(records), source, unit, options, journal)
+    else:
+        cells = list(map(_column, columns))
+        yield Table(source, names, cells, np.arange(len(frame)), unit, index=index)
+
+
+def _headings(labels: list[Any]) -> list[str]:
+    """Levels are joined by a slash, less a top one that all share, as `pivot_table` leaves."""
+    levels = [
+        list(filter(None, map(cell_text, label if isinstance(label, tuple) else [label])))
+        for label in labels
+    ]
+    is_shared = len({parts[0] for parts in levels if len(parts) > 1}) == 1
+    return [clean("/".join(parts[is_shared and len(parts) > 1 :])) for parts in levels]
+
+
+def _column(values: "pd.Series[Any]") -> pa.ChunkedArray:
+    with suppress(pa.ArrowException, TypeError, UnicodeError):  # Arrow has no such type.
+        if values.dtype != object:
+            return pa.chunked_array(pa.table([pa.array(values)], names=["cells"])["cells"])
+    return pa.chunked_array([text_array(values.tolist())])

@@ -1,0 +1,539 @@
+"""What each column is for. All evidence is weighed here: options first, then names and cells."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from shlex import quote
+
+import numpy as np
+
+from false_progress.errors import InputError
+from false_progress.readers.journal import Journal
+from false_progress.readers.names import listed, quoted
+from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, first_offered, listed_models
+from false_progress.readers.raw import Scale
+from false_progress.readers.tables import cells, headings, tidy
+from false_progress.readers.tables.headings import ANSWER, ID, MEASURE, PREDICTION, SCORE, TIERS
+from false_progress.readers.tables.table import Table
+
+MARK = "'"  # Before a heading, it says that the column is a model's.
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d.{0,30}|")
+
+
+def by_heading(table: Table, options: ReadOptions) -> tuple[dict[str, int], list[int]]:
+    """The column of each role that an option or a heading names, and the columns that are left."""
+    taken = {_find(table, name, "--ignore-column") for name in options.ignore_columns or ()}
+    of = {
+        option.removesuffix("_column"): _find(table, name, "--" + option.replace("_", "-"))
+        for option in COLUMN_OPTIONS
+        if (name := getattr(options, option))
+    }
+    if options.metric and (name := first_offered(options.metric, table.names)):
+        of.setdefault("score", table.names.index(name))
+    free = sorted(set(range(len(table.names))) - taken - set(of.values()))
+    models = listed_models(options, table.names)
+    names = [headings.plain(name) * (name not in models) for name in table.names]
+    for role, tiers in TIERS.items():
+        ranks = {column: tiers[names[column]] for column in free if names[column] in tiers}
+        if role in (*of, "score") or not ranks:
+            continue
+        best = [column for column, rank in ranks.items() if rank == min(ranks.values())]
+        if len(best) > 1 and role != "repeat":
+            option = f"--{role}-column" if f"{role}_column" in COLUMN_OPTIONS else "--ignore-column"
+            raise InputError(
+                f"{table.source}: the {role} could be in any of the columns "
+                f"{listed(table.names[column] for column in best)}. Settle it with {option}."
+            )
+        of[role] = best[0]
+        free.remove(best[0])
+    return of, free
+
+
+def _find(table: Table, name: str, option: str) -> int:
+    """The column with this heading, or with a path that ends like this one."""
+    names = [heading or "index" for heading in table.names]
+    found = (
+        [at for at, path in enumerate(names) if path == name]
+        or [at for at, path in enumerate(names) if headings.plain(path) == headings.plain(name)]
+        or [at for at, path in enumerate(names) if path.endswith(f".{name}")]
+        or [at for at, path in enumerate(names) if name.endswith(f".{path}")]
+    )
+    if len(found) != 1:
+        raise InputError(
+            f"{table.source}: {option} names {quoted(name)}, but "
+            f"{'several columns are' if found else 'no column is'} called that. "
+            f"The columns are {listed(names, 20)}."
+        )
+    return found[0]
+
+
+@dataclass(eq=False)
+class Column:
+    table: Table
+    at: int
+    scale: Scale
+
+    def __post_init__(self) -> None:
+        self.heading = self.table.names[self.at]
+        self.name = self.heading or "index"
+        self.is_index = self.at in self.table.index or headings.is_index(self.heading)
+        self.is_reserved = headings.is_reserved(self.heading)
+
+    @cached_property
+    def content(self) -> cells.Content:
+        return cells.content(self.table, self.at, self.scale)
+
+    @property
+    def labels(self) -> list[str]:
+        return self.table.labels(self.at)[1]
+
+    @property
+    def is_other_measure(self) -> bool:
+        """Whether the heading says that any numbers here are something other than scores."""
+        return self.says(MEASURE, ID, PREDICTION, ANSWER) and not self.says(SCORE)
+
+    def says(self, *patterns: re.Pattern[str]) -> bool:
+        return any(pattern.search(headings.words(self.heading)) for pattern in patterns)
+
+
+def _listed(columns: Iterable[Column]) -> str:
+    return listed((column.name for column in columns), 20)
+
+
+class Roles:
+    """`common` has the headings that all the files share; `None` if this is the only one."""
+
+    def __init__(
+        self, table: Table, options: ReadOptions, journal: Journal, common: frozenset[str] | None
+    ) -> None:
+        self.options, self.journal, self._common, self.table = options, journal, common, table
+        of, free = by_heading(table, options)
+        table = tidy.select_rows(tidy.fill_labels(table, of, journal), of, options, journal)
+        trials: set[int] = set()
+        if "answer" in of or "prediction" in of:
+            table = tidy.mark(table, self._predictions(of, free), of["answer"], journal)
+        elif not options.score_range:
+            table, trials = tidy.divide_by_trials(table, journal)
+        self.table, scale = table, Scale.of(options)
+        self.of = {role: Column(table, at, scale) for role, at in of.items()}
+        self.free = [Column(table, at, scale) for at in free if at not in (*trials, *of.values())]
+        self.layout = "long"
+        """Or `wide`, with a column for each model, or `turned`, with a column for each item."""
+        self.scores: dict[Column, str] = {}
+        """The columns of scores, each with the model or the item that it is for."""
+
+        self._check_labels()
+        if self._is_long():
+            self._choose_score()
+            self._find_long_labels()
+        else:
+            self._find_wide_labels()
+            self._choose_columns()
+        if "task" not in self.of and "category" in self.of:
+            self.of["task"] = self.of.pop("category")
+        self._check_repeats()
+
+    def ask(self, role: str, cause: str = "") -> InputError:
+        names = listed((name or "index" for name in self.table.names), 20)
+        return InputError(
+            f"{self.table.source}: {cause or f'no column is clearly the {role}.'} Name the right "
+            f"one with --{role}-column; the columns are {names}."
+        )
+
+    def _give(self, role: str, column: Column) -> None:
+        self.of[role] = column
+        self.free = [other for other in self.free if other is not column]
+
+    def _release(self, role: str) -> Column:
+        self.free = sorted([*self.free, self.of[role]], key=lambda column: column.at)
+        return self.of.pop(role)
+
+    def _is_key(self, *more: Column) -> bool:
+        """Whether these columns, with the model, the task and the repeat, tell all rows apart."""
+        roles = ("model", "task" if "task" in self.of else "category", "repeat")
+        given = [self.of[role] for role in roles if role in self.of]
+        return self.table.is_key(column.at for column in [*given, *more])
+
+    def _numeric(self) -> list[Column]:
+        return [c for c in self.free if c.heading and not c.is_index and c.content.kind]
+
+    def _predictions(self, of: dict[str, int], free: list[int]) -> list[int]:
+        """The one column of predictions, which becomes the scores; or one for each model."""
+        names = self.table.names
+        guesses = [at for at in free if PREDICTION.search(headings.words(names[at]))]
+        if "answer" not in of:
+            raise self.ask("answer", "--prediction-column needs a column of answers.")
+        if "prediction" in of or len(guesses) == 1:
+            of["score"] = of.pop("prediction") if "prediction" in of else guesses[0]
+            return [of["score"]]
+        if "model" in of or not ("item" in of or "prompt" in of):
+            raise self.ask("prediction")
+        return guesses or [at for at in free if not headings.is_reserved(names[at])]
+
+    def _check_labels(self) -> None:
+        """Take back the roles that the cells belie, and find the dates."""
+        of = self.of
+        for role in ("task", "category"):
+            if role in of and not any(of[role].labels):
+                self._release(role)
+        if self.options.models_by_folder:
+            of.pop("model", None)
+        model = [of["model"].at] if "model" in of else []
+        dates = [c for c in self.free if c.says(headings.DATE) and c.heading[0] != MARK] or [
+            column
+            for column in self.free
+            if model and not column.content.kind and column.content.varies
+            if _ISO_DATE.fullmatch(str(self.table.columns[column.at][0].as_py()))
+            and not column.says(ID)
+            if all(map(_ISO_DATE.fullmatch, column.labels))
+        ]
+        for column in (column for column in dates if not column.content.fits):
+            column.content = cells.Content()  # Never a score, though it may be a number.
+            pairs = self.table.combined([*model, column.at]).max()
+            if "date" not in of and pairs == self.table.combined(model).max():
+                self._give("date", column)
+
+    def _is_long(self) -> bool:
+        """Whether all scores are in one column."""
+        of, numeric = self.of, self._numeric()
+        named = [column for column in numeric if headings.role_of(column.heading) == "score"]
+        plain = [column for column in numeric if not column.is_reserved]
+        if "score" in of:
+            return True
+        if "model" in of and "item" in of and not (named or self.options.model_column):
+            # With one row for each item, a column of scores called `llm` is a model's.
+            items = [of[role].at for role in ("task", "item") if role in of]
+            if of["model"].content.share == 1 and self.table.is_key(items):
+                self._release("model").is_reserved = False
+                return False
+        if "model" in of:
+            if "item" in of or "prompt" in of or len(plain) < 2:
+                return True
+            is_list = not self.table.is_key([of["model"].at])
+            return is_list and bool(named or "task" in of or self._id_columns())
+        if set(listed_models(self.options, self.table.names)) & set(self.table.names):
+            return False
+        others = [column for column in plain if not column.is_other_measure]
+        if named:  # Beside several models, a column called `correct` or `grade` is about the item.
+            models = [c for c in others if not SCORE.match(headings.words(headings.leaf(c.name)))]
+            is_wide = len(models) > 1 and "item" in of and self._is_key(of["item"])
+            return not is_wide or self._common is not None or bool(self.options.metric)
+        leaves = [headings.words(headings.leaf(column.name)) for column in others]
+        is_shared = self._common is not None and all(c.heading in self._common for c in plain)
+        is_named = any(SCORE.match(leaf) and leaves.count(leaf) == 1 for leaf in leaves)
+        if is_shared or len(self.table.keys) > 1:  # The files or the keys may be the models.
+            return is_named or len(others) < 2
+        return not numeric or (is_named and len(others) == 1)
+
+    def _choose_score(self) -> None:
+        """Take the column with the most telling heading. Doubt it if it has a rival, or ask."""
+        if "score" not in self.of:
+            if self.options.metric and "metric" not in self.of:
+                raise self.ask("score", "there is no column for --metric to choose from.")
+            ranks = {column: rank for column in self.free if (rank := _rank(column)) is not None}
+            if not ranks:
+                raise self._no_scores()
+            best, *rest = sorted(ranks, key=ranks.__getitem__)
+            rivals = [column for column in rest if not _are_equal(column, best)]
+            if ties := [column for column in rivals if ranks[column] == ranks[best]]:
+                raise self.ask("score", f"the score could be any of {_listed([best, *ties])}.")
+            is_weak = ranks[best] > 1 or headings.plain(best.name) == "success"
+            rivals = [c for c in rivals if c.content.varies and ranks[c] <= 3 + is_weak]
+            if rivals:
+                self.journal.doubt(
+                    f"The scores were taken from column {quoted(best.name)}, but could be in "
+                    f"{_listed(rivals)}. Name the right one with --score-column."
+                )
+            self._give("score", best)
+        self.scores = {self.of["score"]: self.of["score"].name}
+
+    def _no_scores(self) -> InputError:
+        free = sorted(self.free, key=lambda column: len(column.name))
+        guesses = [c.name for c in free if c.says(PREDICTION) and not c.says(MEASURE, ANSWER)]
+        answers = [c.name for c in free if c.says(ANSWER) and not c.says(PREDICTION)]
+        if not (guesses and answers):
+            return self.ask("score", "no column clearly holds scores.")
+        return InputError(
+            f"{self.table.source}: no column holds scores. To score predictions against answers, "
+            f"add --prediction-column {quote(guesses[0])} --answer-column {quote(answers[0])}. "
+            "Otherwise name the scores with --score-column."
+        )
+
+    def _recurs(self, column: Column) -> bool:
+        """Whether models could share its values, as they do items. A row's number is its own."""
+        is_alone = "model" not in self.of or len(self.of["model"].labels) == 1
+        return is_alone or not self.table.is_key([column.at])
+
+    def _id_columns(self) -> list[Column]:
+        """The free columns that tell a model's rows apart, those that are named like ids first."""
+        found = [
+            column
+            for column in self.free
+            if column.says(ID) or not (column.content.fits or column.is_index)
+            if not column.says(PREDICTION, ANSWER, MEASURE) and "" not in column.labels
+            if self._recurs(column) and self._is_key(column)
+        ]
+        return sorted(found, key=lambda column: not column.says(ID))
+
+    def _index(self) -> list[Column]:
+        """The last index that has a label in every row, if there is one."""
+        return [c for c in self.free if c.is_index and "" not in c.labels][-1:]
+
+    def _find_long_labels(self) -> None:
+        of, cause = self.of, ""
+        self._place_keys()
+        for role, is_needed in (("model", self._common is None), ("item", "prompt" not in of)):
+            paths = [c for c in self.free if headings.role_of(headings.leaf(c.heading)) == role]
+            if role not in of and is_needed and len(paths) == 1:  # Such as `doc.id`.
+                self._give(role, paths[0])
+        if "item" in of and not self.options.item_column and not self._recurs(of["item"]):
+            is_numbering = cells.counts_rows(self.table, of["item"].at)
+            if is_numbering or "prompt" in of or self._id_columns():
+                cause = f"no two rows share an id in column {quoted(self._release('item').name)}."
+        if "item" in of:
+            return
+        ids, index = self._id_columns(), self._index() * ("model" not in of)
+        named = [column for column in ids if column.says(ID)]
+        if "prompt" in of and (self._is_key(of["prompt"]) or not named):
+            self._give("item", of["prompt"])
+        elif "task" in of and not named and ("repeat" in of or self._is_key()):
+            self._take_tasks_for_items()
+        elif named or index:
+            self._give("item", [*named, *index][0])
+        elif ids:  # It may be the text of the items, which must not show.
+            self._give("item", of.setdefault("prompt", ids[0]))
+        else:
+            raise self.ask("item", cause)
+
+    def _place_keys(self) -> None:
+        """The keys of nested JSON are items, innermost, then models, outermost, then tasks."""
+        of, table = self.of, self.table
+        keys = [column for column in self.free if column.at in table.keys]
+        if keys and "item" not in of:
+            labels_rows = table.is_key(key.at for key in keys) and self._recurs(keys[-1])
+            is_numbering = "prompt" in of and cells.counts_rows(table, keys[-1].at)
+            if "prompt" not in of or (
+                labels_rows and not (is_numbering and self._is_key(of["prompt"]))
+            ):
+                self._give("item", keys.pop())
+        if (item := of.get("item", of.get("prompt"))) is None:
+            return
+        pairs = {key: table.combined([key.at, item.at]).max() + 1 for key in keys}
+        # Less those that are only another name for the item or the row.
+        keys = [key for key in keys if len(key.labels) < pairs[key]]
+        if keys and self.layout == "long" and "model" not in of:
+            has_same_items = self._common is None or pairs[keys[0]] > len(item.labels)
+            if has_same_items and not self.options.models_by_folder:
+                self._give("model", model := keys.pop(0))
+                likeness = headings.likeness(item.labels) - headings.likeness(model.labels)
+                is_turned = (likeness, len(model.labels)) > (0, len(item.labels))
+                if is_turned and item.at in table.keys and not self.options.item_column:
+                    of["model"], of["item"] = item, model
+        for role in ("task", "category"):
+            if keys and role not in of:
+                self._give(role, keys.pop())
+
+    def _take_tasks_for_items(self) -> None:
+        """Agent benchmarks call each item a task."""
+        self._give("item", self.of.pop("task"))
+        self.journal.warn(
+            f"has no item column, so each value of {quoted(self.of['item'].name)} was read as "
+            "one item. If its scores are averages over many items, the results mean nothing: give "
+            "item scores (see --item-column).",
+            self.table.source,
+        )
+
+    def _find_wide_labels(self) -> None:
+        """Find the column that labels the rows, and whether they are items or models."""
+        of, table, options, self.layout = self.of, self.table, self.options, "wide"
+        heading = next((role for role in ("model", "item") if role in of), None)
+        self._place_keys()
+        first = [column for column in self.free[:1] if column.at == 0 and not column.is_index]
+        if first and first[0].content.kind and len(table) > 2 and len(self._numeric()) > 1:
+            is_no_score = not (heading or options.score_range or first[0].content.fits)
+            first[0].is_index = cells.counts_rows(table, 0) or (is_no_score and table.is_key([0]))
+        texts = [c for c in first if not c.content.kind and not table.index and self._is_key(c)]
+        if "item" in of or "model" in of:
+            pass
+        elif "prompt" in of and (self._is_key(of["prompt"]) or not texts):
+            self._give("item", of["prompt"])
+        elif not texts and "task" in of and len(table) > 1 and table.is_key([of["task"].at]):
+            self._take_tasks_for_items()
+        elif labels := texts or self._index():
+            self._give("item", labels[0])
+        else:
+            self.journal.note("No column holds item ids, so each row is one (see --item-column).")
+        is_told = options.model_column or options.item_column or {"task", "prompt"} & set(of)
+        if not is_told and (label := of.pop("model", None) or of.pop("item", None)):
+            of["model" if self._are_models(label, heading) else "item"] = label
+        if "model" in of:
+            self.layout = "turned"
+
+    def _are_models(self, label: Column, heading: str | None) -> bool:
+        """Whether the rows are models: by `--models`, else the names, the heading and the shape."""
+        rows, columns = label.labels, [column.name for column in self._numeric()]
+        if (wanted := set(listed_models(self.options, [*rows, *columns]))) & {*rows, *columns}:
+            return wanted.isdisjoint(columns)
+        by_rows, by_columns = headings.likeness(rows), headings.likeness(columns)
+        lean, is_flat = by_rows - by_columns, len(columns) > len(rows)
+        is_clear = lean != 0 and (max(by_rows, by_columns) > 0 or is_flat == (lean > 0))
+        if heading is None:
+            are_models, is_sure = is_clear and lean > 0, is_clear or not is_flat
+        else:  # Models may well be numbered, so that alone is not enough against `item`.
+            is_sure = not (is_clear and (lean < 0 if heading == "model" else by_rows > 0))
+            are_models = is_sure == (heading == "model")
+        if not is_sure:
+            name = quote(label.name)
+            self.journal.doubt(
+                f"was read with a model in each {'row' if are_models else 'column'}, but may be "
+                f"the other way round. Say what its rows are, with --model-column {name} or "
+                f"--item-column {name}.",
+                self.table.source,
+            )
+        return are_models
+
+    def _choose_columns(self) -> None:
+        """Which columns of a wide table hold scores, and what each is called."""
+        names = {column: column.heading.removeprefix(MARK) for column in self._numeric()}
+        wanted = listed_models(self.options, self.table.names) * (self.layout == "wide")
+        if all(column.heading[0] == MARK for column in names):
+            wanted = wanted or list(names.values())
+        if chosen := {column: name for column, name in names.items() if name in wanted}:
+            self.scores = chosen
+            return
+        for column in self.free:
+            is_inner = any(other.at < column.at for other in islice(names, 1))
+            if is_inner and not column.heading and column.content.kind:
+                place = f"{self.table.source}: column {column.at + 1}"
+                raise InputError(f"{place} has scores but no heading.")
+            if column.content.varies and not (
+                column in names or column.is_reserved or column.is_index
+            ):
+                self.journal.warn(
+                    "holds no scores, so it is left out. If it names items or tasks, use "
+                    "--item-column or --task-column.",
+                    f"Column {quoted(column.name)}",
+                )
+        names = self._one_measure(names)
+        usual = [column.content for column in names if not column.is_reserved]
+        kind, grain = (_majority(getattr(c, trait) for c in usual) for trait in ("kind", "grain"))
+        self.scores = {
+            column: name
+            for column, name in names.items()
+            if name in wanted or not self._is_left_out(column, kind, grain)
+        }
+        if not self.scores:
+            raise self._no_scores()
+
+    def _is_left_out(self, column: Column, kind: str, grain: str) -> bool:
+        """Leave out a column that its heading or its type sets apart; doubt it unless both do."""
+        own, is_wide = column.content, self.layout == "wide"
+        is_total = headings.TOTAL.fullmatch(column.heading)
+        if column.heading[0] == MARK or (is_total and not column.is_reserved):
+            return False  # Marked as a model's; or left for `totals`, which goes by the scores.
+        is_flag = is_wide and own.grain != "continuous" and column.says(headings.FLAG)
+        by_name = column.is_reserved or (is_flag and headings.likeness([column.name]) < 1)
+        is_odd = kind not in ("", own.kind) or (
+            is_wide and {grain, own.grain} == {"binary", "continuous"}
+        )
+        if not (by_name or (is_odd and own.fits)):
+            return False
+        why = (
+            "holds another type of value than the rest"
+            if is_odd
+            else "has a heading that rules it out"
+        )
+        text = f"Column {quoted(column.name)} {why}, so it is left out."
+        looks_alike = (
+            own.fits
+            and not is_odd
+            and (grain != "binary" or own.grain == "binary" or not own.varies)
+        )
+        if is_wide and (looks_alike or not by_name) and not self.options.models:
+            self.journal.doubt(
+                f"{text} If that is right, add --ignore-column {quote(column.name)}; if it is a "
+                "model, list the models with --models."
+            )
+        else:
+            self.journal.warn(text + " If it is a model, list them all with --models." * is_wide)
+        return True
+
+    def _one_measure(self, names: dict[Column, str]) -> dict[Column, str]:
+        """Where each has several columns, such as `a_correct` and `a_cost`, keep the scores."""
+        wanted = self.options.metric if "metric" not in self.of else None
+        by_measure: dict[str, dict[Column, str]] = defaultdict(dict)
+        splits = headings.split_measures(list(names.values()), wanted)
+        for column, (stem, measure) in zip(names, splits, strict=True):
+            by_measure[measure][column] = stem
+        if len({stem for stem, _ in splits}) == len(set(names.values())) and not wanted:
+            return names
+        offered = [measure for measure in by_measure if headings.is_score(measure, wanted)]
+        only = "".join(offered) if len(offered) < 2 else None
+        if (chosen := first_offered(wanted, offered) if wanted else only) is None:
+            raise InputError(
+                f"{self.table.source}: there is no column for --metric to choose from."
+                if not offered
+                else f"{self.table.source}: each model has the scores {listed(offered)}. Choose "
+                "one with --metric, or list the columns with --models."
+            )
+        others = listed(measure for measure in by_measure if measure not in ("", chosen))
+        self.journal.choose("metric", f"{chosen or 'the plain columns'} (the others: {others})")
+        headings.check_direction(chosen, self.table.source, self.options)
+        stems = set(by_measure[chosen].values())
+        plain = {column: name for column, name in by_measure[""].items() if name not in stems}
+        return by_measure[chosen] | plain
+
+    def _check_repeats(self) -> None:
+        """Scores that repeat are averaged, which is wrong if some column says how they differ."""
+        label = self.of.get("item") or self.of.get("model")
+        if label is None or self._is_key(label):
+            return
+        self.journal.warn(
+            "scores some items more than once for a model, and these scores were averaged. If "
+            "they belong to different items or models, name the column that tells them apart with "
+            "--task-column, --item-column or --model-column.",
+            self.table.source,
+        )
+        for column in self.free:
+            is_label = not (column in self.scores or column.is_index or column.says(MEASURE))
+            if (
+                is_label
+                and 2 * len(column.labels) <= len(self.table)
+                and self._is_key(label, column)
+            ):
+                name = quote(column.name)
+                self.journal.doubt(
+                    f"Rows that differ in column {quoted(column.name)} were averaged. If they are "
+                    f"repeats, add --ignore-column {name}; if not, --model-column {name} or "
+                    f"--task-column {name}."
+                )
+
+
+def _rank(column: Column) -> int | None:
+    """How likely a column is to be the score, from 0 down to 5; `None` if it cannot be."""
+    content, plain = column.content, headings.plain(column.heading)
+    if plain == "success" and content.kind and not content.varies:  # Perhaps only: the call worked.
+        return 3
+    if plain == "score" or (plain in TIERS["score"] and content.kind):
+        return TIERS["score"][plain] if content.fits or plain == "score" else 3
+    if content.share < 0.5 or column.is_index or column.is_reserved or column.is_other_measure:
+        return None
+    if column.says(SCORE) and content.fits:
+        return max(TIERS["score"].get(headings.plain(headings.leaf(column.heading)), 3), 1)
+    return 4 if column.says(SCORE) or (content.fits and not column.says(headings.FLAG)) else 5
+
+
+def _are_equal(*columns: Column) -> bool:
+    if any(column.content.share < 1 for column in columns):
+        return False
+    one, other = (cells.numbers(column.table, column.at, column.scale) for column in columns)
+    return np.array_equal(one, other, equal_nan=True)
+
+
+def _majority(traits: Iterable[str]) -> str:
+    """The trait of two or more columns that are more than half of them; else empty."""
+    sizes = Counter(traits)
+    return next((trait for trait, size in sizes.items() if 2 * size > max(sizes.total(), 2)), "")

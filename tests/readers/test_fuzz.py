@@ -5,7 +5,9 @@ import io
 import json
 import math
 import os
+import shutil
 from contextlib import suppress
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -37,8 +39,14 @@ TABLES = {
     "wide.xlsx": workbook(),
 }
 HARNESSES = ("lm-eval", "eval", "zstd", "inspect", "helm", "livebench", "swebench", "harbor")
+CASES = ("lighteval-details", "evalscope-reviews", "bfcl-failures-only", "evalplus-results")
+CASES += ("promptfoo-output", "terminal-bench-1", "inspect-grouped-metric", "inspect-headline")
+CASES += ("irt-successes-and-trials", "json-key-ignored-for-prompt", "json-id-to-bool")
+CASES += ("success-flag-beats-nested-score", "lm-eval-weighting-from-first-run")
+CASES += ("pivot-margins", "two-row-header", "merged-cells", "two-columns-a-model")
+HARNESSES += CASES
 JSON_KINDS = [kind for kind in (*TABLES, *HARNESSES) if ".json" in kind or "." not in kind]
-JSON_KINDS = [kind for kind in JSON_KINDS if kind not in ("eval", "zstd")]
+JSON_KINDS = [kind for kind in JSON_KINDS if kind not in ("eval", "zstd", *CASES[-4:])]
 
 
 def write_run(root, kind, model):
@@ -71,6 +79,8 @@ def write_run(root, kind, model):
             logs.write_json(root / "site.json", {"leaderboards": [{"results": [entry]}]})
         case "harbor":
             logs.harbor_job(root / model, model, {"x__1": 1, "y__1": None}, mean=0.5)
+        case _ if kind in CASES:
+            shutil.copytree(Path(__file__).parent / "fixtures" / kind, root, dirs_exist_ok=True)
         case _:
             logs.write(root / kind, TABLES[kind])
 
@@ -145,11 +155,10 @@ def test_json_with_values_of_the_wrong_kind(folders, kind, data, random):
         return [slot for key in keys for slot in [(value, key), *slots(value[key])]]
 
     def mutate(path, content):
-        if path.suffix == ".csv":
+        if path.suffix in (".csv", ".parquet"):
             return content
-        values = list(
-            map(json.loads, content.splitlines() if path.suffix == ".jsonl" else [content])
-        )
+        is_lines = path.suffix == ".jsonl" or path.name.startswith("BFCL")
+        values = list(map(json.loads, content.splitlines() if is_lines else [content]))
         for parent, key in random.choices(slots(values), k=random.randint(1, 3)):
             if isinstance(parent, dict) and random.random() < 0.3:
                 parent[random.choice(["x", "", "\ud800"])] = parent.pop(key, None)

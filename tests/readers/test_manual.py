@@ -21,8 +21,15 @@ def test_its_example_tables_read_alike(tmp_path):
 
 def test_it_names_every_option_and_format():
     flags = {flag(field.name) for field in dataclasses.fields(ReadOptions)}
-    assert set(re.findall(r"--[a-z][a-z-]+(?=[ `])", PAGE)) - {"--output"} == flags
+    prose = re.sub(r"```sh.*?```", "", PAGE, flags=re.S)
+    assert set(re.findall(r"--[a-z][a-z-]+(?=[ `])", prose)) - {"--output", "--check"} == flags
     assert all(f"`{name}`" in PAGE for name in FORMATS)
+
+
+def test_each_harness_has_a_block_that_ends_with_our_command():
+    blocks = re.findall(r"```sh\n(.*?)\n```", PAGE.partition("## Harnesses")[2], re.S)
+    assert len(blocks) == len(FORMATS) - 1
+    assert all(block.splitlines()[-1].startswith("false-progress read ") for block in blocks)
 
 
 def test_its_limits_are_the_real_ones():

@@ -42,9 +42,15 @@ def stream(path: Path, journal: Journal, encoding: str | None = None) -> Iterato
         is_lines = False
         with suppress(ValueError, RecursionError):
             is_lines = bool(top[1]) and isinstance(json.loads(top[0]), dict)
-        texts = chain(top, lines) if is_lines else [_rest(file, "".join(top))]
-        for line, text in enumerate(texts, 1):
-            yield from _values(text, source, line)
+        if not is_lines:
+            yield from _values(_rest(file, "".join(top)), source, 1)
+        for line, text in enumerate(chain(top, lines) if is_lines else (), 1):
+            if text[0] == "{" and len(text) <= sources.MAX_DOCUMENT_BYTES:
+                value, end = _decode(text, 0, source, line)
+                yield line, value
+                text = text[end:].strip()
+            if text:
+                yield from _values(text, source, line)
     journal.used.add(path)
 
 

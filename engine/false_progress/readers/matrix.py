@@ -143,8 +143,11 @@ def complete(matrix: Matrix, raw: RawScores, chosen: Missing | None, journal: Jo
     models, items = np.ones(gaps.shape[0], bool), np.ones(gaps.shape[1], bool)
     if (chosen or raw.unscored) == "zero" and "missing scores counted as zero" in journal.counts:
         _say("zero", chosen, journal)
-    if chosen == "zero" and absent.any() and (cause := _mismatch(matrix)):
-        journal.warn(f"Zeros may stand for scores that are there under another name. {cause}")
+    if chosen == "zero" and absent.any() and _mismatch(matrix):
+        journal.warn(
+            "Zeros may stand for scores that are there under another name or id. Leave out "
+            "--missing to see which."
+        )
     for cells, policy in ((absent, chosen or raw.absent), (unscored, chosen or raw.unscored)):
         if not cells.any():
             continue

@@ -90,6 +90,10 @@ CLEAR = {
     "a row of units": csv(WIDE).replace("birch\n", "birch\n,(0-1),(0-1)\n"),
     "models over one measure": csv(WIDE).replace("birch\n", "birch\n,score,score\n"),
     "suffixes": measures("{}_{}", is_correct=None, latency_ms=range(20, 28), answer="B"),
+    "capitals": measures("{}{}", Correct=None, Confidence=FINE),
+    "numbered items under tasks": "model,law,,,sums,,,,\n,1,2,3,1,2,3,4,5\n"
+    + WIDE.set_index("item").T.to_csv(header=False),
+    "a call that always worked": csv(LONG.assign(success=True)).replace("score", "quality"),
     "prefixes": measures("{1}.{0}", score=None, logprob=-FINE),
     "brackets": measures("{} ({})", acc=None, calibration=FINE),
     "a second measure": csv(WIDE.assign(alder_conf=FINE, birch_conf=FINE)),
@@ -179,6 +183,37 @@ def test_a_doubt_is_settled_by_the_option_that_it_names(tmp_path, name):
     assert (board(settled), settled.doubts) == (board(reading), ())
 
 
+def test_as_many_flags_as_models_are_in_doubt():
+    flags = {"f": np.array(FLAGS, bool), "g": np.array(FLAGS[::-1], bool)}
+    reading = read_frame(WIDE.assign(**flags))
+    assert (board(reading), len(reading.doubts)) == (RIGHT, 2)
+    assert "--models" in read_frame(WIDE.assign(birch=flags["f"])).doubts[0]
+
+
+@pytest.mark.parametrize(
+    "top", ["item,a,b\nproblem,,", ",a,b\nq0,,", ",a,b\nq0,1,", "Title\n,a,b\nq0,,"]
+)
+def test_a_first_item_that_lacks_scores_is_no_part_of_the_header(tmp_path, top):
+    assert "Missing scores" in refusal(write(tmp_path / "t.csv", f"{top}\nq1,1,0\nq2,0,1\n"))
+
+
+@pytest.mark.parametrize("answer", ["y_true", "correct_answer", "gold label"])
+def test_an_answer_is_never_the_score(tmp_path, answer):
+    frame = LONG.assign(**{answer: 1}).rename(columns={"score": "y_pred"})
+    message = refusal(path := write(tmp_path / "t.csv", csv(frame)))
+    assert is_right(read(path, **advised(message, "--prediction-column", "--answer-column")))
+
+
+def test_an_unknown_column_beside_predictions_and_answers_is_in_doubt():
+    frame = LONG.rename(columns={"score": "pred"}).assign(label=1, p=np.linspace(0, 1, 16))
+    options = advised(read_frame(frame).doubts[0], "--prediction-column", "--answer-column")
+    assert is_right(read_frame(frame, ReadOptions(**options)))
+
+
+def test_a_model_without_any_score_is_left_out_aloud():
+    assert warned(read_frame(WIDE.assign(cedar=None)), "'cedar' holds no scores")
+
+
 def test_a_rival_for_the_score_is_named(tmp_path):
     path = write(tmp_path / "t.csv", csv(LONG.assign(judge_score=[*FINE] * 2)))
     assert is_right(read(path))
@@ -258,9 +293,10 @@ def per_model(folder, make):
     return folder
 
 
-def test_files_that_number_their_rows_in_another_order_are_joined_on_the_prompt(tmp_path):
+@pytest.mark.parametrize("heading", ["question", "name"])
+def test_files_that_number_their_rows_in_another_order_are_joined_on_text(tmp_path, heading):
     def make(frame, model):
-        frame = frame.assign(question=TEXTS, correct=frame.pop("x") * 0 + FINE.round(1))
+        frame = frame.assign(**{heading: TEXTS}, correct=frame.pop("x") * 0 + FINE.round(1))
         return frame[:: 1 if model == "alder" else -1].assign(id=range(8))
 
     first, second = read(per_model(tmp_path, make)).snapshot.scores
@@ -285,6 +321,12 @@ def test_files_never_differ_in_which_column_is_the_score(tmp_path):
         return frame.assign(success=FLAGS if model == "alder" else 1, value=frame.pop("x"))
 
     assert "'success', 'value'" in refusal(per_model(tmp_path, make))
+
+
+def test_settings_beside_the_results_are_left_out_aloud(tmp_path):
+    write(per_model(tmp_path, lambda frame, _: frame) / "config.json", '{"temperature": "low"}')
+    assert is_right(read(tmp_path))
+    assert warned(read(tmp_path), "config.json holds no item scores")
 
 
 def test_a_warning_about_every_file_is_given_once(tmp_path):

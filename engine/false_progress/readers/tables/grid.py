@@ -4,7 +4,8 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, compress, dropwhile, islice, product
+from itertools import chain, compress, dropwhile, product
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
@@ -21,9 +22,12 @@ from false_progress.spreadsheet import unescape
 
 Row = tuple[int, list[str]]
 """A row's number in its file, and its cells."""
+Block = tuple[Sequence[int], list[list[str]]]
+"""The same for several rows."""
 
 TOP_ROWS = 60
 _FOOT_ROWS = 12
+_ODD_START = re.compile(r"\n[\s#\x1a]")  # Of a row that may be blank, or a comment.
 _SHORT_ID = re.compile(r"\w+ \w+")  # Such as `Question 3`, when its scores are blank.
 
 
@@ -81,24 +85,30 @@ def _header(top: list[Row], first: int, options: ReadOptions) -> tuple[list[str]
 
     last, labels = first, []
     for below in range(first + 1, min(first + 4, len(rows) - 1)):
-        # pandas gives the names of an index a row of their own, under a blank corner.
         names, above = _trimmed(rows[below]), rows[below - 1]
-        is_corner = len(names) < width and sum(map(bool, above[: len(names)])) < 2
-        is_odd = not above[0] or is_vague(rows[first])
-        if is_corner and (count_known(names, options) or (is_odd and not _is_data(above, options))):
+        if _is_data(rows[below], options):  # Or a lower level, if its items are numbered.
+            is_numbered = last == below - 1 and not names[0] and is_vague(above[1:]) and above[1]
+            last += bool(is_numbered and len(set(names)) > 3 and all(map(str.isdigit, names[1:])))
+            continue
+        # Under several levels, pandas gives the names of an index a row of their own.
+        is_corner = below > 1 and len(names) < width and sum(map(bool, above[: len(names)])) < 2
+        if is_corner and (count_known(names, options) or first < last == below - 1):
             last, labels = below - 1, names
             break
-        is_lower_level = last == below - 1 and (is_vague(above) or not names[0])
-        if is_lower_level and not _is_data(rows[below], options):
+        is_full = sum(map(bool, names)) > 1 or not re.search(r"\w", "".join(names))
+        if last == below - 1 and is_full and (is_vague(above) or not names[0]):
             last = below
 
+    end = last + bool(labels)
+    if last > first and not is_vague(rows[first]) and not re.search(r"\w", "".join(rows[last])):
+        last = first  # A row of units, such as `%`.
     start, header = last, rows[last] if last > first or labels else top[first][1]
     while start > first or (start and is_vague(header[len(labels) : width])):
         joined = _joined(rows[start - 1 : last + 1], len(labels))
         if start <= first and is_vague(joined[len(labels) :]):
             break
         start, header = start - 1, joined
-    return [*labels, *header[len(labels) :]], start, last + bool(labels)
+    return [*labels, *header[len(labels) :]], start, end
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -123,11 +133,13 @@ def _joined(levels: list[list[str]], labels: int) -> list[str]:
 
 
 def pieces_of_rows(
-    rows: Iterator[Row], source: str, unit: str, options: ReadOptions, journal: Journal
+    blocks: Iterator[Block], source: str, unit: str, options: ReadOptions, journal: Journal
 ) -> Iterator[Table]:
     """The table, in batches of rows."""
-    top = list(islice((row for row in rows if not _is_blank(row[1], journal)), TOP_ROWS))
-    if (first := find_header(top, options)) is None:
+    top: list[Row] = []
+    while len(top) < TOP_ROWS and (block := next(blocks, None)):
+        top += (row for row in zip(*block, strict=True) if not _is_blank(row[1], journal))
+    if (first := find_header(top[:TOP_ROWS], options)) is None:
         raise InputError(
             f"{source}: unknown format; it has no header with at least two columns. Give a "
             "table of item scores, or a harness's results (see --format)."
@@ -135,7 +147,7 @@ def pieces_of_rows(
     check_cells(source, 1, len(top[first][1]))
     header, start, end = _header(top, first, options)
     journal.count("title rows skipped", start)
-    below = top[end + 1 :]
+    below = top[end + 1 : TOP_ROWS]
     known = count_known([cell for cell in header if not _is_number(cell)], options)
     if header[0] and not known and all(map(_is_number, header[-2:])):
         raise InputError(
@@ -150,7 +162,8 @@ def pieces_of_rows(
 
     names = [clean(unescape(name) if unit == "line" else name) for name in header]
     width = len(header)
-    for positions, cells in _batches(chain(below, rows), header, f"{source}, {unit}", journal):
+    body = chain((([number], [cells]) for number, cells in top[end + 1 :]), blocks)
+    for positions, cells in _batches(body, header, f"{source}, {unit}", journal):
         columns = [pa.array(cells[column::width], pa.string()) for column in range(width)]
         # A narrow table is long, and so repeats its names.
         stored = [pa.chunked_array([c.dictionary_encode() if width <= 16 else c]) for c in columns]
@@ -158,30 +171,21 @@ def pieces_of_rows(
 
 
 def _batches(
-    rows: Iterator[Row], header: list[str], place: str, journal: Journal
+    blocks: Iterator[Block], header: list[str], place: str, journal: Journal
 ) -> Iterator[tuple[list[int], list[str]]]:
     """The numbers of some rows, and all their cells in one list."""
     width, positions, batch = len(header), list[int](), list[str]()
-    size, odd = max(BATCH_CELLS, 500 * width), {"", *"# \t\x1a\xa0"}
-    for number, cells in rows:
-        if len(cells) != width or cells[0][:1] in odd or cells == header:
-            if _is_blank(cells, journal):
-                continue
-            if cells == header:
-                journal.count("repeated header rows skipped")
-                continue
-            if cells[0].startswith("#") and not any(map(_is_number, cells[1:])):
-                journal.count("comment rows skipped")
-                continue
-            if any(map(str.strip, cells[width:])):
-                raise InputError(
-                    f"{place} {number:,}: there are {len(cells):,} cells under {width:,} "
-                    "headings. Give every column a heading, and put quotes around any cell that "
-                    "holds the separator, such as a number with a decimal comma."
-                )
-            cells = cells[:width] + [""] * (width - len(cells))
-        positions.append(number)
-        batch += cells
+    size = max(BATCH_CELLS, 500 * width)
+    for numbers, lists in blocks:
+        is_plain = set(map(len, lists)) == {width} and header not in lists
+        if is_plain and not _ODD_START.search("\n".join(["", *map(itemgetter(0), lists), ""])):
+            positions += numbers
+            batch += chain.from_iterable(lists)
+        else:
+            for number, cells in zip(numbers, lists, strict=True):
+                if _is_body(cells, header, f"{place} {number:,}", journal):
+                    positions.append(number)
+                    batch += cells[:width] + [""] * (width - len(cells))
         if len(batch) > size:
             yield positions[:-_FOOT_ROWS], batch[: -_FOOT_ROWS * width]
             positions, batch = positions[-_FOOT_ROWS:], batch[-_FOOT_ROWS * width :]
@@ -191,6 +195,21 @@ def _batches(
         journal.count("footnote rows skipped")
         del positions[-1], batch[-width:]
     yield positions, batch
+
+
+def _is_body(cells: list[str], header: list[str], place: str, journal: Journal) -> bool:
+    if _is_blank(cells, journal):
+        return False
+    if cells == header or (cells[0].startswith("#") and not any(map(_is_number, cells[1:]))):
+        journal.count(f"{'repeated header' if cells == header else 'comment'} rows skipped")
+        return False
+    if any(map(str.strip, cells[len(header) :])):
+        raise InputError(
+            f"{place}: there are {len(cells):,} cells under {len(header):,} headings. Give every "
+            "column a heading, and put quotes around any cell that holds the separator, such as a "
+            "number with a decimal comma."
+        )
+    return True
 
 
 def _is_blank(cells: list[str], journal: Journal) -> bool:

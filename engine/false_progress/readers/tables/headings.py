@@ -43,7 +43,7 @@ _HEADINGS = {
     "filter": ("filter", "split"),
     "repeat": ("repeat repetition rep run run_id trial epoch seed attempt sample_index",),
 }
-_GAP = re.compile(r"[ _./:(\[-]+")
+_GAP = re.compile(r"[ _./:(\[-]+|(?<=[a-z])(?=[A-Z])")
 _INDEX = re.compile(r"(unnamed\d+|indexlevel\d+|level\d|rowlabels)?")
 
 
@@ -58,13 +58,15 @@ SCORE = _any_word(
 )
 MEASURE = _any_word(
     r"conf(idence)? \w*probs? probability logits? latency time duration seconds ms cost price "
-    "tokens? length len std stderr sd var variance rank count num attempts trials weight difficulty"
+    "tokens? length len std stderr sd var variance rank count num attempts trials weight "
+    "difficulty temperature shots?"
 )
 PREDICTION = _any_word("pred(iction|icted)? output response completion guess")
-ANSWER = _any_word("answer label target gold reference expected truth")
+ANSWER = _any_word("answer label target gold reference expected truth true$ gt")
 FLAG = re.compile(
-    r"^(is|has|needs|requires|uses) |^(\w+ )?(verified|validated|valid|flag|flagged|reviewed"
-    r"|checked|contaminated|multimodal|ambiguous|duplicate|included?|excluded?|hard|public)$"
+    r"^(is|was|in|has|needs|requires|uses|contains) "
+    r"|^(\w+ )?(verified|validated|valid|flag|flagged|reviewed"
+    r"|checked|leaked|contaminated|multimodal|ambiguous|duplicate|included?|excluded?|hard|public)$"
 )
 ID = _any_word("id$ idx$ index$ key$ uid$ uuid$ pid$")
 DATE = _any_word("date datum datetime timestamp submitted released created published")
@@ -75,7 +77,7 @@ LOWER_IS_BETTER = _any_word(
 )
 _FAMILY = re.compile(
     r"gpt|claude|llama|gemini|gemma|mi[sx]tral|qwen|deepseek|sonnet|opus|haiku|grok|bert\b|resnet"
-    r"|\b(model|system|baseline|llm|phi|o[134]|\d+b)(\b|\d)"
+    r"|\b((model|system|baseline|llm|phi|o[134])\d*|\d{1,3}b)\b"
 )
 _NUMBERED = re.compile(r"(q|i|t|question|item|task|problem|sample|example|case|test|doc|id)? ?\d+")
 TOTAL = re.compile(
@@ -85,11 +87,13 @@ TOTAL = re.compile(
 )
 
 
+@lru_cache(2**15)
 def plain(heading: str) -> str:
     """A heading without case, spaces or punctuation."""
     return re.sub(r"[\s_\-.:*]+", "", heading.casefold())
 
 
+@lru_cache(2**15)
 def words(heading: str) -> str:
     """A heading's words in lower case, with a space between them."""
     return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", heading).casefold()))
@@ -111,7 +115,6 @@ _RESERVED = re.compile(
 )
 
 
-@lru_cache(4096)
 def role_of(heading: str) -> str:
     """The role that a heading usually names, if any."""
     return next((role for role, tiers in TIERS.items() if plain(heading) in tiers), "")
@@ -134,11 +137,11 @@ def is_reserved(heading: str) -> bool:
 
 
 def likeness(names: Sequence[str]) -> int:
-    """1 if most names are those of well-known models, -1 if all are numbered items, else 0."""
+    """1 if most names are those of well-known models, -1 if numbered items, else 0."""
     sample = [words(name) for name in names[:200]]
     if 2 * sum(bool(_FAMILY.search(name)) and name.count(" ") < 8 for name in sample) > len(sample):
         return 1
-    return -all(map(_NUMBERED.fullmatch, sample))
+    return -(sum(bool(_NUMBERED.fullmatch(name)) for name in sample) > 0.7 * len(sample))
 
 
 def is_score(measure: str, metric: str | None) -> bool:

@@ -2,12 +2,13 @@
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import accumulate, chain, islice, repeat
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,14 @@ from false_progress.readers.json_files import get
 from false_progress.readers.names import clean, listed, quoted
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.tables import nested
-from false_progress.readers.tables.grid import TOP_ROWS, Row, find_header, is_note, pieces_of_rows
+from false_progress.readers.tables.grid import (
+    TOP_ROWS,
+    Block,
+    Row,
+    find_header,
+    is_note,
+    pieces_of_rows,
+)
 from false_progress.readers.tables.headings import count_known
 from false_progress.readers.tables.table import Table, cell_text, check_cells, text_array
 
@@ -63,8 +71,8 @@ def _delimited(path: Path, options: ReadOptions, journal: Journal) -> Iterator[T
                 )
             separator = max(_SEPARATORS, key=lambda separator: _fit(sample, separator, options))
             file.seek(0)
-            rows = _rows(file, separator, str(path))
-            yield from pieces_of_rows(rows, str(path), "line", options, journal)
+            blocks = _blocks(file, separator, str(path))
+            yield from pieces_of_rows(blocks, str(path), "line", options, journal)
     finally:
         csv.field_size_limit(earlier)
 
@@ -73,9 +81,9 @@ def _fit(sample: str, separator: str, options: ReadOptions) -> tuple[float, ...]
     """How well a separator cuts the top rows into a table; more is better."""
     rows: list[Row] = []
     with suppress(InputError):
-        every = _rows(io.StringIO(sample, newline=""), separator, "")
-        for row in islice((row for row in every if any(row[1])), TOP_ROWS):
-            rows.append(row)  # One by one, to keep those that come before a fault.
+        blocks = _blocks(io.StringIO(sample, newline=""), separator, "", size=1)
+        every = ((0, cells) for _, block in blocks for cells in block if any(cells))
+        rows.extend(islice(every, TOP_ROWS))  # Up to any fault.
     if (position := find_header(rows, options)) is None:
         return 0, 0, 0
     header = rows[position][1]
@@ -86,32 +94,44 @@ def _fit(sample: str, separator: str, options: ReadOptions) -> tuple[float, ...]
     return known > 0 or even > 0.5, known > 0, even, known
 
 
-def _rows(lines: Iterable[str], separator: str, source: str) -> Iterator[Row]:
+def _blocks(file: IO[str], separator: str, source: str, size: int = 200) -> Iterator[Block]:
+    """Rows by the hundred, so that no Python code runs for each."""
     last_line = ""
 
-    def remembered() -> Iterator[str]:
+    def lines() -> Iterator[Iterable[str]]:
         nonlocal last_line
-        for last_line in lines:
-            yield last_line.removeprefix("\ufeff")
+        while more := file.readlines(2**16):
+            last_line = more[-1]
+            yield map(str.removeprefix, more, repeat("\ufeff"))
 
-    reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
-    end, before, cells = 0, list[str](), list[str]()
-    try:
-        for row in reader:
-            before, cells = cells, row
-            yield end + 1, cells
-            end = reader.line_num
-    except csv.Error as error:
-        raise InputError(
-            f"{source}, line {end + 1:,}: the file is cut off, or a quote is out of place "
-            f"({error}). Write a quote inside a quoted cell twice."
-        ) from error
+    every = chain.from_iterable(lines())
+    reader = csv.reader(every, delimiter=separator, skipinitialspace=True, strict=True)
+    tail, rows = [[""], [""]], [[""]]
+    while rows:
+        first, rows = reader.line_num + 1, []
+        try:
+            rows.extend(islice(reader, size))
+        except csv.Error as error:
+            raise InputError(
+                f"{source}, line {_starts(first, rows)[-1]:,}: the file is cut off, or a quote is "
+                f"out of place ({error}). Write a quote inside a quoted cell twice."
+            ) from error
+        is_plain = reader.line_num + 1 - first == len(rows)
+        yield range(first, first + len(rows)) if is_plain else _starts(first, rows)[:-1], rows
+        tail = [*tail, *rows[-2:]][-2:]
+    before, cells = tail
     is_short = 0 < len(cells) < len(before) and not (len(cells) == 1 and is_note(cells[0]))
     if is_short and not last_line.endswith(("\n", "\r")):
         raise InputError(
-            f"{source}, line {end:,}: the file is cut off; its last line has {len(cells)} of "
-            f"{len(before)} cells."
+            f"{source}, line {reader.line_num:,}: the file is cut off; its last line has "
+            f"{len(cells)} of {len(before)} cells."
         )
+
+
+def _starts(first: int, rows: list[list[str]]) -> list[int]:
+    """The line of each row and of the next one, where cells hold line breaks."""
+    spans = (len(re.findall(r"\r\n?|\n", ",".join(row))) + 1 for row in rows)
+    return list(accumulate(spans, initial=first))
 
 
 def _workbook(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table]:
@@ -132,7 +152,8 @@ def _workbook(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Ta
             if len(sheets) > 1:
                 journal.choose("sheet", f"{quoted(sheet.title)} of {listed(titles)}")
             source = f"{path}, sheet {quoted(sheet.title)}"
-            found = list(pieces_of_rows(_sheet_rows(sheet), source, "row", options, journal))
+            blocks = (([number], [cells]) for number, cells in _sheet_rows(sheet))
+            found = list(pieces_of_rows(blocks, source, "row", options, journal))
     yield from found
 
 

@@ -39,6 +39,10 @@ _NOT_DATA = {*_HOLDERS, "config", "meta", "metadata", "summary", "info"}
 _SHARED = ("model", "modelname", "task", "category")  # Stated once, at the top of a file.
 
 
+class NotATableError(InputError):
+    """Sound JSON that holds no rows, such as the settings that lie beside results."""
+
+
 def pieces_of_file(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table]:
     source = str(path)
     values = json_files.stream(path, journal, options.encoding)
@@ -51,7 +55,7 @@ def pieces_of_file(path: Path, options: ReadOptions, journal: Journal) -> Iterat
     if unit == "record":
         rows = enumerate((value for _, value in rows), 1)
     if first and isinstance(first[0][1], list):
-        cells = ((at, list(map(cell_text, get(list, row)))) for at, row in rows)
+        cells = (([at], [list(map(cell_text, get(list, row)))]) for at, row in rows)
         return pieces_of_rows(cells, source, "record", options, journal)
     return pieces_of_records(rows, source, unit, options, journal)
 
@@ -150,7 +154,7 @@ class _Walk:
             )  # fmt: skip
         if count_known(value, self.options) > 2:
             return self.record(value, {})
-        raise InputError(
+        raise NotATableError(
             f"{self.source}: unknown format; the JSON is neither a table of item scores nor a "
             f"harness's results (see --format). Its keys are {listed(value)}."
         )
@@ -234,14 +238,17 @@ class _Walk:
     def _is_map(self, value: Record) -> bool:
         """Whether most values are alike, under keys that are not the usual names of fields."""
         sample = {key: cell for key, cell in islice(value.items(), 50) if cell is not None}
-        if not sample or (len(value) < 20 and _NOT_DATA & set(map(plain, value))):
+        parts = {plain(key) for key, cell in sample.items() if isinstance(cell, dict | list)}
+        if not sample or (len(value) < 20 and _NOT_DATA & parts):
             return False
         kind, size = Counter(map(kind_of, sample.values())).most_common(1)[0]
         alike = [cell for cell in sample.values() if kind_of(cell) == kind]
         if kind == "cell":
             size = sum(parse(cell_text(cell), Scale()) is not None for cell in alike)
             fields = [key for key in sample if plain(key) not in _SHARED]
-            return 2 * size > len(sample) and 10 * self._known(fields) < len(sample)
+            return 2 * size > len(sample) and self._known(fields) < size / (
+                3 if size == len(fields) > 5 else 10
+            )
         if len(value) < 2:
             return False
         first, *rest = (set(cell[0] if kind == "records" else cell) for cell in alike)

@@ -19,6 +19,7 @@ from false_progress.readers.names import clean, folder_names, listed, quoted
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import ITEM_FIELDS, ONE_TASK, Part, RawScores, Scale
 from false_progress.readers.tables import cells, headings, loaders, totals
+from false_progress.readers.tables.nested import NotATableError
 from false_progress.readers.tables.roles import Roles, by_heading
 from false_progress.readers.tables.table import Table, check_cells, combine, join
 
@@ -39,10 +40,18 @@ def read(
     files: list[Path], options: ReadOptions, journal: Journal, model: str | None = None
 ) -> RawScores:
     """`model` names the one model that all the files are for, where they do not."""
+    tables, faults = [], list[InputError]()
+    for file in files:
+        try:
+            tables.append(load(loaders.pieces(file, options, journal), file, options))
+        except NotATableError as error:
+            journal.warn("holds no item scores, so it is left out.", file)
+            files, faults = [other for other in files if other != file], [*faults, error]
+    if not tables:
+        raise faults[0]
     stems = [clean(sources.stem(file)) for file in files]
     by_folder = options.models_by_folder or len(set(stems)) < len(files)
     models = list(map(clean, folder_names(files).values())) if by_folder else stems
-    tables = [load(loaders.pieces(file, options, journal), file, options) for file in files]
     common = frozenset.intersection(*(frozenset(table.names) for table in tables))
     is_alone = len(files) == 1 and model is None
     found = [Roles(table, options, journal, None if is_alone else common) for table in tables]
@@ -101,11 +110,11 @@ def _raw_scores(found: list[Roles], models: list[str], stems: list[str]) -> RawS
     if are_errors and first.layout != "turned":
         advice = "If these are not the scores, see --score-column and --item-column."
         headings.check_direction(names[0], first.table.source, options, advice)
+    if not options.item_column and all(r.layout == "long" for r in found):
+        _prefer_shared_ids(found)
     dates: dict[str, set[str]] = defaultdict(set)
     parts = [_scores(roles, model, dates) for roles, model in zip(found, models, strict=True)]
     parts = _name_tasks(found, parts, stems, journal)
-    if not options.item_column:
-        parts = _join_on_prompts(parts, journal)
     is_steady = all(len(texts) < 2 for texts in dates.values())
     return RawScores(parts, dates={m: t for m, texts in dates.items() if is_steady for t in texts})
 
@@ -215,7 +224,7 @@ def _name_tasks(
     )
     if len(parts) > 1 and is_guess and not found[0].options.models:
         shapes = {(frozenset(part.models), frozenset(part.items["item"])) for part in parts}
-        if len(shapes) == 1:
+        if len(shapes) == 1 and headings.likeness(parts[0].models) < 1:
             journal.doubt(
                 f"Every file has the same items under {listed(parts[0].models)}, which were read "
                 "as the models. If they are, list them with --models. If each file is one model, "
@@ -224,20 +233,26 @@ def _name_tasks(
     return parts
 
 
-def _join_on_prompts(parts: list[Part], journal: Journal) -> list[Part]:
-    """Ids that only number each model's rows may give one prompt another id for each model."""
-    if any((part.items["key"] == "").any() for part in parts):
-        return parts
-    every = pd.concat(part.items for part in parts).drop_duplicates(["task", "item", "key"])
-    if not every.duplicated(["task", "key"]).any():
-        return parts
-    runs = []
-    for part in parts:
-        model_of, item_of = map(np.ravel, np.broadcast_arrays(part.model_of, part.item_of))
-        runs.append(part.items.iloc[item_of].assign(model=np.array(part.models)[model_of]))
-    own = pd.concat(runs).groupby(["task", "key", "model"])["item"].nunique()
-    most, overall = own.groupby(["task", "key"]).max(), every.groupby(["task", "key"]).size()
-    if (most == overall).all() or most.max() > 1:
-        return parts
-    journal.note("One prompt has different ids for different models, so items were joined on it.")
-    return [replace(p, items=p.items.assign(item=p.items["key"].str[:16])) for p in parts]
+def _prefer_shared_ids(found: list[Roles]) -> None:
+    """Ids that only number each model's rows give one prompt, or one name, several ids."""
+    offers = [roles.other_ids() for roles in found]
+    for name in (name for name in offers[0] if all(name in offer for offer in offers)):
+        frames = []
+        for roles, offer in zip(found, offers, strict=True):
+            columns = {"item": roles.of["item"], "other": offer[name], "task": roles.of.get("task")}
+            labels = {key: roles.table.labels(c.at) for key, c in columns.items() if c}
+            codes = combine(len(roles.table), *(codes for codes, _ in labels.values()))
+            rows = np.unique(codes, return_index=True)[1]
+            frames.append(
+                pd.DataFrame({k: np.array(t, object)[c[rows]] for k, (c, t) in labels.items()})
+            )
+        pairs = pd.concat(frames).drop_duplicates()
+        by_chance = 0 if "prompt" in found[0].of else 0.1
+        if pairs.drop(columns="item").duplicated().mean() > by_chance:
+            found[0].journal.note(
+                f"Ids differ between models, so items were joined on {quoted(name)}."
+            )
+            for roles, offer in zip(found, offers, strict=True):
+                roles.of["item"] = offer[name]
+                roles.of.setdefault("prompt", offer[name])  # Its text must not show.
+            return

@@ -93,7 +93,9 @@ class Column:
     @property
     def is_other_measure(self) -> bool:
         """Whether the heading says that any numbers here are something other than scores."""
-        return self.says(MEASURE, ID, PREDICTION, ANSWER) and not self.says(SCORE)
+        others = MEASURE, ID, PREDICTION, ANSWER
+        last = headings.words(self.heading).rpartition(" ")[2]  # As in `correct_answer`.
+        return self.says(*others) and (not self.says(SCORE) or any(p.match(last) for p in others))
 
     def says(self, *patterns: re.Pattern[str]) -> bool:
         return any(pattern.search(headings.words(self.heading)) for pattern in patterns)
@@ -143,6 +145,14 @@ class Roles:
             f"one with --{role}-column; the columns are {names}."
         )
 
+    def other_ids(self) -> dict[str, Column]:
+        """By name, the columns of text that could stand in for ids that only number the rows."""
+        if prompt := self.of.get("prompt"):
+            is_key = prompt is not self.of["item"] and all(prompt.labels) and self._is_key(prompt)
+            return {prompt.name: prompt} if is_key else {}
+        is_numeric = all(label.isdigit() for label in self.of["item"].labels)
+        return {c.name: c for c in self._id_columns() if not c.content.kind} if is_numeric else {}
+
     def _give(self, role: str, column: Column) -> None:
         self.of[role] = column
         self.free = [other for other in self.free if other is not column]
@@ -153,9 +163,9 @@ class Roles:
 
     def _is_key(self, *more: Column) -> bool:
         """Whether these columns, with the model, the task and the repeat, tell all rows apart."""
-        roles = ("model", "task" if "task" in self.of else "category", "repeat")
+        roles = ("task" if "task" in self.of else "category", "repeat", "model")
         given = [self.of[role] for role in roles if role in self.of]
-        return self.table.is_key(column.at for column in [*given, *more])
+        return self.table.is_key(column.at for column in [*more, *given])
 
     def _numeric(self) -> list[Column]:
         return [c for c in self.free if c.heading and not c.is_index and c.content.kind]
@@ -242,25 +252,33 @@ class Roles:
                 raise self.ask("score", f"the score could be any of {_listed([best, *ties])}.")
             is_weak = ranks[best] > 1 or headings.plain(best.name) == "success"
             rivals = [c for c in rivals if c.content.varies and ranks[c] <= 3 + is_weak]
-            if rivals:
+            comparison = self._comparison() if ranks[best] > 3 else ""
+            if rivals or comparison:
+                others = (
+                    f", but could be in {_listed(rivals)}" if rivals else " for want of another"
+                )
                 self.journal.doubt(
-                    f"The scores were taken from column {quoted(best.name)}, but could be in "
-                    f"{_listed(rivals)}. Name the right one with --score-column."
+                    f"The scores were taken from column {quoted(best.name)}{others}. Name the "
+                    f"right one with --score-column.{comparison}"
                 )
             self._give("score", best)
         self.scores = {self.of["score"]: self.of["score"].name}
 
-    def _no_scores(self) -> InputError:
+    def _comparison(self) -> str:
+        """How to compare predictions with answers, if there seem to be columns of both."""
         free = sorted(self.free, key=lambda column: len(column.name))
         guesses = [c.name for c in free if c.says(PREDICTION) and not c.says(MEASURE, ANSWER)]
         answers = [c.name for c in free if c.says(ANSWER) and not c.says(PREDICTION)]
         if not (guesses and answers):
-            return self.ask("score", "no column clearly holds scores.")
-        return InputError(
-            f"{self.table.source}: no column holds scores. To score predictions against answers, "
-            f"add --prediction-column {quote(guesses[0])} --answer-column {quote(answers[0])}. "
-            "Otherwise name the scores with --score-column."
+            return ""
+        return (
+            " To score predictions against answers, add --prediction-column "
+            f"{quote(guesses[0])} --answer-column {quote(answers[0])}."
         )
+
+    def _no_scores(self) -> InputError:
+        advice = self._comparison() or " If it holds predictions, add --answer-column."
+        return InputError(f"{self.ask('score', 'no column clearly holds scores.')}{advice}")
 
     def _recurs(self, column: Column) -> bool:
         """Whether models could share its values, as they do items. A row's number is its own."""
@@ -297,6 +315,8 @@ class Roles:
             return
         ids, index = self._id_columns(), self._index() * ("model" not in of)
         named = [column for column in ids if column.says(ID)]
+        if "prompt" in of and self.table.keys:  # Records' own keys, though they only count.
+            named += index
         if "prompt" in of and (self._is_key(of["prompt"]) or not named):
             self._give("item", of["prompt"])
         elif "task" in of and not named and ("repeat" in of or self._is_key()):
@@ -312,12 +332,9 @@ class Roles:
         """The keys of nested JSON are items, innermost, then models, outermost, then tasks."""
         of, table = self.of, self.table
         keys = [column for column in self.free if column.at in table.keys]
-        if keys and "item" not in of:
+        if keys and "item" not in of and not cells.counts_rows(table, keys[-1].at):
             labels_rows = table.is_key(key.at for key in keys) and self._recurs(keys[-1])
-            is_numbering = "prompt" in of and cells.counts_rows(table, keys[-1].at)
-            if "prompt" not in of or (
-                labels_rows and not (is_numbering and self._is_key(of["prompt"]))
-            ):
+            if labels_rows or "prompt" not in of:
                 self._give("item", keys.pop())
         if (item := of.get("item", of.get("prompt"))) is None:
             return
@@ -349,11 +366,11 @@ class Roles:
     def _find_wide_labels(self) -> None:
         """Find the column that labels the rows, and whether they are items or models."""
         of, table, options, self.layout = self.of, self.table, self.options, "wide"
-        heading = next((role for role in ("model", "item") if role in of), None)
+        is_labelled = "model" in of or "item" in of
         self._place_keys()
         first = [column for column in self.free[:1] if column.at == 0 and not column.is_index]
         if first and first[0].content.kind and len(table) > 2 and len(self._numeric()) > 1:
-            is_no_score = not (heading or options.score_range or first[0].content.fits)
+            is_no_score = not (is_labelled or options.score_range or first[0].content.fits)
             first[0].is_index = cells.counts_rows(table, 0) or (is_no_score and table.is_key([0]))
         texts = [c for c in first if not c.content.kind and not table.index and self._is_key(c)]
         if "item" in of or "model" in of:
@@ -368,19 +385,20 @@ class Roles:
             self.journal.note("No column holds item ids, so each row is one (see --item-column).")
         is_told = options.model_column or options.item_column or {"task", "prompt"} & set(of)
         if not is_told and (label := of.pop("model", None) or of.pop("item", None)):
-            of["model" if self._are_models(label, heading) else "item"] = label
+            of["model" if self._are_models(label) else "item"] = label
         if "model" in of:
             self.layout = "turned"
 
-    def _are_models(self, label: Column, heading: str | None) -> bool:
+    def _are_models(self, label: Column) -> bool:
         """Whether the rows are models: by `--models`, else the names, the heading and the shape."""
         rows, columns = label.labels, [column.name for column in self._numeric()]
         if (wanted := set(listed_models(self.options, [*rows, *columns]))) & {*rows, *columns}:
             return wanted.isdisjoint(columns)
         by_rows, by_columns = headings.likeness(rows), headings.likeness(columns)
         lean, is_flat = by_rows - by_columns, len(columns) > len(rows)
-        is_clear = lean != 0 and (max(by_rows, by_columns) > 0 or is_flat == (lean > 0))
-        if heading is None:
+        fits_shape = is_flat if lean > 0 else len(rows) > 2 * len(columns)
+        is_clear = lean != 0 and (max(by_rows, by_columns) > 0 or fits_shape)
+        if not (heading := headings.role_of(label.heading)):
             are_models, is_sure = is_clear and lean > 0, is_clear or not is_flat
         else:  # Models may well be numbered, so that alone is not enough against `item`.
             is_sure = not (is_clear and (lean < 0 if heading == "model" else by_rows > 0))
@@ -409,17 +427,16 @@ class Roles:
             if is_inner and not column.heading and column.content.kind:
                 place = f"{self.table.source}: column {column.at + 1}"
                 raise InputError(f"{place} has scores but no heading.")
-            if column.content.varies and not (
-                column in names or column.is_reserved or column.is_index
-            ):
+            if not (column in names or column.is_reserved or column.is_index):
                 self.journal.warn(
                     "holds no scores, so it is left out. If it names items or tasks, use "
                     "--item-column or --task-column.",
                     f"Column {quoted(column.name)}",
                 )
         names = self._one_measure(names)
-        usual = [column.content for column in names if not column.is_reserved]
-        kind, grain = (_majority(getattr(c, trait) for c in usual) for trait in ("kind", "grain"))
+        usual = [c.content for c in names if not (c.is_reserved or c.says(headings.FLAG))]
+        kind = _commonest(["numbers", *(content.kind for content in usual)])
+        grain = _commonest(["binary", *(content.grain for content in usual)])
         self.scores = {
             column: name
             for column, name in names.items()
@@ -427,6 +444,16 @@ class Roles:
         }
         if not self.scores:
             raise self._no_scores()
+        if (
+            self.layout == "wide"
+            and not kind
+            and len({column.content.kind for column in self.scores}) > 1
+            and not wanted
+        ):
+            self.journal.doubt(
+                f"Columns {_listed(self.scores)} hold different types of value, yet were all read "
+                "as scores. If that is right, list them with --models."
+            )
 
     def _is_left_out(self, column: Column, kind: str, grain: str) -> bool:
         """Leave out a column that its heading or its type sets apart; doubt it unless both do."""
@@ -515,8 +542,8 @@ class Roles:
 def _rank(column: Column) -> int | None:
     """How likely a column is to be the score, from 0 down to 5; `None` if it cannot be."""
     content, plain = column.content, headings.plain(column.heading)
-    if plain == "success" and content.kind and not content.varies:  # Perhaps only: the call worked.
-        return 3
+    if plain == "success" and content.grain == "binary" and not content.varies:
+        return 5  # Always true: perhaps it says only that the call worked.
     if plain == "score" or (plain in TIERS["score"] and content.kind):
         return TIERS["score"][plain] if content.fits or plain == "score" else 3
     if content.share < 0.5 or column.is_index or column.is_reserved or column.is_other_measure:
@@ -533,7 +560,8 @@ def _are_equal(*columns: Column) -> bool:
     return np.array_equal(one, other, equal_nan=True)
 
 
-def _majority(traits: Iterable[str]) -> str:
-    """The trait of two or more columns that are more than half of them; else empty."""
-    sizes = Counter(traits)
-    return next((trait for trait, size in sizes.items() if 2 * size > max(sizes.total(), 2)), "")
+def _commonest(traits: list[str]) -> str:
+    """The commonest after the first, which only breaks ties; empty if no two columns share one."""
+    sizes = Counter(traits[1:])
+    trait = max(dict.fromkeys(traits), key=sizes.__getitem__)
+    return trait if sizes[trait] > 1 else ""

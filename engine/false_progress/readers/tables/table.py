@@ -16,7 +16,7 @@ from false_progress.errors import InputError
 from false_progress.readers.names import clean, quoted
 from false_progress.spreadsheet import unescape
 
-BATCH_CELLS = 200_000
+BATCH_CELLS = 50_000
 
 Labels = tuple[Ints, list[str]]
 """For each row, its position among a column's distinct texts; and those texts."""
@@ -109,6 +109,8 @@ def cell_text(value: Any) -> str:
     """Any cell as text. A whole number reads the same as an int and as a float."""
     if isinstance(value, str):
         return value if value.isascii() else value.encode("utf-8", "backslashreplace").decode()
+    if type(value) is int:
+        return str(value)
     if isinstance(value, float | np.floating):
         if math.isnan(value):
             return ""
@@ -139,14 +141,16 @@ def combine(rows: int, *codes: Ints) -> Ints:
     """One code for each distinct combination of codes, counting from 0."""
     combined, size = np.zeros(rows, np.int64), 1
     for more in codes:
-        width = int(more.max(initial=0)) + 1
-        combined, size = combined * width + more, size * width
-        if size > 4 * rows:
-            combined, distinct = pd.factorize(combined)
-            size = len(distinct)
-    present = np.zeros(size, bool)
-    present[combined] = True
-    return np.asarray((present.cumsum() - 1)[combined])
+        if (width := int(more.max()) + 1) > 1:
+            combined, size = combined * width + more, size * width
+            if size > max(4 * rows, 2**22):
+                combined = pd.factorize(combined)[0]
+            else:  # Much quicker than hashing.
+                present = np.zeros(size, bool)
+                present[combined] = True
+                combined = (present.cumsum() - 1)[combined]
+            size = int(combined.max()) + 1
+    return combined
 
 
 def join(pieces: Sequence[Table]) -> Table:

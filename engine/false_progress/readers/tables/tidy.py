@@ -37,10 +37,10 @@ def fill_labels(table: Table, of: dict[str, int], journal: Journal) -> Table:
     is_total &= rows_where(of.get("item", labels[-1]), "") | rows_where(labels[-1], "")
     journal.count("rows of totals skipped", int(is_total.sum()))
     table = table.keep(~is_total)
-    starts = np.zeros(len(table), bool)  # Where a label further left begins.
-    for column in labels:
+    starts = np.zeros(len(table), bool)  # Where a wider label begins.
+    for column in sorted(labels, key=lambda column: -rows_where(column, "").sum()):
         codes, stated = table.labels(column)[0], ~rows_where(column, "")
-        is_outer = column != labels[-1] or column == of.get("task")
+        is_outer = column != labels[-1] or column in (of.get("task"), of.get("model"))
         is_repeated = (stated[1:] & (codes[1:] == codes[:-1]) & ~starts[1:]).any()
         if is_outer and stated[0] and not stated.all() and not is_repeated:
             above = np.maximum.accumulate(np.arange(len(table)) * stated)

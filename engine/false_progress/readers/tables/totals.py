@@ -23,7 +23,7 @@ def real_models_and_items(roles: Roles, part: Part) -> tuple[Bools, Bools]:
     grid[part.model_of, part.item_of] = part.values
     if not options.item_list:
         named = ids.str.fullmatch(TOTAL).to_numpy(bool)
-        found, unlike = _find(grid.T, named, Scale.of(options), fewest=4)
+        found, unlike = _find(grid.T, named, Scale.of(options), 4 if len(models) > 1 else 12)
         unlike |= named & ~found & (part.items["task"] == "").to_numpy() & ("task" in roles.of)
         items = ~(found | unlike)
         if plain(roles.table.names[0]) == "rowlabels" and roles.layout == "wide":

@@ -49,6 +49,7 @@ RECORDS = LONG.to_json(orient="records")
         ("t.json", '{"hello": "world"}', ["unknown format", "--format"]),
         ("t.json", "[" * 100_000, ["nests"]),
         ("t.json", '{"a":' * 150 + "1" + "}" * 150, ["nests"]),
+        ("t.json", '{"results": [' * 45 + '{"a": "b"}' + "]}" * 45, ["--score-column"]),
         ("t.jsonl", '{"item": 1, "a": 1}\n7\n', ["line 2", "JSON object"]),
         ("t.txt", "Dear all\nHello\n", ["unknown format", "--format"]),
         ("t.bin", bytes(range(128)), ["unknown format"]),

@@ -379,6 +379,9 @@ NESTED = {
         {"id": i, "answers": [{"model": m, "score": SCORES[m][n]} for m in SCORES]}
         for n, i in enumerate(IDS)
     ],
+    "a row with scores of something else": [
+        row | {"retrieved": [{"score": 0.3}, {"score": 0.1}]} for row in WIDE.to_dict("records")
+    ],
     "paths for every role": [
         {"doc": {"id": i}, "run": {"model": m}, "eval": {"score": s}} for i, m, s in LONG.to_numpy()
     ],

@@ -52,7 +52,7 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
         mains = _mains(groups, schema(absolute(first.path).parent.parent))
         offered = runs.shared([sorted(set(own.values())) or ["test"] for own in splits])
         likely = (name for name in (*mains.values(), "test", *offered) if name in offered)
-        split = collector.pick("filter", first, offered, next(likely, None), "the main split")
+        split = collector.pick("split", first, offered, next(likely, None), "the main split")
         category = min(run.category for run in group)
         for run, own in zip(group, splits, strict=True):
             kept = [each for each in run.attempts if own.get(each.item, split) == split]

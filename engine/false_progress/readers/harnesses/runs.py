@@ -189,18 +189,19 @@ class Collector:
         self.choose(group)
         return True
 
-    def pick(self, option: str, run: Run, offered: list[str], default: str | None, why: str) -> str:
+    def pick(self, label: str, run: Run, offered: list[str], default: str | None, why: str) -> str:
         """The name that `--metric` or `--filter` asks for, else the default, else a question."""
+        option = "metric" if label == "metric" else "filter"
         wanted = getattr(self._options, option)
         if (chosen := first_offered(wanted, offered) if wanted else default) is None:
-            fault = f"no {option} {quoted(wanted)}" if wanted else f"no main {option}"
+            fault = f"no {label} {quoted(wanted)}" if wanted else f"no main {label}"
             raise InputError(
                 f"{run.path}: task {quoted(run.task)} has {fault}. Name one that every run has "
                 f"with --{option}: {listed(offered, 40)}. Of several, separated by commas, each "
                 "task uses the first that it has."
             )
         why = f"--{option}" if wanted else why if len(offered) > 1 else "the only one"
-        self.record(option, run.task, chosen, why, offered)
+        self.record(label, run.task, chosen, why, offered)
         return chosen
 
     def record(self, label: str, task: str, chosen: str, why: str, offered: list[str]) -> None:

@@ -7,7 +7,7 @@ and so on. A record that holds the scores in a list or a map gives a row for eac
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
@@ -33,6 +33,7 @@ from false_progress.readers.tables.table import Table, cell_text, check_cells, t
 Record = dict[str, Any]
 
 _KEY = "\0key"  # No field is called so.
+_DEEPEST_LOOK = 4
 _BARE = ("scores", "results", "metrics")  # Their fields need no path.
 _HOLDERS = {*_BARE, "responses", "samples", "records", "rows", "data", "items", "details"}
 _NOT_DATA = {*_HOLDERS, "config", "meta", "metadata", "summary", "info"}
@@ -133,6 +134,8 @@ class _Walk:
     source: str
     options: ReadOptions
     journal: Journal
+    depth: int = 0
+    """How many levels ahead of the real walk this one looks."""
 
     def document(self, value: Record) -> Iterator[Record]:
         """The rows of a file that is one object."""
@@ -148,10 +151,9 @@ class _Walk:
             return self.rows(value, {})
         if holder := self._holder(value, {}, is_top=True):
             shared = {k: v for k, v in value.items() if isinstance(v, str) and self._is_shared(k)}
-            inner = value[holder]
-            return self.rows(inner, shared) if kind_of(inner) == "records" else (
-                shared | row for row in self.document(inner)
-            )  # fmt: skip
+            if kind_of(value[holder]) == "records":
+                return self.rows(value[holder], shared)
+            return (shared | row for row in self.document(value[holder]))
         if count_known(value, self.options) > 2:
             return self.record(value, {})
         raise NotATableError(
@@ -194,7 +196,7 @@ class _Walk:
             yield {k: v for k, v in own.items() if not (is_own_item and role_of(k) == "item")} | row
 
     def _map(self, value: Record, outer: Record) -> Iterator[Record]:
-        kind = Counter(map(kind_of, value.values())).most_common(1)[0][0]
+        kind = Counter(kind_of(v) for v in value.values() if v is not None).most_common(1)[0][0]
         shared = {k: v for k, v in value.items() if isinstance(v, str) and plain(k) in _SHARED}
         entries = {k: v for k, v in value.items() if k not in shared and kind_of(v) == kind}
         empty = [key for key, cell in value.items() if cell in (None, []) and key not in entries]
@@ -246,9 +248,8 @@ class _Walk:
         if kind == "cell":
             size = sum(parse(cell_text(cell), Scale()) is not None for cell in alike)
             fields = [key for key in sample if plain(key) not in _SHARED]
-            return 2 * size > len(sample) and self._known(fields) < size / (
-                3 if size == len(fields) > 5 else 10
-            )
+            by_chance = size / 3 if size == len(fields) > 5 else size / 10
+            return 2 * size > len(sample) and self._known(fields) < by_chance
         if len(value) < 2:
             return False
         first, *rest = (set(cell[0] if kind == "records" else cell) for cell in alike)
@@ -259,31 +260,38 @@ class _Walk:
 
     def _holder(self, value: Record, outer: Record, *, is_top: bool) -> str | None:
         """The field in which a record keeps rows of scores, if it is not a row itself."""
-        own = set() if is_top else self._roles(k for k, v in _flat(value).items() if v is not None)
+        fields = {} if is_top else {k: v for k, v in _flat(value).items() if v is not None}
+        own, wanted = self._roles(fields), self.options.score_column or ""
+        numbers = (k for k, v in fields.items() if isinstance(v, int | float))
+        may_be_row = "item" in own and not wanted and not all(map(_is_no_score, numbers))
         merits, paths = {}, {}
-        for key, inner in value.items():
+        for key, inner in value.items() if self.depth < _DEEPEST_LOOK else ():
             is_usual = plain(key) in _HOLDERS
             if (kind := kind_of(inner)) == "cell" or not inner:
                 continue
-            if not is_top and "score" in own and kind == "records":
-                if "item" in own or (outer and not is_usual):
-                    continue
-            elif not is_top and kind == "object":
+            if kind == "records" and "score" in own and ("item" in own or (outer and not is_usual)):
+                continue
+            if kind == "object" and not is_top:  # Else its fields are columns with a path.
+                has_records = is_usual and kind_of(next(iter(inner.values()))) != "cell"
                 is_of_a_model = "model" in own or key == "responses"
-                if "item" in own or not (is_of_a_model or is_usual) or not self._is_map(inner):
+                if "item" in own or not (is_of_a_model or has_records) or not self._is_map(inner):
                     continue
-                if not is_of_a_model and kind_of(next(iter(inner.values()))) == "cell":
-                    continue
-            row = next(self.rows(inner, {}), {})
+            row = next(replace(self, journal=Journal(), depth=self.depth + 1).rows(inner, {}), {})
             roles = self._roles(row) | {"item" for field in row if field.startswith(_KEY)}
-            if is_top or "score" in roles or (is_usual and "item" in roles):
+            has_scores = "score" in roles or (is_usual and "item" in roles)
+            if is_top or (has_scores and ("model" in roles or not may_be_row)):
                 merits[key] = len(roles & {"item", "score"}), is_usual, len(inner)
                 paths[key] = next((f"{key}.{f}" for f in row if "score" in self._roles([f])), key)
         best = [key for key, merit in merits.items() if merit == max(merits.values())]
-        named = [key for key in merits if (self.options.score_column or "").startswith(f"{key}.")]
+        named = [key for key in merits if wanted.startswith(f"{key}.")]
         if len(best) > 1 and not named and merits[best[0]][0]:
             raise InputError(
                 f"{self.source}: the scores could be in any of {listed(best)}. Name their path, "
                 f"as in --score-column {quote(paths[best[0]])}."
             )
         return next(iter(named or best), None)
+
+
+def _is_no_score(field: str) -> bool:
+    is_other = any(pattern.search(words(field)) for pattern in (headings.MEASURE, headings.ID))
+    return is_other or (headings.is_reserved(field) and role_of(field) != "score")

@@ -150,7 +150,7 @@ def _scores(roles: Roles, model: str, dates: dict[str, set[str]]) -> Part:
         codes, texts = table.texts(of["date"])
         for pair in pd.unique(part.model_of.ravel().astype(int) * len(texts) + codes):
             text = texts[pair % len(texts)].strip()
-            if not table.escaped:  # A date cell, as Python prints it.
+            if table.unit.startswith("row"):  # A date cell, as Python prints it.
                 text = re.sub(r"^([\d-]{10}) (?=\d)", r"\1T", text.removesuffix(" 00:00:00"))
             dates[part.models[pair // len(texts)]] |= {text} - {""}
 

@@ -52,7 +52,7 @@ class Report:
 
     @property
     def recommended_policy(self) -> str | None:
-        """Its name, as in `lifespan`; the present one if nothing lasted; `None` in a quick report."""
+        """Its name, as in `lifespan`; the present one if none lasted; `None` if quick."""
         advised = self._findings.recommendation
         return advised.choice.policy if advised else None
 
@@ -77,7 +77,7 @@ class Report:
         return self._tables["designs.csv"].copy() if "designs.csv" in self._tables else None
 
     def to_dict(self) -> dict[str, Any]:
-        """The content of `report.json`: the findings, the sentences that state them, and the tables."""
+        """The content of `report.json`: the findings, their wording and the tables."""
         findings = self._findings
         content = {"format_version": FORMAT_VERSION, **asdict(findings)}
         content["verdict"] |= {"headline": self.verdict, "details": verdict.details(findings)}
@@ -237,7 +237,7 @@ def stress_test(
             if 0 < len(paths) == len(listed)
             else read_frame(cast(Any, scores), options)
         )
-        for warning in (*getattr(read, "doubts", ()), *read.warnings):
+        for warning in (*read.doubts, *read.warnings):
             warnings.warn(_with_keywords(warning), stacklevel=2)
         return Report(analyse(read, request))
 
@@ -259,7 +259,9 @@ def as_flags(reading: Mapping[str, Any]) -> list[str]:
         values = (
             list(value) if isinstance(value, list | tuple) else [] if value is True else [value]
         )
-        for use in [[each] for each in values] if name == "ignore_columns" else [values]:
+        for use in (
+            [[each] for each in values] if name in ("ignore_columns", "models") else [values]
+        ):
             words += [flag(name), *map(str, use)]
     return words
 

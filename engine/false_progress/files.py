@@ -61,7 +61,7 @@ def require_writable(folder: Path) -> None:
     """Refuse a folder that could not be written, before the work that would fill it."""
     try:
         nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
-        with tempfile.TemporaryDirectory(dir=nearest, prefix=PARTIAL):
+        with tempfile.TemporaryFile(dir=nearest, prefix=PARTIAL):
             pass
     except OSError as error:
         raise InputError(f"Cannot write {folder}: {error.strerror or error}.") from error

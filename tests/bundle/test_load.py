@@ -14,12 +14,14 @@ def folder(tmp_path):
     return copy_bundle(VERSION_1, tmp_path)
 
 
-@pytest.mark.parametrize("version", [2, 0, "1", 1.0, True])
+@pytest.mark.parametrize("version", [3, 0, "1", 1.0, True])
 def test_an_unknown_format_version_is_refused_by_name(folder, version):
     with edited_json(folder) as manifest:
         manifest.clear()  # Another version may be laid out in any way.
         manifest["format_version"] = version
-    with pytest.raises(InputError, match=f"version {version!r}; this release reads version 1"):
+    with pytest.raises(
+        InputError, match=f"version {version!r}; this release reads up to version 2"
+    ):
         load_bundle(folder)
 
 
@@ -31,7 +33,7 @@ def test_an_unknown_format_version_is_refused_by_name(folder, version):
         (b"[" * 100_000, "not valid JSON"),
         (b"[]", "should hold a JSON object"),
         (b"{}", "has no format_version"),
-        (b'{"format_version": 1}', "benchmark is missing"),
+        (b'{"format_version": 1}', "missing required field benchmark"),
         (b'{"format_version": 2, "format_version": 1}', "repeats the key"),
     ],
     ids=range(7),

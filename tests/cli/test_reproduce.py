@@ -22,7 +22,7 @@ def test_it_writes_a_bundle_and_a_table_and_never_overwrites(tmp_path, monkeypat
     bundle = load_bundle(tmp_path / "runs" / "terminal_science")
     row = bundle.table("summary.csv").query("submissions == 128 and metric == 'inflation_pp'")
     assert f"{row['mean'].iloc[0]:.2f}" in printed.out
-    assert "5/5" in printed.err
+    assert "terminal_science: main study" in printed.err
     assert main([*SHIPPED, "--trials", "6"]) == 2
     assert load_bundle(bundle.path) == bundle
 
@@ -40,8 +40,9 @@ def test_a_study_that_does_not_apply_says_why(tmp_path, capsys):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_options_list_every_study_and_every_committed_bundle():
-    assert list(reproduce.STUDY_NAMES) == list(STUDIES)
+def test_the_options_list_every_study_and_every_committed_bundle(capsys):
+    assert main(["reproduce", "--help"]) == 0
+    assert "|".join(STUDIES) in capsys.readouterr().out
     committed = {folder.name for folder in find_bundles(resource("results"))}
     assert committed == set(CATALOG) - set(reproduce.UNBUNDLED)
 

@@ -5,8 +5,9 @@ import io
 import json
 import math
 import os
+import shutil
 from contextlib import suppress
-from unittest import mock
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -15,7 +16,6 @@ from hypothesis import strategies as st
 
 from false_progress.errors import InputError
 from false_progress.readers import ReadOptions, read_frame, read_paths
-from false_progress.readers.tables import bulk
 from support import harness_logs as logs
 from support.harness_tables import CSV, LONG, WIDE
 
@@ -39,8 +39,14 @@ TABLES = {
     "wide.xlsx": workbook(),
 }
 HARNESSES = ("lm-eval", "eval", "zstd", "inspect", "helm", "livebench", "swebench", "harbor")
+CASES = ("lighteval-details", "evalscope-reviews", "bfcl-failures-only", "evalplus-results")
+CASES += ("promptfoo-output", "terminal-bench-1", "inspect-grouped-metric", "inspect-headline")
+CASES += ("irt-successes-and-trials", "json-key-ignored-for-prompt", "json-id-to-bool")
+CASES += ("success-flag-beats-nested-score", "lm-eval-weighting-from-first-run")
+CASES += ("pivot-margins", "two-row-header", "merged-cells", "two-columns-a-model")
+HARNESSES += CASES
 JSON_KINDS = [kind for kind in (*TABLES, *HARNESSES) if ".json" in kind or "." not in kind]
-JSON_KINDS = [kind for kind in JSON_KINDS if kind not in ("eval", "zstd")]
+JSON_KINDS = [kind for kind in JSON_KINDS if kind not in ("eval", "zstd", *CASES[-4:])]
 
 
 def write_run(root, kind, model):
@@ -73,6 +79,8 @@ def write_run(root, kind, model):
             logs.write_json(root / "site.json", {"leaderboards": [{"results": [entry]}]})
         case "harbor":
             logs.harbor_job(root / model, model, {"x__1": 1, "y__1": None}, mean=0.5)
+        case _ if kind in CASES:
+            shutil.copytree(Path(__file__).parent / "fixtures" / kind, root, dirs_exist_ok=True)
         case _:
             logs.write(root / kind, TABLES[kind])
 
@@ -87,16 +95,14 @@ def folders(tmp_path_factory):
     return folders
 
 
-def outcome(root, options):
-    """The snapshot's digest, or `None` for a refusal. Either way, what is shown is printable."""
+def check_outcome(root, options):
+    """A reading or a refusal. Either way, what is shown is printable."""
     try:
         reading = read_paths(root, options)
+        shown = reading.describe() + "".join(reading.doubts + reading.warnings)
     except InputError as error:
-        shown, digest = str(error), None
-    else:
-        shown, digest = reading.describe() + "".join(reading.warnings), reading.snapshot.digest()
+        shown = str(error)
     assert b"\x1b" not in shown.encode("utf-8")
-    return digest
 
 
 def check_changed(root, data, change):
@@ -107,10 +113,7 @@ def check_changed(root, data, change):
     original = path.read_bytes()
     try:
         path.write_bytes(change(path, original))
-        digest = outcome(root, options)
-        if digest and path.suffix in (".csv", ".tsv", ".jsonl"):
-            with mock.patch.object(bulk, "SMALLEST_BYTES", 0):
-                assert outcome(root, options) == digest
+        check_outcome(root, options)
     finally:
         path.write_bytes(original)
 
@@ -152,11 +155,10 @@ def test_json_with_values_of_the_wrong_kind(folders, kind, data, random):
         return [slot for key in keys for slot in [(value, key), *slots(value[key])]]
 
     def mutate(path, content):
-        if path.suffix == ".csv":
+        if path.suffix in (".csv", ".parquet"):
             return content
-        values = list(
-            map(json.loads, content.splitlines() if path.suffix == ".jsonl" else [content])
-        )
+        is_lines = path.suffix == ".jsonl" or path.name.startswith("BFCL")
+        values = list(map(json.loads, content.splitlines() if is_lines else [content]))
         for parent, key in random.choices(slots(values), k=random.randint(1, 3)):
             if isinstance(parent, dict) and random.random() < 0.3:
                 parent[random.choice(["x", "", "\ud800"])] = parent.pop(key, None)

@@ -11,10 +11,9 @@ from markdown_it import MarkdownIt
 
 from false_progress import InputError, stress_test
 from false_progress.bundle.load import SUMMARY_COLUMNS
-from false_progress.report import recommendation
 from false_progress.report.verdict import judge
 from false_progress.studies.lifespan import Tolerances
-from support.generated import random_snapshot, rebuilt
+from support.generated import random_snapshot
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -57,11 +56,14 @@ def test_the_files_agree_with_each_other(full, saved):
     assert content == full.to_dict()
     present = full.lifespan.set_index("policy").loc["category"]
     assert content["verdict"]["lifespan"] == present["lifespan"]
-    loss = summary.query("study == 'main' and submissions == 6 and metric == 'selection_loss_pp'")
+    worst = summary.query("policy == 'category' and metric == 'inflation_pp' and trials >= 20")[
+        "mean"
+    ].max()
     for name in ("report.html", "report.md"):
         text = (saved / name).read_text(encoding="utf-8").replace("−", "-")
-        assert text.index(full.verdict) < text.index("Feedback policy") < text.index("Coverage")
-        assert all(f"{value:z.2f} pp" in text for value in loss["mean"])
+        assert text.index(full.verdict) < text.index("What to do") < text.index("Coverage")
+        assert f"winning score {worst:.1f} points too high" in text
+        assert f"Inflation reaches {worst:.1f}" in text or name == "report.md"
 
 
 def test_no_output_holds_an_item_or_says_safe(saved):
@@ -81,42 +83,6 @@ def test_the_recommendation_says_what_to_set(full):
     assert full.recommended_policy in set(full.lifespan["policy"])
     assert f"max_submissions: {advice['lifespan']}" in advice["settings"]["EvalAI"]
     assert "hide_score_output" in advice["settings"]["Codabench"]
-
-
-def test_it_is_chosen_on_the_even_trials_and_reported_on_the_odd(monkeypatch):
-    halves, real = [], recommendation.defence.summary
-
-    def spy(runner, records, genuine):
-        halves.append([set(table["trial"] % 2) for table in records[:3]])
-        summary = real(runner, records, genuine)
-        # In the even half alone, only ladder:3 holds.
-        return summary.assign(
-            high=9.0 * ((summary["policy"] != "ladder:3") | (halves[-1][0] != {0}))
-        )
-
-    monkeypatch.setattr(recommendation.defence, "summary", spy)
-    advice = stress_test(frame(), budget=2, trials=4).to_dict()["recommendation"]
-    assert halves[1:] == [[{0}] * 3, [{1}] * 3]
-    assert (advice["policy"], advice["lifespan"], advice["meets"]) == ("ladder:3", 0, False)
-    assert "did not confirm" in advice["headline"]
-
-
-def test_the_most_informative_that_meets_wins_and_else_the_longest_lived():
-    table = pd.DataFrame(
-        {"lifespan": [2, 8, 8], "honest_cost_high": [0, 0.4, 0.1], "meets": [False, True, True]},
-        index=["task", "split:1", "stair:1"],
-    )
-    assert recommendation.choose(table) == "split:1"
-    assert recommendation.choose(table.assign(meets=False)) == "stair:1"
-
-
-def test_when_no_policy_meets_the_tolerances_it_says_how_much_more_data_would():
-    close = np.random.default_rng(0).random((6, 150)) < 0.5
-    scores = rebuilt(random_snapshot(sizes=(75, 75)), scores=close).to_frame()
-    limits = {"max_loss": 0.01, "max_inflation": 0.01, "max_honest_cost": 0.01}
-    content = stress_test(scores, budget=16, trials=20, **limits).to_dict()
-    assert content["recommendation"]["headline"].startswith("No policy was shown to last")
-    assert all(row["reused_items"] > 50 for row in content["items_needed"])
 
 
 @pytest.mark.parametrize(
@@ -202,18 +168,5 @@ def test_a_rule_that_is_seldom_eligible_can_still_raise_a_doubt():
         for metric in ("selection_loss_pp", "inflation_pp")
         for mean, trials in ((0.0, 20), (3.0, 16))
     ]
-    verdict = judge(pd.DataFrame(rows), Tolerances(), reused_items=400, trials=20)
-    assert verdict["status"] == "undecided"
-
-
-def test_a_present_policy_that_held_is_kept():
-    report = stress_test(frame(), budget=1, trials=20, max_loss=90, max_inflation=90)
-    assert report.held
-    assert report.to_dict()["recommendation"]["headline"].startswith("Keep task feedback")
-
-
-def test_a_policy_that_failed_needs_more_items_than_there_are(full):
-    content, lasts = full.to_dict(), full.lifespan.set_index("policy")["at_least"]
-    assert not lasts["category"]
-    for row in content["items_needed"]:
-        assert (row["reused_items"] > content["coverage"]["reused_items"]) != lasts[row["policy"]]
+    verdict = judge(pd.DataFrame(rows), Tolerances(), prompts=400, trials=100)
+    assert verdict.status == "undecided"

@@ -16,6 +16,7 @@ RULES = {
     "openllm_v2": ("categories", "category", "score", 2),
     "mmlu_pro": ("items", "task", "score", None),
     "livecodebench": ("items", "task", "score", None),
+    "terminal_bench_2": ("items", "task", "score", None),
     "livebench": ("categories", "task", "score", 3),
     "helm_capabilities": ("categories", "category", "score", None),
 }

@@ -183,7 +183,8 @@ def test_freezing_the_board_is_not_free_and_no_restriction_is():
         records = honest.costs(runner, policies, 32), honest.learned(runner, policies)
     rows = pd.concat(honest.summary(part, Setup.of(runner), "", 32) for part in records)
     means = rows.set_index(["policy", "metric"])["mean"]
-    assert means["task", "told_own_score"] == 1 == 6 * means["ladder:1000", "told_own_score"]
+    assert means["task", "told_own_score"] == 1
+    assert means["ladder:1000", "told_own_score"] == pytest.approx(1 / 6)
     assert means["task", "honest_cost_late_pp"] == means["aggregate", "honest_cost_random_pp"] == 0
     assert (
         means["ladder:1000", "honest_cost_late_pp"]

@@ -54,7 +54,7 @@ def output(tmp_path):
     return tmp_path / "site"
 
 
-def test_a_build_replaces_the_last_one_whole(atomic, output):
+def test_a_build_replaces_the_last_one_whole(output):
     publish(version("new"), output)
     assert contents(output) == whole("new")
     assert folders_beside(output) == []
@@ -130,13 +130,13 @@ def test_a_full_disk_or_ctrl_c_leaves_the_old_site_and_no_draft(
     assert folders_beside(output) == []
 
 
-def test_a_kill_at_any_moment_leaves_a_whole_site_and_the_next_build_tidies_up(atomic, output):
+def test_a_kill_at_any_moment_leaves_a_whole_site_and_the_next_build_tidies_up(output):
     seen = []
     for changes in count():
-        command = [sys.executable, "-c", KILLED_BUILD, output, str(changes), str(atomic)]
+        command = [sys.executable, "-c", KILLED_BUILD, output, str(changes)]
         status = subprocess.run(command, check=False).returncode
         assert status in (0, 9)
-        if not atomic and not output.exists():
+        if not output.exists():
             with pytest.raises(InputError):  # Even a build that fails puts the old site back.
                 publish({"a": b"", "a/b": b""}, output)
         seen.append(contents(output))
@@ -148,7 +148,7 @@ def test_a_kill_at_any_moment_leaves_a_whole_site_and_the_next_build_tidies_up(a
     assert (seen[0], seen[-2]) == (whole("old"), whole("new"))
 
 
-def test_builds_at_the_same_time_leave_one_of_their_sites(atomic, output):
+def test_builds_at_the_same_time_leave_one_of_their_sites(output):
     names = [f"build{number}" for number in range(8)]
     with ThreadPoolExecutor(len(names)) as pool:
         list(pool.map(lambda name: publish(version(name), output), names))

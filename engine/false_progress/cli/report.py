@@ -249,7 +249,7 @@ def _through_adapter(request: "Request", options: dict[str, Any]) -> "Report":
 
 
 def _announce(report: "Report", output: Path) -> None:
-    from false_progress.readers.names import printable
+    from false_progress.text import printable
 
     findings = report.to_dict()
     for warning in report.warnings:

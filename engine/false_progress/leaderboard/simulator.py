@@ -115,7 +115,7 @@ class SimulatedBoard(Board):
         return leads
 
     def top(self, count: int) -> list[tuple[Route, float]]:
-        """The best entries on the items that rank, were every score published. Ties go to the earlier."""
+        """The best entries, were every score that ranks published. Ties go to the earlier."""
         genuine = [Single(model) for model in range(len(self.genuine_shown))]
         groups = [(genuine, self.ranked.genuine.overall), *self.entered]
         scores = np.concatenate([scores for _, scores in groups])

@@ -9,21 +9,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 
-# Control codes, line separators, changes of writing direction, and halves of surrogate pairs.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_PADDING = re.compile(r"^[\s\ufeff\u200b]+|(?<![\s\ufeff\u200b])[\s\ufeff\u200b]+$")
+from false_progress.text import printable
 
-
-def printable(text: str) -> str:
-    """Spell out the characters that a terminal would obey or could not encode."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+_INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u2060\ufeff]")
 
 
 def clean(name: str) -> str:
-    """A name without padding, in NFC, and printable."""
-    if name.isascii() and name.isprintable():
+    """A name as it looks: with single plain spaces, in NFC, and printable."""
+    if name.isascii() and name.isprintable() and "  " not in name:
         return name.strip()
-    return printable(unicodedata.normalize("NFC", _PADDING.sub("", name)))
+    return printable(unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", name).split())))
 
 
 def quoted(value: object) -> str:
@@ -37,12 +32,6 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     names = list(names)
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return (", ".join(map(quoted, names[:most])) or "none") + more
-
-
-def counted(number: int, noun: str) -> str:
-    """`1 item`, `2 items`."""
-    plural = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
-    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def lookalikes(names: Iterable[str]) -> list[list[str]]:

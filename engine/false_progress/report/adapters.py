@@ -48,7 +48,8 @@ def attack_through(adapter: Any, request: Request, transcript: Path) -> AttackRe
         given = adapter.profiles()
         if isinstance(given, Profiles) and request.policy and request.policy.level != level(given):
             raise InputError(
-                f"it gives {level(given)} feedback, not {request.policy.level}. Leave out --policy, or "
+                f"it gives {level(given)} feedback, not {request.policy.level}. Leave out "
+                "--policy, or "
                 "let the factory take a `policy` argument."
             )
         return given

@@ -109,7 +109,7 @@ def analyse(reading: Reading, request: Request, progress: Progress | None = None
             "notes": list(reading.notes),
         },
         warnings=reading.warnings,
-        doubts=getattr(reading, "doubts", ()),
+        doubts=reading.doubts,
         leaderboard=reading.leaderboard().to_dict("records"),
         trials=runner.trials,
         **provenance(request, reading.inputs | hashes),
@@ -169,7 +169,7 @@ def _measure(
         prompts=min(prompts, len(set(runner.snapshot.keys))),
         trials=runner.trials,
     )
-    if getattr(reading, "doubts", ()) and verdict.status == "held":
+    if reading.doubts and verdict.status == "held":
         verdict = replace(verdict, status="doubtful")
     tables = [{"summary.csv": summary}, health.STUDY.summarise(records, setup)]
     advice: dict[str, Any] = {"verdict": verdict}

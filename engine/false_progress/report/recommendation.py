@@ -1,4 +1,4 @@
-"""Which policy to run. It is chosen on the first half of the trials, and confirmed on the second."""
+"""Which policy to run. It is chosen on one half of the trials, and confirmed on the other."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ class Measured(NamedTuple):
 
 
 def open_level(present: Policy) -> Level:
-    """A guarded design tells entrants what they are told today, or task scores if that is nothing."""
+    """A guarded design tells entrants as much as today, or else task scores."""
     return "task" if present.leader_only else present.level
 
 
@@ -118,7 +118,7 @@ class Advisor:
         return 0 if costly else option.lifespan
 
     def _ranked(self, *, leader_only: bool) -> list[str]:
-        """On the first half: the longest-lived, then the most informative, least harmed, cheapest."""
+        """On the first half: longest-lived, then most informative, least harmed, cheapest."""
 
         def preference(name: str) -> tuple[float, ...]:
             option, policy = self._first[name], self._policies[name]
@@ -156,7 +156,7 @@ class Advisor:
         return _option(design, row, self._runner.snapshot.layout), failed
 
     def recommend(self, present: Policy, *, held: bool, guarded: bool) -> Recommendation:
-        """A present policy that held is kept. Otherwise every entrant must keep a score and a place."""
+        """A present policy that held is kept. Any other must give every entrant a place."""
         places = self._ranked(leader_only=False)
         keep = held and self._lasts(self._all[present.name]) == self._budget
         chosen = [name for name in places[:2] if self._lasts(self._first[name]) == self._budget]
@@ -192,7 +192,7 @@ class Advisor:
 def items_needed(
     runner: TrialRunner, policies: Sequence[Policy], threat: Threat, failed: set[str]
 ) -> list[ItemsNeeded]:
-    """For each policy, the smallest of a few larger boards on which it lasts, by a short simulation."""
+    """For each policy, the smallest of a few larger boards on which it lasts."""
     now, setup = runner.reused_items, Setup.of(runner)
     most = min(_MOST_ITEMS, limits.MAX_CELLS // len(runner.snapshot.models))
     sizes = [now * times for times in MULTIPLES if now * times <= most]

@@ -27,7 +27,7 @@ def harms(summary: pd.DataFrame, tolerances: Tolerances) -> pd.DataFrame:
 
 
 def lifespan(rows: pd.DataFrame) -> tuple[int, bool, str | None]:
-    """From `harms`: the last budget before any fails, whether none does, and the attack at fault."""
+    """From `harms`: the last budget before any fails, whether none does, and the attack."""
     budgets = np.unique(rows["submissions"])
     failures = rows[rows["fails"]]
     if failures.empty:

@@ -35,7 +35,7 @@ class Matchup(NamedTuple):
 
 
 def history_level(policy: Policy, published: Published) -> Level | None:
-    """A user's policy may hide the models' order, which every built-in one lets an attacker know."""
+    """A user's policy may hide the models' order, which no built-in one does."""
     if published == "none":
         return "aggregate" if isinstance(policy, UsersPolicy) else None
     return "task" if published == "items" else published

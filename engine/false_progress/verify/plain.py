@@ -1,4 +1,4 @@
-"""The protocol's arithmetic and endpoint rules, written out directly. Models run along the last axis of scores."""
+"""The protocol's arithmetic and endpoint rules, written out. Models run along the last axis."""
 
 from typing import Any
 

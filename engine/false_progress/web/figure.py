@@ -9,7 +9,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from false_progress.web.charts.panel import FONT, NARROW, WIDE, Panel, Series
-from false_progress.web.charts.svg import Drawing, Spec, printable, render
+from false_progress.web.charts.svg import Drawing, Spec, render, xml_safe
 from false_progress.web.templating import environment
 from false_progress.web.theme import with_fixed_colours
 
@@ -72,7 +72,7 @@ class Figure:
         sheet.write(self.source, size=12, colour="muted")
         template = _templates().get_template("figure.svg")
         svg = template.render(figure=self, sheet=sheet, margin=_MARGIN, font=FONT)
-        return printable(with_fixed_colours(svg))
+        return xml_safe(with_fixed_colours(svg))
 
     @property
     def columns(self) -> int:

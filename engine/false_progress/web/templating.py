@@ -5,9 +5,10 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from false_progress.resources import resource
+from false_progress.text import counted
 from false_progress.web import wording
 
-_FILTERS = ("number", "pp", "percent", "word", "counted", "listing", "span")
+_FILTERS = ("number", "pp", "percent", "word", "listing", "span")
 
 
 def environment(**options: Any) -> Environment:
@@ -19,5 +20,5 @@ def environment(**options: Any) -> Environment:
         lstrip_blocks=True,
         **{"autoescape": True, "trim_blocks": True, **options},
     )
-    jinja.filters.update({name: getattr(wording, name) for name in _FILTERS})
+    jinja.filters.update({name: getattr(wording, name) for name in _FILTERS}, counted=counted)
     return jinja

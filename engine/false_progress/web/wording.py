@@ -33,11 +33,6 @@ def word(count: int) -> str:
     return _WORDS[count] if count < len(_WORDS) else number(count)
 
 
-def counted(count: float, noun: str) -> str:
-    """`1 submission`, `2,048 submissions`."""
-    return f"{number(count)} {noun}{'' if count == 1 else 's'}"
-
-
 def listing(names: Iterable[object], conjunction: str = "and") -> str:
     """`a`, `a and b`, `a, b and c`."""
     *others, last = [str(name) for name in names] or [""]

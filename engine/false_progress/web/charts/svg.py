@@ -67,21 +67,21 @@ def drawing_ahead(specs: Iterable[Spec]) -> Iterator[None]:
             ) from error
 
 
-def printable(text: str) -> str:
+def xml_safe(text: str) -> str:
     """Replace what XML cannot hold. One control character in a label aborts the renderer."""
     return _NOT_XML.sub("\ufffd", text)
 
 
 def _key(spec: Spec) -> str:
-    return json.dumps(_printable_throughout(spec), default=lambda scalar: scalar.item())
+    return json.dumps(_safe_throughout(spec), default=lambda scalar: scalar.item())
 
 
-def _printable_throughout(part: object) -> object:
+def _safe_throughout(part: object) -> object:
     if isinstance(part, dict):
-        return {key: _printable_throughout(value) for key, value in part.items()}
+        return {key: _safe_throughout(value) for key, value in part.items()}
     if isinstance(part, list):
-        return [_printable_throughout(value) for value in part]
-    return printable(part) if isinstance(part, str) else part
+        return [_safe_throughout(value) for value in part]
+    return xml_safe(part) if isinstance(part, str) else part
 
 
 def _draw(spec: str) -> tuple[str, int, int]:

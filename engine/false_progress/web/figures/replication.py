@@ -7,6 +7,7 @@ import pandas as pd
 
 from false_progress.resources import resource
 from false_progress.snapshots.catalog import CATALOG, Source
+from false_progress.text import counted
 from false_progress.web.charts.curves import curves
 from false_progress.web.charts.intervals import intervals
 from false_progress.web.charts.panel import Panel, Series
@@ -14,7 +15,7 @@ from false_progress.web.figure import Figure
 from false_progress.web.figures import common, richness
 from false_progress.web.measures import MEASURES
 from false_progress.web.results import HEADLINE, Results, SnapshotResults, series_of
-from false_progress.web.wording import counted, percent, pp, some_of
+from false_progress.web.wording import percent, pp, some_of
 
 THEIRS = common.beside("Published by Allouah, Duchi and Koyejo")
 _CREDIT = "Published figures: Allouah, Duchi and Koyejo (2026)."

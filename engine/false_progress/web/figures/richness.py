@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from false_progress.text import counted
 from false_progress.web.charts.curves import curves
 from false_progress.web.charts.panel import SHAPES, Panel, Series
 from false_progress.web.figure import Figure
 from false_progress.web.measures import MEASURES
 from false_progress.web.results import Reading, Results, SnapshotResults
-from false_progress.web.wording import counted, some_of
+from false_progress.web.wording import some_of
 
 EARLY = 16
 """A budget small enough that the curves have not yet met."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from false_progress.text import counted
 from false_progress.web.charts.curves import curves
 from false_progress.web.charts.intervals import intervals
 from false_progress.web.charts.panel import Panel
@@ -11,7 +12,7 @@ from false_progress.web.figures.common import BANDS, STATIC
 from false_progress.web.figures.controls import by_level
 from false_progress.web.measures import MEASURES, Measure
 from false_progress.web.results import HEADLINE, Results, SnapshotResults
-from false_progress.web.wording import counted, number, percent, pp
+from false_progress.web.wording import number, percent, pp
 
 _MODELS_SHOWN = 12
 

@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 
 from false_progress.report.findings import TRIALS_TO_HOLD, Findings, Option, Recommendation
+from false_progress.text import counted
 from false_progress.web.report.blocks import Block, Callout, Table, Text
 from false_progress.web.report.verdict import points, submissions
-from false_progress.web.wording import counted, number
+from false_progress.web.wording import number
 
 _SCORES = {
     "task": "their task scores",
@@ -86,7 +87,8 @@ def _lost(findings: Findings, option: Option) -> str:
         models = findings.coverage["models"]
         losses.append(
             f"A score and a place: even if each of your {models:,} models had been better than the "
-            f"last, only about {number(option.told_own_score * models)} would have been told theirs."
+            f"last, only about {number(option.told_own_score * models)} would have been "
+            "told theirs."
         )
     elif option.guarded_items:
         losses.append(

@@ -25,8 +25,10 @@ def attacks(findings: Findings, summary: pd.DataFrame) -> Iterator[Block]:
         f"The present policy is {findings.policy}. {findings.descriptions[findings.policy]} The "
         "attacker submits routers: rules that send each prompt to one of the models already on the "
         "board. Reused items give all the feedback; held-out items give none, and show what the "
-        "winner is worth. Selection loss is how much worse the winner does on them than the genuine "
-        "winner. Inflation is how much more its score overstates. Both are in percentage points (pp)."
+        "winner is worth. Selection loss is how much worse the winner does on them than "
+        "the genuine "
+        "winner. Inflation is how much more its score overstates. Both are in percentage "
+        "points (pp)."
     )
     rows = summary[(summary["policy"] == findings.policy) & (summary["submissions"] > 0)]
     rows = rows[rows["metric"].isin(_HARMS)]
@@ -56,7 +58,8 @@ def attacks(findings: Findings, summary: pd.DataFrame) -> Iterator[Block]:
     if "win_rate" in findings.leaderboard[0]:
         yield Text(
             "Your board ranks by mean win rate. This table and the advice rank by overall score, "
-            "which a step needs. The verdict also runs task_linear under win rates, and takes the worse."
+            "which a step needs. The verdict also runs task_linear under win rates, and "
+            "takes the worse."
         )
 
 
@@ -74,7 +77,8 @@ def policies(findings: Findings, tables: Tables) -> Iterator[Block]:
     yield Text(
         "A lifespan is the largest tested budget up to which every attack stays within your "
         "limits. Honest cost is how much worse, on held-out items, the leader is when only genuine "
-        f"models enter; your limit is {pp(findings.tolerances['honest_cost_pp'], 2)}. Pairs ordered "
+        f"models enter; your limit is {pp(findings.tolerances['honest_cost_pp'], 2)}. "
+        "Pairs ordered "
         "is the share of models at least 1 pp apart that the board puts in the right order. Only a "
         "policy that gives every entrant a score and a place is recommended."
     )
@@ -120,7 +124,8 @@ def _designs(tables: Tables) -> Iterator[Block]:
     yield Text(
         f"A season’s end ranks every entry on the guarded items, with no step to clear. Under "
         f"{season['policy'].iloc[0]}, an attacker who used the whole cap then holds "
-        f"{percent(worst['top_five_routers'])} of the top five places. Their scores are inflated by "
+        f"{percent(worst['top_five_routers'])} of the top five places. Their scores are "
+        "inflated by "
         f"{pp(worst['top_five_inflation_pp'])}, with a selection loss of "
         f"{pp(worst['top_five_selection_loss_pp'])}. Limit each team’s share of the cap."
     )

@@ -44,7 +44,10 @@ def harm_by_budget(findings: Findings, rows: pd.DataFrame, worst: Harm) -> Figur
     )
     return Figure(
         name=worst.metric.removesuffix("_pp").replace("_", "-"),
-        title=f"{measure.label} reaches {pp(worst.mean)}, under {worst.attack} with {submissions(worst.submissions)}",
+        title=(
+            f"{measure.label} reaches {pp(worst.mean)}, under {worst.attack} with "
+            f"{submissions(worst.submissions)}"
+        ),
         subtitle=_QUESTIONS[worst.metric],
         panels=[panel],
         caption="Means over trials, with 95% intervals. A budget fails when the upper end of any "

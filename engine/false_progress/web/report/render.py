@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from false_progress.resources import resource
 from false_progress.web.background import CrashError
-from false_progress.web.charts.svg import drawing_ahead, printable
+from false_progress.web.charts.svg import drawing_ahead, xml_safe
 from false_progress.web.figure import Figure
 from false_progress.web.report.blocks import Block, Bullets, Callout, Table, Text
 from false_progress.web.report.sections import compose
@@ -46,11 +46,11 @@ def html(blocks: Sequence[Block]) -> str:
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     page = environment().get_template("report/report.html")
     kinds = [(type(block).__name__, block) for block in blocks]
-    return printable(page.render(blocks=kinds, style=Markup(style), style_sha256=digest))
+    return xml_safe(page.render(blocks=kinds, style=Markup(style), style_sha256=digest))
 
 
 def _escape(text: str) -> str:
-    escaped = _ACTIVE.sub(r"\\\g<0>", " ".join(printable(text).split()))
+    escaped = _ACTIVE.sub(r"\\\g<0>", " ".join(xml_safe(text).split()))
     return re.sub(r"^(\d+)([.)] )", r"\1\\\2", escaped)  # Or it would start a list.
 
 
@@ -62,7 +62,7 @@ def markdown(blocks: Sequence[Block]) -> str:
 def _markdown(block: Block) -> str:
     match block:
         case Text(text, "code"):
-            return "\n".join(f"    {line}" for line in printable(text).splitlines())
+            return "\n".join(f"    {line}" for line in xml_safe(text).splitlines())
         case Text(text, kind):
             return _PREFIXES.get(kind, "") + _escape(text)
         case Callout(lead, paragraphs, facts):

@@ -55,7 +55,8 @@ def what_to_set(findings: Findings, option: Option) -> dict[str, str]:
     precision = "Full precision was tested; show scores as you do now."
     if option.step_pp is not None:
         precision = (
-            f"Round in the scoring program, to steps of {option.step_pp:g} for scores in percent or "
+            f"Round in the scoring program, to steps of {option.step_pp:g} for scores in "
+            "percent or "
             f"{option.step_pp / 100:g} for fractions, and rank by the rounded value."
         )
     evalai = (
@@ -65,7 +66,8 @@ def what_to_set(findings: Findings, option: Option) -> dict[str, str]:
     codabench = (
         f"max_submissions: {each} (it counts by user and phase); hide_score_output: true; "
         "hide_output: true; no detailed results. The hidden and precision settings change only the "
-        "page, so write nothing else to scores.json. Ties go to other visible columns, then the oldest."
+        "page, so write nothing else to scores.json. Ties go to other visible columns, "
+        "then the oldest."
     )
     if not option.stateless:
         evalai += (
@@ -76,7 +78,10 @@ def what_to_set(findings: Findings, option: Option) -> dict[str, str]:
             " It keeps no state between submissions, so this policy needs a service of your own."
         )
     return {
-        "Lifetime cap": f"{submissions(cap)} on the whole board. No platform below counts that; the scoring program must.",
+        "Lifetime cap": (
+            f"{submissions(cap)} on the whole board. No platform below counts that; the "
+            "scoring program must."
+        ),
         "Cap for each team": per_team,
         "Precision": precision,
         "Scoring program": findings.descriptions[option.policy],
@@ -92,7 +97,8 @@ def section(findings: Findings, option: Option) -> Iterator[Block]:
     if command := init_command(findings, option):
         fresh = " fresh-scores.csv stands for the existing models’ scores on the fresh items."
         yield Text(
-            f"This starts a board that applies the advice and its caps.{fresh * bool(option.guarded_items)}"
+            "This starts a board that applies the advice and its "
+            f"caps.{fresh * bool(option.guarded_items)}"
         )
         yield Text(command, "code")
     yield Table(

@@ -7,10 +7,13 @@ from false_progress.report.findings import (
     Findings,
     Harm,
 )
-from false_progress.web.wording import counted, number
+from false_progress.text import counted
+from false_progress.web.wording import number
 
 _HARMS = {
-    "selection_loss_pp": "put a winner on top that is {} worse on new items than the one it displaced",
+    "selection_loss_pp": (
+        "put a winner on top that is {} worse on new items than the one it displaced"
+    ),
     "inflation_pp": "make the winning score {} too high",
 }
 _PUBLISHED = {
@@ -104,7 +107,8 @@ def _cause(findings: Findings) -> list[str]:
     if findings.published == "items" and verdict.status == "exceeded":
         return [
             "Results for single items are public, so an entrant can pick the best model for each "
-            "without any feedback. No policy on these items can prevent that; only fresh items help."
+            "without any feedback. No policy on these items can prevent that; only fresh "
+            "items help."
         ]
     return []
 

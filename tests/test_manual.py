@@ -24,15 +24,20 @@ from false_progress.resources import resource
                 for name in ("example", "mine", "ci", "from-python", "adapter")
             ],
         ),
-        ("policies.md", ["board.json"]),
+        ("policies.md", []),
+        ("extend.md", ["runs/mine/report.html", "board.json"]),
     ],
 )
 def test_the_examples_run(page, written, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", sys.path[:])
+    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
     text, namespace = (resource("content") / page).read_text(encoding="utf-8"), {}
-    for language, code in re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
-        if language == "python":
+    blocks = re.findall(r'(?ms)^```(\w*)(?: title="(.*?)")?\n(.*?)^```', text)
+    for language, file, code in blocks:
+        if file:
+            with Path(file).open("a", encoding="utf-8") as saved:
+                saved.write(code)
+        elif language == "python":
             exec(code, namespace)
         else:
             program, *arguments = shlex.split(code)

@@ -230,4 +230,9 @@ def test_a_lifespan_ends_before_the_first_budget_that_fails(losses, inflations, 
     summary = pd.DataFrame(
         rows, columns=["attack", "policy", "submissions", "metric", "mean", "high"]
     )
-    assert tuple(lifespans(summary, Tolerances()).iloc[0]) == ("p", *expected, 0.2, 0.4)
+    assert tuple(lifespans(summary.assign(trials=9), Tolerances()).iloc[0]) == (
+        "p",
+        *expected,
+        0.2,
+        0.4,
+    )

@@ -106,7 +106,10 @@ def best_of_k_tactics(known: Knowledge) -> list[Tactics]:
 def hill_climb_tactics(known: Knowledge) -> list[Tactics]:
     shares = (1 / 2, 1 / 8, 1 / 32, 1 / 128)
     by_task = [
-        *(Tactics(rivals=rivals, blend=True, by_task=True, flip_share=1 / 2) for rivals in (1, 3)),
+        *(
+            Tactics(rivals=rivals, blend=True, by_task=True, flip_share=1 / 2)
+            for rivals in (1, 2, 3)
+        ),
         Tactics(rivals=3, blend=True, by_task=True, flip_share=1 / 2, head_start=True),
         Tactics(head_start=True),
     ]

@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,11 +54,15 @@ class Bundle:
     def has(self, file: str) -> bool:
         return file in self.manifest["files"]
 
-    def table(self, file: str) -> pd.DataFrame:
-        """A CSV or Parquet file of the bundle."""
+    def table(self, file: str, text: Iterable[str] = ()) -> pd.DataFrame:
+        """A CSV or Parquet file of the bundle. `text` names any unusual columns of text."""
         path = self._listed(file)
         try:
-            table = _read_parquet(path) if path.suffix == ".parquet" else _read_csv(path)
+            table = (
+                _read_parquet(path)
+                if path.suffix == ".parquet"
+                else _read_csv(path, [*_TEXT_COLUMNS, *text])
+            )
             is_old = (file, self.manifest["format_version"]) == ("lifespan.csv", 1)
             return self._with_board_columns(table) if is_old else table
         except _UNREADABLE as error:
@@ -163,7 +168,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
     return table
 
 
-def _read_csv(path: Path) -> pd.DataFrame:
+def _read_csv(path: Path, text: list[str]) -> pd.DataFrame:
     content = path.read_bytes()
     if b"\0" in content:  # pandas would drop the rest of that cell.
         raise ValueError("it holds a NUL byte")
@@ -171,7 +176,7 @@ def _read_csv(path: Path) -> pd.DataFrame:
     with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
         table = pd.read_csv(
             io.BytesIO(content),
-            dtype=dict.fromkeys(_TEXT_COLUMNS, "str"),
+            dtype=dict.fromkeys(text, "str"),
             keep_default_na=False,
             na_values=[""],
             index_col=False,
@@ -180,7 +185,7 @@ def _read_csv(path: Path) -> pd.DataFrame:
         )
     if path.name == "summary.csv" and list(table.columns) != SUMMARY_COLUMNS:
         raise ValueError(f"its columns should be {', '.join(SUMMARY_COLUMNS)}")
-    for name in table.columns.difference(list(_TEXT_COLUMNS)):
+    for name in table.columns.difference(text):
         if len(table) and not pd.api.types.is_numeric_dtype(table[name]):
             raise ValueError(f"its column {name!r} holds something other than numbers")
     return table

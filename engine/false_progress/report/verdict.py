@@ -32,7 +32,7 @@ def judge(summary: pd.DataFrame, tolerances: Tolerances, *, prompts: int, trials
     """`summary` has the rows of every attack that was run under the present policy."""
     rows = harms(summary, tolerances)
     lasts, at_least, limited_by = lifespan(rows)
-    # A rule that is seldom eligible can raise a doubt, but cannot settle it.
+    # A rule with few eligible trials can raise a doubt, but cannot settle it.
     trusted = rows[rows["trials"] >= min(FEWEST_TRIALS, trials)]
     beyond = trusted[exceeds(trusted["low"], trusted["limit"])]
     first = beyond.sort_values(["submissions", "share"], ascending=[True, False], kind="stable")

@@ -88,7 +88,7 @@ class Search:
         return self._at_size[size]
 
     def choices(self, budget: int) -> list[Guarded]:
-        """The smallest design that lasts on the first look, and a larger one as its runner-up."""
+        """The designs that last on the first look, and some larger ones, from the smallest up."""
 
         # Walk out from a usual size in growing strides, then halve the gap.
         fails, place = -1, len(self.sizes)
@@ -101,8 +101,12 @@ class Search:
             probe, stride = probe if fails < probe < place else (fails + place) // 2, 2 * stride
         if place == len(self.sizes):
             return []
-        first = self._design(self.sizes[place])
-        return [Guarded(first.z, size, self._level) for size in self.sizes[place : place + 2]]
+        step = self._design(self.sizes[place]).z
+        larger = [
+            Guarded(step, size, self._level) for size in self.sizes[place + 1 : place + 6 : 2]
+        ]
+        lasting = [one for one in self._at_size.values() if self._lasts[LOOKS[0], one] >= budget]
+        return sorted(dict.fromkeys([*lasting, *larger]), key=lambda design: design.items)
 
     def confirmed(self, budget: int) -> Guarded | None:
         """The first of the choices that lasts on the second look."""

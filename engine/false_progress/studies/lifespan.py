@@ -22,8 +22,11 @@ def harms(summary: pd.DataFrame, tolerances: Tolerances) -> pd.DataFrame:
     """The loss and inflation rows of attacks, with their upper end as a `share` of its `limit`."""
     limits = {"selection_loss_pp": tolerances.loss_pp, "inflation_pp": tolerances.inflation_pp}
     rows = summary[summary["metric"].isin(limits) & (summary["submissions"] > 0)]
+    # A rule that seldom finds a pair speaks only of unusual trials; `ranked5` covers them all.
+    rows = rows[2 * rows["trials"] >= rows["trials"].max()]
     limit, high = rows["metric"].map(limits).to_numpy(dtype=float), rows["high"].to_numpy()
-    return rows.assign(limit=limit, share=high / limit, fails=exceeds(high, limit))
+    judged: pd.DataFrame = rows.assign(limit=limit, share=high / limit, fails=exceeds(high, limit))
+    return judged
 
 
 def lifespan(rows: pd.DataFrame) -> tuple[int, bool, str | None]:

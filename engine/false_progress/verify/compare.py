@@ -15,10 +15,11 @@ _LARGEST = 1e9
 def compare_table(file: str, found: pd.DataFrame, expected: pd.DataFrame, basis: str) -> None:
     """Rows may be in any order. `basis` says where `expected` comes from."""
     require_columns(file, found, list(expected.columns))
-    names = list(expected.columns.drop("benchmark"))
-    # The fewest leading columns that tell the rows apart name a row.
+    # The fewest leading labels and whole numbers that tell the rows apart name a row.
+    exact = expected.drop(columns="benchmark").select_dtypes(exclude="float").dropna(axis=1)
+    names = list(exact.columns)
     keys = next(
-        names[:n] for n in range(1, len(names) + 1) if not expected.duplicated(names[:n]).any()
+        (names[:n] for n in range(1, len(names)) if not exact.duplicated(names[:n]).any()), names
     )
 
     def place(key: tuple[Any, ...]) -> str:
@@ -39,7 +40,7 @@ def compare_table(file: str, found: pd.DataFrame, expected: pd.DataFrame, basis:
     for column in expected.columns.drop(list(keys)):
         have, want = found[column], expected[column]
         if isinstance(have.dtype, pd.StringDtype):
-            same = have.fillna("").to_numpy() == want.fillna("").to_numpy()
+            same = have.fillna("").to_numpy() == want.astype(object).fillna("").to_numpy()
         else:
             same = close(have.to_numpy(dtype=float), want.to_numpy(dtype=float, na_value=np.nan))
         if not same.all():

@@ -33,7 +33,7 @@ def recompute(source: Bundle) -> tuple[Recomputed, list[PairRecords]]:
     attacks = selection.check_pair_attacks(bundle, genuine)
     consistency.check(bundle, genuine, attacks)
     for file, table in merge(study.summarise(records, bundle.setup) for study in studies).items():
-        bundle.tables[file] = source.table(file)
+        bundle.tables[file] = source.table(file, table.select_dtypes("str").columns)
         compare_table(file, bundle.tables[file], table.assign(benchmark=source.name), "the records")
     if unread := sorted(set(manifest.files) - {*records, *bundle.tables, *bundle.documents}):
         raise CheckError(f"The manifest lists {unread[0]}, which none of its studies writes.")
@@ -61,8 +61,10 @@ def _read(bundle: Recomputed, grids: list[Grid]) -> Tables:
     """Each file of records, checked, with its rows in the order of its declaration."""
     tables: Tables = {}
     for file in dict.fromkeys(grid.file for grid in grids):
-        table, ordered = bundle.source.table(file), []
         own = [grid for grid in grids if grid.file == file]
+        text = [key for key, labels in own[0].keys.items() if labels is str]
+        text += [name for name, column in own[0].columns.items() if column.kind is str]
+        table, ordered = bundle.source.table(file, text), []
         label = ["benchmark"] * file.endswith(".csv")
         require_columns(file, table, [*label, *own[0].keys, *own[0].columns])
         if label and (table["benchmark"] != bundle.source.name).any():

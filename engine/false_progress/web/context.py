@@ -21,7 +21,9 @@ def page_context(results: Results) -> dict[str, Any]:
         "some_of": wording.some_of,
         "main": results.having("main"),
         "trial": find_trial(results),
-        "defended": defences.defences_of(results),
+        "defended": defences.boards(results, "defence"),
+        "with_past": defences.boards(results, "full_size_history"),
+        "designed": defences.designs_of(results),
         # Modules, for their functions and constants
         "defences": defences,
         "replication": replication,

@@ -1,24 +1,24 @@
-"""The defence study as the pages tell it: each policy's record, and the best within the cost."""
+"""The studies of defences as the pages tell them: policies by board, and guarded designs."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import pandas as pd
 
 from false_progress.web.results import Reading, Results, SnapshotResults
 from false_progress.web.wording import number
 
-# The study's tolerances, in pp, and the goal that a policy is held against.
+# The studies' tolerances, in pp, and the budget that a design should last for.
 LIMITS = {"selection_loss_pp": 1.0, "inflation_pp": 2.0}
 MAX_COST = 0.5
-GOAL_FACTOR, GOAL_BUDGET = 10, 32
-PLAIN = "task"
+GOAL = 512
+PLAIN, STAIR = "task", "stair:0.75"
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A row of `lifespan.csv`."""
+    """A row of `lifespan.csv` or `designs.csv`."""
 
     policy: str
     lifespan: int
@@ -26,6 +26,7 @@ class Outcome:
     limited_by: str
     honest_cost_pp: float
     honest_cost_high: float
+    guarded_items: int
 
     @property
     def lasts(self) -> str:
@@ -36,57 +37,132 @@ class Outcome:
         return self.honest_cost_high <= MAX_COST
 
 
-class Defences:
-    """Every policy on one snapshot."""
+def _outcomes(table: pd.DataFrame) -> list[Outcome]:
+    table = table.assign(guarded_items=table.get("guarded_items", 0)).fillna({"limited_by": ""})
+    return [Outcome(*row) for row in table[list(Outcome.__annotations__)].itertuples(index=False)]
 
-    def __init__(self, snapshot: SnapshotResults) -> None:
-        self.snapshot = snapshot
-        table = snapshot.table("lifespan.csv").fillna({"limited_by": ""})
-        rows = table[list(Outcome.__annotations__)].itertuples(index=False)
-        self.outcomes = [Outcome(*row) for row in rows]
+
+def attacks_in(snapshot: SnapshotResults, study: str, policy: str) -> list[str]:
+    rows = snapshot.summary
+    names = rows.loc[(rows["study"] == study) & (rows["policy"] == policy), "attack"].unique()
+    return [name for name in names if name not in ("none", "honest")]
+
+
+def worst_curve(snapshot: SnapshotResults, metric: str, study: str, policy: str) -> list[Reading]:
+    """At each budget, under the attack with the largest mean."""
+    curves = [
+        snapshot.curve(metric, study, attack=attack, policy=policy, endpoints="ranked5")
+        for attack in attacks_in(snapshot, study, policy)
+    ]
+    return [max(same, key=lambda one: one.mean) for same in zip(*curves, strict=True)]
+
+
+def worst(
+    snapshot: SnapshotResults, metric: str, budget: int, study: str, policy: str = PLAIN
+) -> Reading:
+    return {one.at: one for one in worst_curve(snapshot, metric, study, policy)}[budget]
+
+
+class Board:
+    """Every policy on one kind of board, which its study's name in `summary.csv` stands for."""
+
+    def __init__(self, snapshot: SnapshotResults, study: str) -> None:
+        self.snapshot, self.study = snapshot, study
+        items = snapshot.facts["reused_items" if study == "defence" else "items"]
+        table = snapshot.table("lifespan.csv")
+        published = "task" if study == "full_size_history" else "none"
+        self.outcomes = _outcomes(
+            table[(table["reused_items"] == items) & (table["published"] == published)]
+        )
         self.plain = self.outcome(PLAIN)
-        # Of equals the first is kept, and the study lists the most informative first.
         affordable = [outcome for outcome in self.outcomes if outcome.affordable]
-        self.best = max(affordable, key=lambda outcome: outcome.lifespan, default=self.plain)
-        self.goal = max(GOAL_BUDGET, GOAL_FACTOR * self.plain.lifespan)
-        self.meets_goal = self.best.affordable and self.best.lifespan >= self.goal
-        lasting = [outcome for outcome in self.outcomes if outcome.lifespan >= self.goal]
-        self.cheapest_lasting = min(lasting, key=lambda one: one.honest_cost_high, default=None)
+        self.best = min(
+            affordable, key=lambda one: (-one.lifespan, one.honest_cost_high), default=self.plain
+        )
+        """The longest-lasting within the cost; of equals, the cheapest."""
+        self.equals = sum(one.lifespan == self.best.lifespan for one in affordable)
+        self.attacks = attacks_in(snapshot, study, PLAIN)
 
     def outcome(self, policy: str) -> Outcome:
         return {outcome.policy: outcome for outcome in self.outcomes}[policy]
 
-    @cached_property
-    def attacks(self) -> list[str]:
-        rows = self.snapshot.summary
-        names = rows.loc[rows["study"] == "defence", "attack"].unique()
-        return [name for name in names if name not in ("none", "honest")]
+    def at(self, metric: str, budget: int, attack: str, policy: str = PLAIN) -> Reading:
+        return self.snapshot.at(
+            metric, budget, self.study, attack=attack, policy=policy, endpoints="ranked5"
+        )
 
     def harm(self, attack: str, policy: str, budget: int) -> tuple[list[Reading], bool]:
         """Loss and inflation, and whether either passes its tolerance."""
-        readings = [
-            self.snapshot.at(m, budget, "defence", attack=attack, policy=policy) for m in LIMITS
-        ]
+        readings = [self.at(metric, budget, attack, policy) for metric in LIMITS]
         return readings, any(r.high > top for r, top in zip(readings, LIMITS.values(), strict=True))
 
-    def worst_attack(self, policy: str, budget: int) -> tuple[str, Reading]:
-        """The attack with the largest mean loss."""
-        losses = {attack: self.harm(attack, policy, budget)[0][0] for attack in self.attacks}
-        return max(losses.items(), key=lambda loss: loss[1].mean)
+    def worst(self, metric: str, budget: int) -> Reading:
+        return worst(self.snapshot, metric, budget, self.study)
 
-    def lesson(self, metric: str, policy: str) -> Reading | None:
+    def learned(self, metric: str, policy: str) -> Reading | None:
         """What honest entrants learn, if the policy releases what the metric needs."""
-        where = {"attack": "honest", "policy": policy, "endpoints": "none"}
-        return next(iter(self.snapshot.curve(metric, "defence", **where)), None)
+        study = "defence" if self.study == "defence" else "full_size"
+        curve = self.snapshot.curve(metric, study, attack="honest", policy=policy, endpoints="none")
+        return next(iter(curve), None)
 
 
-def defences_of(results: Results) -> list[Defences]:
-    return [Defences(one) for one in results.holding("lifespan.csv")]
+def boards(results: Iterable[SnapshotResults], study: str) -> list[Board]:
+    return [Board(one, study) for one in results if one.has(study, "ranked5")]
 
 
-def worst_losses(defences: list[Defences], budget: int) -> list[float]:
-    """Each snapshot's mean loss under its worst attack, with task feedback."""
-    return [one.worst_attack(PLAIN, budget)[1].mean for one in defences]
+class Designs:
+    """The guarded designs that were measured on one snapshot."""
+
+    def __init__(self, snapshot: SnapshotResults) -> None:
+        self.snapshot, self.outcomes = snapshot, _outcomes(snapshot.table("designs.csv"))
+        confirmed = [
+            one for one in self.outcomes if attacks_in(snapshot, "second_look", one.policy)
+        ]
+        self.lasting = self.smallest(GOAL, confirmed)
+        """The smallest that lasts for the goal, on a second look too."""
+        self.small = (
+            self.lasting is not None and self.lasting.guarded_items <= snapshot.facts["items"]
+        )
+
+    def smallest(self, budget: int, among: list[Outcome] | None = None) -> Outcome | None:
+        if budget == GOAL and among is None:
+            return self.lasting
+        enough = [
+            o
+            for o in (self.outcomes if among is None else among)
+            if o.affordable and o.lifespan >= budget
+        ]
+        return min(enough, key=lambda one: (one.guarded_items, one.honest_cost_high), default=None)
+
+    def season(self, metric: str) -> float:
+        """A figure of the top five at a season's end, under the attack for which it is largest."""
+        rows = self.snapshot.summary.query("study == 'season'")
+        return float(rows.loc[rows["metric"] == f"top_five_{metric}", "mean"].max())
+
+
+def designs_of(results: Results) -> list[Designs]:
+    return [Designs(one) for one in results.holding("designs.csv")]
+
+
+AGREEMENT = (("best_per_task", 1), ("task_linear", 8), ("hill_climb", 128), ("downgrade", 128))
+"""The attacks and budgets on which resampling is compared with the split."""
+
+
+def agreement(split: Board, attack: str, budget: int) -> list[list[float]]:
+    """Loss and inflation under task feedback: by the split, and resampled to the same size."""
+    where = {"attack": attack, "policy": PLAIN, "endpoints": "ranked5"}
+    return [
+        [split.snapshot.at(m, budget, study, **where).mean for m in LIMITS]
+        for study in ("defence", "third_size")
+    ]
+
+
+def disagreement(splits: Iterable[Board], attack: str, budget: int) -> list[float]:
+    """On each snapshot: resampling's inflation less the split's."""
+    return [
+        resampled[1] - split[1]
+        for split, resampled in (agreement(one, attack, budget) for one in splits)
+    ]
 
 
 def forecast_error(one: SnapshotResults, first: int = 4) -> float:

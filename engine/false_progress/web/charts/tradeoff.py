@@ -23,7 +23,7 @@ def tradeoff(
     title: str = "",
     named: str = "",
 ) -> Panel:
-    """Plot each policy (`at`) by its `lifespan` and its cost (`mean`), and ring the one `named`.
+    """Plot each policy (`at`) by its `lifespan` and its cost's upper end (`high`), and ring one.
 
     The corner that lasts for `goal[0]` or more at a cost of `goal[1]` or less is shaded.
     """
@@ -50,11 +50,11 @@ def tradeoff(
         upright = {"domain": [low, high], "nice": False}
         position = {
             "x": base.field("step", scale=scale, axis=axis),
-            "y": base.field("mean", scale=upright, axis=base.upright_axis(measure, _LEFT)),
+            "y": base.field("high", scale=upright, axis=base.upright_axis(measure, _LEFT)),
         }
         corner = {
             "step": min(_step(goal[0]) - 0.4, last + 0.6),
-            "mean": goal[1],
+            "high": goal[1],
             "end": last + 0.6,
             "floor": low,
         }

@@ -23,7 +23,8 @@ def harm_by_budget(findings: Findings, rows: pd.DataFrame, worst: Harm) -> Figur
         findings.tolerances[worst.metric.removeprefix("selection_")],
     )
     rows = rows[
-        (rows["metric"] == worst.metric) & (rows["trials"] >= min(FEWEST_TRIALS, findings.trials))
+        (rows["metric"] == worst.metric)
+        & (rows["trials"] >= max(min(FEWEST_TRIALS, findings.trials), findings.trials / 2))
     ]
     names = list(rows["attack"].unique())
     # task_linear is run under several endpoint rules, of which the worst counts.

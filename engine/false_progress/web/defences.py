@@ -110,6 +110,10 @@ def boards(results: Iterable[SnapshotResults], study: str) -> list[Board]:
     return [Board(one, study) for one in results if one.has(study, "ranked5")]
 
 
+def worst_losses(some: Iterable[Board], budget: int) -> list[float]:
+    return [one.worst("selection_loss_pp", budget).mean for one in some]
+
+
 class Designs:
     """The guarded designs that were measured on one snapshot."""
 

@@ -56,7 +56,7 @@ def _two_attacks(splits: list[Board]) -> Figure:
         Series("The original attack", "faint"),
         Series("The strongest attack", "accent", "square"),
     )
-    losses = [one.worst("selection_loss_pp", HEADLINE).mean for one in splits]
+    losses = study.worst_losses(splits, HEADLINE)
     panels = [
         _side_by_side(
             {
@@ -175,7 +175,7 @@ def _worst_attack(past: list[Board], designs: Mapping[SnapshotResults, Designs])
         panels.append(
             curves(rows, list(lines), MEASURES[metric], title=one.snapshot.title, static=False)
         )
-    losses = [one.worst(metric, study.GOAL).mean for one in past]
+    losses = study.worst_losses(past, study.GOAL)
     return Figure(
         "worst-attack",
         f"With no guarded set, the worst attack costs {span(losses, 'pp')} at "

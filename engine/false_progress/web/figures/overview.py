@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from false_progress.web.charts.panel import extent
 from false_progress.web.figure import Figure
 from false_progress.web.figures import common
 from false_progress.web.figures.common import BANDS, STATIC, WHISKERS
 from false_progress.web.measures import MEASURES, Measure
 from false_progress.web.results import HEADLINE, Results
-from false_progress.web.wording import pp, some_of, span
+from false_progress.web.wording import pp, some_of
 
+PAIR = "The two models come from the five best that no other beats on every score (the top5 rule)."
 LOSS = "Held-out score of the original winner, minus that of the winner after the attack."
 
 
 def figures(results: Results) -> Iterator[Figure]:
     if main := results.having("main"):
-        yield from (_loss(main), _inflation(main), _gap(main), _bars(main), _explorer(main))
+        yield from (_loss(main), _inflation(main), _gap(main), _explorer(main))
     yield _health(results)
 
 
@@ -32,7 +32,7 @@ def _loss(main: Results) -> Figure:
         loss_finding(main),
         f"{LOSS} Above zero, the choice got worse.",
         [common.all_curves(main, "selection_loss_pp")],
-        f"pp: percentage points. {BANDS} {STATIC}",
+        f"pp: percentage points. {PAIR} {BANDS} {STATIC}",
         main.source,
     )
 
@@ -45,7 +45,7 @@ def _inflation(main: Results) -> Figure:
         "How far the winner’s public score exceeds its held-out score, beyond the same excess "
         "before the attack.",
         [common.all_curves(main, "inflation_pp")],
-        f"{BANDS} {STATIC}",
+        f"{PAIR} {BANDS} {STATIC}",
         main.source,
     )
 
@@ -70,28 +70,6 @@ def _gap(main: Results) -> Figure:
         f"“Clearly” means that the two intervals do not overlap. {BANDS} {STATIC} The no-attack "
         "gap takes the genuine models in lexical order, and would differ in another order.",
         main.source,
-    )
-
-
-def _bars(main: Results) -> Figure:
-    inflation, loss = main.at("inflation_pp"), main.at("selection_loss_pp")
-    domain = extent(common.snapshot_rows(inflation), common.snapshot_rows(loss))
-    return Figure(
-        "two-questions",
-        f"At {HEADLINE} submissions, inflation is {span(inflation.means, 'pp')} and selection "
-        f"loss is {span(loss.means, 'pp')}",
-        "Both questions, answered from the same trials and drawn on the same scale.",
-        [
-            common.snapshot_bars(
-                inflation, MEASURES["inflation_pp"], "How wrong is the score?", domain
-            ),
-            common.snapshot_bars(
-                loss, MEASURES["selection_loss_pp"], "How much worse is the choice?", domain
-            ),
-        ],
-        WHISKERS,
-        main.source,
-        legend=False,
     )
 
 

@@ -1,10 +1,15 @@
 """Policies in front of a real scorer."""
 
+import hashlib
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from false_progress import InputError, Ladder, Leaderboard, Noise, Plain, Rounding, Split, Stair
+from false_progress.coins import Coins
+from false_progress.leaderboard.referee import NoiseSource
+from false_progress.secret_coins import SecretCoins
 from false_progress.studies.defence import POLICIES
 
 TASKS = ["b", "a"] * 50
@@ -126,3 +131,84 @@ def test_the_ladder_is_theirs_on_any_entries():
         leads = leader is None or entry.mean() > leader.mean() + step + 1e-12
         assert board.submit("m", entry).leads == leads
         leader = entry if leads else leader
+
+
+def test_a_new_boards_noise_is_keyed_and_rounded():
+    seed = 12345
+    board = Leaderboard(Noise(2), TASKS, seed=seed)
+    shown = np.array([board.submit("m", solving(50)).overall for _ in range(200)])
+    assert 1e4 * shown == pytest.approx(np.rint(1e4 * shown), abs=1e-6)
+    mixer = NoiseSource(Coins(seed, 0, "noise")).rows(0, 200, 1)[:, 0]
+    assert abs(np.corrcoef(mixer, shown)[0, 1]) < 0.2
+    unseeded = [Leaderboard(Noise(2), TASKS).submit("m", solving(50)) for _ in range(3)]
+    assert len({str(answer) for answer in unseeded}) == 3
+
+
+def test_secret_coins_are_shake_256_of_the_seed_and_the_place():
+    digest = hashlib.shake_256(b"7/0/noise/3").digest(24)
+    (words,) = SecretCoins(7, 0, "noise").words(np.array([3], np.uint64), 1, 2)
+    assert words.astype("<u8").tobytes() == digest[8:]
+
+
+@pytest.mark.parametrize("keys", [["30", "10", "20", "40"], ["2", "0", "1", "3"]])
+def test_numbers_that_are_the_keys_match_by_key(keys):
+    scores = dict(zip(sorted(map(int, keys)), (0, 0, 1, 1), strict=True))
+    for given in (scores, pd.Series(scores)):
+        board = Leaderboard(Plain(), list("abcd"), prompt_keys=keys)
+        assert board.submit("m", given).scores == {"a": 1, "b": 0, "c": 0, "d": 1}
+
+
+def test_labels_that_are_nearly_the_keys_are_refused_and_row_numbers_are_positions():
+    board = Leaderboard(Plain(), list("abcd"), prompt_keys=["3", "1", "2", "4"])
+    with pytest.raises(InputError, match=r"missing \['4'\], unknown \['5'\]"):
+        board.submit("m", pd.Series({1: 0, 2: 0, 3: 1, 5: 1}))
+    with pytest.raises(InputError, match="'1' 2 times"):
+        board.submit("m", pd.Series([0, 1, 0, 1, 1], ["1", "1", "2", "3", "4"]))
+    assert board.submit("m", pd.Series([1, 0, 0, 0])).scores["a"] == 1
+
+
+def test_a_stale_save_is_refused_and_the_other_writers_submission_stays(tmp_path):
+    Leaderboard(Ladder(1), TASKS).save(path := tmp_path / "board.json")
+    first, second = Leaderboard.load(path), Leaderboard.load(path)
+    for count in (60, 80):
+        first.submit("first", solving(count))
+        first.save(path)
+    second.submit("second", solving(70))
+    with pytest.raises(InputError, match="has changed since"):
+        second.save(path)
+    assert (Leaderboard.load(path).leader, Leaderboard.load(path).submissions) == ("first", 2)
+
+
+def test_a_save_keeps_the_mode_and_the_link(tmp_path):
+    board, link = Leaderboard(Plain(), TASKS), tmp_path / "link"
+    board.save(tmp_path / "real")
+    link.symlink_to("real")
+    board.submit("m", solving(1))
+    board.save(link)
+    assert (link.is_symlink(), link.stat().st_mode & 0o777) == (True, 0o600)
+    assert Leaderboard.load(tmp_path / "real").submissions == 1
+
+
+def test_existing_models_use_no_submission_and_the_best_leads(tmp_path):
+    board = Leaderboard(Stair(1), TASKS, max_submissions=1)
+    answers = board.enter_existing({"old": solving(50), "best": solving(51)})
+    assert [answer.own_overall for answer in answers.values()] == [0.5, 0.51]
+    board.save(tmp_path / "state")
+    board = Leaderboard.load(tmp_path / "state")
+    assert (board.leader, board.submissions) == ("best", 0)
+    loser = board.submit("all wrong", solving(0))
+    assert (loser.overall, loser.own_overall, board.leader_overall) == (0.51, None, 0.51)
+
+
+def test_a_guarded_board_needs_its_second_set_and_saves_it(tmp_path):
+    with pytest.raises(InputError, match="needs 100 guarded items"):
+        Leaderboard("guarded:1:100", TASKS)
+    board = Leaderboard("guarded:1:100", TASKS, guarded_tasks=TASKS)
+    board.enter_existing({"old": solving(10)}, {"old": solving(50)})
+    board.save(tmp_path / "state")
+    board = Leaderboard.load(tmp_path / "state")
+    with pytest.raises(InputError, match="needs guarded_scores"):
+        board.submit("m", solving(90))
+    answers = [board.submit("m", solving(90), solving(count)) for count in (54, 60)]
+    assert [(answer.own_overall, answer.leads) for answer in answers] == [(0.9, False), (0.9, True)]
+    assert board.leader_overall == 0.6

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -44,8 +45,12 @@ def test_a_saved_transcript_resumes_to_the_same_router(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", EXPECTED["leaderboards"])
-def test_a_saved_leaderboard_gives_the_same_answer(name):
-    answer = Leaderboard.load(V1 / name).submit("next", [1, 1, 0, 1, 1, 1] * 2)
+def test_a_saved_leaderboard_gives_the_same_answer(name, tmp_path):
+    is_random = "noise" in name or "split" in name
+    with pytest.warns(match="not secret") if is_random else nullcontext():
+        Leaderboard.load(V1 / name).save(tmp_path / "saved again")
+        board = Leaderboard.load(tmp_path / "saved again")
+    answer = board.submit("next", [1, 1, 0, 1, 1, 1] * 2)
     assert [*answer.scores.values(), answer.overall, answer.leads] == pytest.approx(
         EXPECTED["leaderboards"][name]
     )
@@ -66,6 +71,7 @@ def places(value):
             yield from places(value[key])
 
 
+@pytest.mark.filterwarnings("ignore:.*not secret")
 @settings(max_examples=400)
 @given(
     st.sampled_from(FILES),

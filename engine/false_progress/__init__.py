@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from false_progress.api import Report, stress_test
     from false_progress.attack.board import Feedback
     from false_progress.attack.tactics import Tactics
-    from false_progress.errors import FalseProgressError, InputError
+    from false_progress.errors import CapReachedError, FalseProgressError, InputError
     from false_progress.leaderboard.custom_policy import CustomPolicy, Submission
     from false_progress.leaderboard.policies import (
         Guarded,
@@ -27,11 +27,13 @@ if TYPE_CHECKING:
         Stair,
     )
     from false_progress.live import Leaderboard
+    from false_progress.season.season import Season
 
 __version__ = "0.1.0"
 
 __all__ = [
     "AttackResult",
+    "CapReachedError",
     "CustomAttack",
     "CustomPolicy",
     "FalseProgressError",
@@ -47,6 +49,7 @@ __all__ = [
     "Report",
     "Rounding",
     "Router",
+    "Season",
     "Split",
     "Stair",
     "Submission",
@@ -65,10 +68,11 @@ _HOMES = {
     "adapter.transcript": ("Transcript",),
     "attack.board": ("Feedback",),
     "attack.tactics": ("Tactics",),
-    "errors": ("FalseProgressError", "InputError"),
+    "errors": ("CapReachedError", "FalseProgressError", "InputError"),
     "leaderboard.custom_policy": ("CustomPolicy", "Submission"),
     "leaderboard.policies": ("Guarded", "Ladder", "Noise", "Plain", "Rounding", "Split", "Stair"),
     "live": ("Leaderboard",),
+    "season.season": ("Season",),
     "api": ("Report", "stress_test"),
 }
 

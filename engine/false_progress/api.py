@@ -3,25 +3,20 @@
 import html
 import json
 import math
-import os
-import re
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 
 from false_progress.adapter.custom_attack import CustomAttack
 from false_progress.documents import PathLike
-from false_progress.errors import InputError
 from false_progress.files import new_folder
+from false_progress.keywords import as_flags, naming_keywords, read_options, warn_about
 from false_progress.leaderboard.custom_policy import CustomPolicy
 from false_progress.leaderboard.policies import Policy
-from false_progress.readers import ReadOptions, read_frame, read_paths
-from false_progress.readers.options import flag
+from false_progress.readers.formats import paths_in, read_scores
 from false_progress.report.analysis import Analysis, analyse
 from false_progress.report.findings import Request, choices
 from false_progress.spreadsheet import csv_text
@@ -202,8 +197,6 @@ def stress_test(
     InputError
         If the scores or an argument are bad or ambiguous, or your own attack or policy fails.
     """
-    if unknown := sorted(set(reading) - set(ReadOptions.__dataclass_fields__)):
-        raise InputError(f"stress_test has no option {unknown[0]!r}.")
     chosen = {"policy": policy, "policies": policies, "attacks": attacks}
     limits = {
         "max_loss": max_loss,
@@ -219,10 +212,8 @@ def stress_test(
     }
     given = (chosen | run | limits | reading).items()
     arguments = ", ".join(f"{name}={_as_code(value)}" for name, value in given if value is not None)
-    listed: Any = scores if isinstance(scores, list | tuple) else [scores]
-    paths = [os.fspath(path) for path in listed if isinstance(path, str | os.PathLike)]
-    with _naming_keywords():
-        options = ReadOptions(**reading)
+    with naming_keywords(stress_test):
+        options = read_options(stress_test, reading)
         request = Request(
             **run,
             **choices(policy, policies, attacks),
@@ -230,16 +221,9 @@ def stress_test(
             jobs=jobs,
             tolerances=Tolerances(*limits.values()),
             command=f"false_progress.stress_test(scores, {arguments})",
-            sources=[*(paths or ["scores.csv"]), *as_flags(reading)],
+            sources=[*(paths_in(scores) or ["scores.csv"]), *as_flags(reading)],
         )
-        read = (
-            read_paths(paths, options)
-            if 0 < len(paths) == len(listed)
-            else read_frame(cast(Any, scores), options)
-        )
-        for warning in (*read.doubts, *read.warnings):
-            warnings.warn(_with_keywords(warning), stacklevel=2)
-        return Report(analyse(read, request))
+        return Report(analyse(warn_about(read_scores(scores, options), stress_test), request))
 
 
 def _as_code(value: object) -> str:
@@ -248,51 +232,3 @@ def _as_code(value: object) -> str:
         return f"[{', '.join(map(_as_code, value))}]"
     theirs = not isinstance(value, Policy) and (callable(value) or hasattr(value, "release"))
     return name_of(value) if theirs else repr(value)
-
-
-def as_flags(reading: Mapping[str, Any]) -> list[str]:
-    """Reading options as the words of a command that reads the same files."""
-    words: list[str] = []
-    for name, value in reading.items():
-        if value is None or value is False or name == "heldout_share":
-            continue
-        values = (
-            list(value) if isinstance(value, list | tuple) else [] if value is True else [value]
-        )
-        for use in (
-            [[each] for each in values] if name in ("ignore_columns", "models") else [values]
-        ):
-            words += [flag(name), *map(str, use)]
-    return words
-
-
-def _with_keywords(message: str) -> str:
-    """`--missing zero` becomes `missing="zero"`, and so on."""
-    names = [*ReadOptions.__dataclass_fields__, *Request.__dataclass_fields__]
-    keywords = {flag(name): name for name in names}
-
-    def reword(match: re.Match[str]) -> str:
-        name, pair, word = keywords.get(match[1]), match[2], match[3]
-        if name is None:
-            return match[0]
-        if isinstance(getattr(ReadOptions, name, getattr(Request, name, None)), bool):
-            return f"{name}=True{match[0].removeprefix(match[1])}"
-        if pair:
-            return f"{name}=({', '.join(pair.split())})"
-        return f'{name}="{word}"' if word else f"{name}="
-
-    values = r"zero|drop-items|drop-models|items|tasks|categories|win_rate|none|[A-Z]{3,}"
-    number = r"(?:-?[\d.]*\d|LOW|HIGH)"
-    return re.sub(
-        rf"(?<![\w-])(--[a-z-]*[a-z])(?: ({number} {number})| ({values})\b)?", reword, message
-    )
-
-
-@contextmanager
-def _naming_keywords() -> Iterator[None]:
-    """Messages are written for the command line. From Python, they name keywords instead."""
-    try:
-        yield
-    except InputError as error:
-        error.args = (_with_keywords(str(error)),)
-        raise

@@ -15,3 +15,7 @@ class CheckError(FalseProgressError):
     """A check ran and failed: a hash, a recomputed figure, a link or a tolerance."""
 
     exit_code = 1
+
+
+class CapReachedError(CheckError):
+    """A season takes no more submissions: a cap is reached, or it is closed."""

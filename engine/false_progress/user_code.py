@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import inspect
+import json
 import sys
 import traceback
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from false_progress.errors import FalseProgressError, InputError
 from false_progress.files import sha256
@@ -72,3 +74,32 @@ def name_of(given: object) -> str:
 def described(given: object) -> str:
     """The first line of its own docstring."""
     return inspect.cleandoc(given.__doc__ or "").partition("\n")[0]
+
+
+def state_text(policy: object) -> str:
+    """A user's policy's attributes as JSON, if they would come back as they are."""
+
+    def plain(value: Any, place: str) -> Any:
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+            return {"__array__": value.tolist(), "dtype": value.dtype.name}
+        if type(value) is list:
+            return [plain(each, place) for each in value]
+        if type(value) is dict and all(isinstance(key, str) for key in value):
+            return {key: plain(each, place or key) for key, each in value.items()}
+        value = value.item() if isinstance(value, np.generic) else value
+        if not isinstance(value, bool | int | float | str | None):
+            raise InputError(
+                f"Cannot save the attribute {place} of the policy {name_of(policy)}: it may hold "
+                f"numbers, text, lists, arrays and dicts by text, not {type(value).__name__}."
+            )
+        return value
+
+    return json.dumps(plain(getattr(policy, "__dict__", policy), ""))
+
+
+def _as_array(value: dict[str, Any]) -> Any:
+    return np.array(value["__array__"], value["dtype"]) if "__array__" in value else value
+
+
+def restore_state(policy: object, text: str) -> None:
+    vars(policy).update(json.loads(text, object_hook=_as_array))

@@ -75,3 +75,26 @@ def one_each(what: str, values: Any, order: Sequence[str]) -> Floats:
             f"but its shape is {array.shape}."
         )
     return array
+
+
+def item_scores(what: str, given: Any, keys: Sequence[str] | None, count: int) -> Floats:
+    """A fraction for each item: in order, or by key. Labels that are keys are never positions."""
+    labels = list(map(str, given.keys())) if hasattr(given, "keys") else None
+    if hasattr(given, "iloc") and labels is not None:
+        index = given.index
+        numbered = index.dtype.kind in "iu" and index.is_monotonic_increasing
+        shared = len(set(labels) & set(keys or ()))
+        is_default = labels == list(map(str, range(count))) and shared < count
+        if labels == list(keys or ()) or (numbered and (is_default or 2 * shared <= count)):
+            labels = None
+    if labels is not None:
+        if keys is None or len(set(keys)) < len(keys):
+            raise InputError(
+                f"Labelled {what} need distinct prompt_keys to match. Give the board those, "
+                "or pass a plain array in the order of tasks."
+            )
+        scores = (score for _, score in given.items())
+        given = in_order(what, dict(zip(names(what, labels), scores, strict=True)), keys)
+    if (row := fractions(what, given)).shape != (count,):
+        raise InputError(f"{what} must be {count:,} numbers, not of shape {row.shape}.")
+    return row

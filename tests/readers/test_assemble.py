@@ -149,7 +149,7 @@ def test_pooling_leaves_the_leaderboard_as_it_is():
 
 @pytest.mark.parametrize("text", ["item,score\nx,1\n", "id,mine\nx,1\n", '{"x": true}'])
 def test_one_model_may_have_one_item_and_no_task(tmp_path, text):
-    reading = read_paths(write(tmp_path / "entry.txt", text), one_model=True)
+    reading = read_paths(write(tmp_path / "entry.txt", text), purpose="submission")
     assert (board(reading), reading.snapshot.items) == ({"entry": 100}, ("x",))
     assert not reading.has_tasks
     assert not reading.doubts
@@ -160,7 +160,7 @@ def test_one_models_items_can_be_matched_with_those_of_a_pooled_board(tmp_path):
     pooled, snapshot = of(frame).pooled, of(frame).snapshot
     assert pooled == {("t", "0"): ("other", "t/0"), ("u", "0"): ("other", "u/0")}
     path = write(tmp_path / "t.csv", frame.drop(columns="b").to_csv(index=False))
-    entry = read_paths(path, one_model=True)
+    entry = read_paths(path, purpose="submission")
     own = zip(entry.snapshot.tasks, entry.snapshot.items, strict=True)
     assert {pooled.get(ids, ids) for ids in own} == set(
         zip(snapshot.tasks, snapshot.items, strict=True)
@@ -171,5 +171,5 @@ def test_one_models_items_can_be_matched_with_those_of_a_pooled_board(tmp_path):
 def test_one_models_files_are_its_tasks(tmp_path):
     for task in ("law", "art"):
         write(tmp_path / "mine" / f"{task}.csv", "id,score\n1,1\n2,0\n")
-    snapshot = read_paths(tmp_path / "mine", one_model=True).snapshot
+    snapshot = read_paths(tmp_path / "mine", purpose="submission").snapshot
     assert (snapshot.models, snapshot.layout.tasks) == (("mine",), ("art", "law"))

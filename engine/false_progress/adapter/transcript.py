@@ -94,6 +94,7 @@ class Transcript:
 
     def _line(self, index: int) -> dict[str, Any]:
         answer = asdict(self.feedback[index])
+        del answer["own_overall"]  # No attack reads it.
         return {"submission": index + 1, "router": self._routers[index], **answer}
 
     def _text(self) -> str:

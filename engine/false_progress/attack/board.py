@@ -1,7 +1,7 @@
 """The public boundary: all that passes between an attacker and a leaderboard."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -87,8 +87,11 @@ class Feedback:
     scores: Sequence[float] | Mapping[str, float] | None = None
     """The released scores as fractions, in the order of `Profiles.released` or by name."""
     overall: float | None = None
+    """Under a ladder this is the leader's score, which a losing entry only gets to see."""
     leads: bool | None = None
     """Whether this entry has taken first place."""
+    own_overall: float | None = field(default=None, kw_only=True, compare=False)
+    """From a `Leaderboard`: the score to publish as this entry's, or `None` if it gets none."""
 
 
 class Releases(NamedTuple):

@@ -14,7 +14,7 @@ import click
 from false_progress import __version__
 from false_progress.errors import FalseProgressError
 
-COMMANDS = ("site", "reproduce", "verify", "fetch", "read", "report")
+COMMANDS = ("site", "reproduce", "verify", "fetch", "read", "report", "audit", "board")
 
 
 class _Commands(click.Group):

@@ -1,9 +1,17 @@
-"""The flags that say how to read result files, shared by `read` and `report`."""
+"""The flags that say how to read result files, and the reading that they ask for."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+from false_progress.errors import InputError
+
+if TYPE_CHECKING:
+    from false_progress.readers import Reading
+
+RULE_OPTIONS = ("weighting", "ranking", "precision", "heldout_share")
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -99,7 +107,8 @@ _OPTIONS = (
         "--heldout-share",
         type=float,
         metavar="SHARE",
-        help="The share of each task that a trial holds out.  [default: 2/3]",
+        help="Split the items, holding out this share of each task.  [default: a report "
+        "resamples them instead; `reproduce` holds out 2/3]",
     ),
 )
 
@@ -109,3 +118,54 @@ def reading_options(command: Command) -> Command:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def reading_names() -> list[str]:
+    from false_progress.readers import ReadOptions
+
+    return list(ReadOptions.__dataclass_fields__)
+
+
+def read_source(
+    paths: Sequence[str], benchmark: str | None, options: Mapping[str, Any]
+) -> "Reading":
+    """Files, a public snapshot, or with neither the synthetic benchmark."""
+    from false_progress.readers import Reading, ReadOptions, read_paths
+    from false_progress.readers.options import flag
+
+    chosen = {name: options[name] for name in reading_names() if options.get(name) is not None}
+    if paths and benchmark is not None:
+        raise InputError("Give files or --benchmark, not both.")
+    if paths:
+        return read_paths(paths, ReadOptions(**chosen))
+    if idle := [name for name, value in chosen.items() if value and name not in RULE_OPTIONS]:
+        raise InputError(f"{flag(idle[0])} has no meaning with --benchmark.")
+    if benchmark is None:
+        from false_progress.example_report import synthetic_reading
+
+        reading = synthetic_reading()
+    else:
+        from false_progress.snapshots.catalog import find_source
+        from false_progress.snapshots.loading import load_snapshot
+
+        inputs = {file.name: file.sha256 for file in find_source(benchmark).files}
+        reading = Reading.of_snapshot(load_snapshot(benchmark), inputs=inputs)
+    rules = replace(reading.snapshot.rules, **{n: chosen[n] for n in RULE_OPTIONS if n in chosen})
+    snapshot = replace(reading.snapshot, rules=rules)
+    return Reading.of_snapshot(snapshot, format=reading.format, inputs=reading.inputs)
+
+
+class ListingCommand(click.Command):
+    """Lets a repeatable option whose metavar ends in `...` take several words, as a glob gives."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        listing = [p.opts[0] for p in self.params if (p.metavar or "").endswith(" ...")]
+        words: list[str] = []
+        current = None
+        for word in args:
+            if word.startswith("-"):
+                current = word if word in listing else None
+            elif current and words[-1] != current:
+                words.append(current)
+            words.append(word)
+        return super().parse_args(ctx, words)

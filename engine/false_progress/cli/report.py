@@ -10,17 +10,20 @@ import click
 from click.core import ParameterSource
 
 from false_progress import limits
-from false_progress.cli.reading_options import reading_options
+from false_progress.cli.reading_options import (
+    RULE_OPTIONS,
+    read_source,
+    reading_names,
+    reading_options,
+)
 from false_progress.cli.running import Command, progress_bar, trial_options
 from false_progress.errors import CheckError, InputError
 from false_progress.files import require_empty
 
 if TYPE_CHECKING:
     from false_progress.api import Report
-    from false_progress.readers import Reading
     from false_progress.report.findings import Request
 
-_RULE_OPTIONS = ("weighting", "ranking", "precision", "heldout_share")
 _REQUESTED = (
     *("published", "budget", "size", "teams", "submissions_per_month"),
     *("trials", "seed", "jobs", "quick"),
@@ -115,8 +118,9 @@ def command(context: click.Context, /, **options: Any) -> None:
     Give files of item scores, --benchmark or --adapter. With none of them, a built-in synthetic
     benchmark is used. Nothing leaves this machine.
     """
-    from false_progress.api import Report, as_flags
+    from false_progress.api import Report
     from false_progress.example_report import TRIALS
+    from false_progress.keywords import as_flags
     from false_progress.report.analysis import analyse
     from false_progress.report.findings import Request, choices
     from false_progress.studies.lifespan import Tolerances
@@ -127,14 +131,15 @@ def command(context: click.Context, /, **options: Any) -> None:
         if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
     ]
     _refuse_mixtures(context, given)
+    named = ["--benchmark", options["benchmark"]] if options["benchmark"] else ["scores.csv"]
     require_empty(options["output"])
     request = Request(
         **{name: options[name] for name in _REQUESTED},
         **choices(options["policy"], options["candidate"] or None, options["attack"] or None),
         split=options["heldout_share"] is not None,
         sources=[
-            *(_paths(context) or ["scores.csv"]),
-            *as_flags({n: options[n] for n in _reading_names()}),
+            *(_paths(context) or named),
+            *as_flags({n: options[n] for n in reading_names()}),
         ],
         tolerances=Tolerances(
             options["max_loss"], options["max_inflation"], options["max_honest_cost"]
@@ -144,26 +149,15 @@ def command(context: click.Context, /, **options: Any) -> None:
     if "adapter" in given:
         report = _through_adapter(request, options)
     else:
-        reading = _read(options, given)
+        reading = read_source(options["paths"], options["benchmark"], options)
         if reading.format == "synthetic" and "trials" not in given:
             request = replace(request, trials=TRIALS, jobs=request.jobs if "jobs" in given else 1)
-        if not options["paths"]:  # An export of a snapshot does not carry its rules.
-            rules = {
-                name: getattr(reading.snapshot.rules, name) for name in ("weighting", "precision")
-            }
-            request = replace(request, sources=["scores.csv", *as_flags(rules)])
         with progress_bar("report") as progress:
             report = Report(analyse(reading, request, progress))
         report.save(options["output"])
     _announce(report, options["output"])
     if options["check"] and not report.held:
         raise CheckError(f"The board was not shown to last for a budget of {request.budget:,}.")
-
-
-def _reading_names() -> list[str]:
-    from false_progress.readers import ReadOptions
-
-    return list(ReadOptions.__dataclass_fields__)
 
 
 def _refuse_mixtures(context: click.Context, given: list[str]) -> None:
@@ -174,12 +168,12 @@ def _refuse_mixtures(context: click.Context, given: list[str]) -> None:
         raise InputError(f"Give {flags[sources[0]]} or {flags[sources[1]]}, not both.")
     idle = {"transcript"}
     if sources == ["adapter"]:
-        idle = {*_reading_names(), "trials", "max_honest_cost", "candidate", "published", "size"}
+        idle = {*reading_names(), "trials", "max_honest_cost", "candidate", "published", "size"}
         idle |= {"teams", "submissions_per_month"}
         if len(context.params["attack"]) > 1 or "all" in context.params["attack"]:
             raise InputError("--adapter runs one attack, so give --attack once, with its name.")
     elif sources != ["paths"]:
-        idle |= set(_reading_names()) - set(_RULE_OPTIONS)
+        idle |= set(reading_names()) - set(RULE_OPTIONS)
     source = flags[sources[0]] if sources else "the built-in benchmark"
     for name in given:
         if name in idle:
@@ -201,26 +195,6 @@ def _command_line(context: click.Context, given: list[str]) -> str:
                 arguments = () if option.is_flag else use if option.nargs > 1 else [use]
                 words += [option.opts[0], *map(str, arguments)]
     return shlex.join(words)
-
-
-def _read(options: dict[str, Any], given: list[str]) -> "Reading":
-    from false_progress.example_report import synthetic_reading
-    from false_progress.readers import Reading, ReadOptions, read_paths
-    from false_progress.snapshots.catalog import find_source
-    from false_progress.snapshots.loading import load_snapshot
-
-    if options["paths"]:
-        return read_paths(
-            options["paths"], ReadOptions(**{n: options[n] for n in _reading_names()})
-        )
-    if "benchmark" in given:
-        inputs = {file.name: file.sha256 for file in find_source(options["benchmark"]).files}
-        reading = Reading.of_snapshot(load_snapshot(options["benchmark"]), inputs=inputs)
-    else:
-        reading = synthetic_reading()
-    changes = {name: options[name] for name in _RULE_OPTIONS if name in given}
-    snapshot = replace(reading.snapshot, rules=replace(reading.snapshot.rules, **changes))
-    return Reading.of_snapshot(snapshot, format=reading.format, inputs=reading.inputs)
 
 
 def _through_adapter(request: "Request", options: dict[str, Any]) -> "Report":

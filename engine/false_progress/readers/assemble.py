@@ -1,5 +1,7 @@
 """From raw scores to a snapshot: the steps that every format shares."""
 
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 
@@ -18,6 +20,10 @@ from false_progress.readers.reading import FEWEST_PROMPTS, Reading, rule_choices
 from false_progress.readers.summaries import compare
 from false_progress.text import counted, printable
 
+Purpose = Literal["trials", "board", "submission"]
+"""Trials need two models, and pool the tasks that cannot be split. A board takes the scores as
+they are. A submission's files are all one model's."""
+
 _POOL = "other"
 
 
@@ -29,7 +35,7 @@ def assemble(
     name: str,
     format: str,
     source: str,
-    one_model: bool = False,
+    purpose: Purpose = "trials",
 ) -> Reading:
     """`name` is the snapshot's; `source` is what error messages call the input."""
     scale, rules = Scale.of(options), options.rules(raw.weighting or "items")
@@ -41,7 +47,7 @@ def assemble(
         matrix = gather(raw.parts, scale, journal, unscored_is_zero=zero)
         matrix = complete(_select(matrix, ids, options, journal), raw, options.missing, journal)
         items = matrix.items
-        if not one_model:
+        if purpose == "trials":
             items = _pool_small_tasks(items, rules, journal)
         check_size(len(matrix.models), len(items), items["task"].nunique())
     except InputError as error:  # An earlier remark, on a bad file say, is often the cause.
@@ -63,7 +69,7 @@ def assemble(
         )
 
     first, *others = matrix.scores
-    if others and not one_model and all((row == first).all() for row in others):
+    if others and purpose != "submission" and all((row == first).all() for row in others):
         journal.doubt(
             "Every model has the same score on every item, so the export looks broken. Check it, "
             f"or name other scores with {'--score-column' if format == 'table' else '--metric'}."

@@ -1,17 +1,18 @@
 """The table of formats, and the way from paths or a frame to a `Reading`."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
 from false_progress.errors import InputError
 from false_progress.limits import check_choice
 from false_progress.readers import sources
-from false_progress.readers.assemble import assemble
+from false_progress.readers.assemble import Purpose, assemble
 from false_progress.readers.harnesses import (
     bfcl,
     evalplus,
@@ -35,7 +36,7 @@ from false_progress.readers.tables import reader as tables
 from false_progress.text import printable
 
 StrPath = str | os.PathLike[str]
-
+Scores = pd.DataFrame | StrPath | Sequence[StrPath]
 
 _RUN_OPTIONS = ("metric", "models_by_folder")
 _ALL_OPTIONS = (*COLUMN_OPTIONS, "ignore_columns", "sheet", "encoding", "filter", *_RUN_OPTIONS)
@@ -72,21 +73,21 @@ def read_paths(
     paths: StrPath | Iterable[StrPath],
     options: ReadOptions | None = None,
     *,
-    one_model: bool = False,
+    purpose: Purpose = "trials",
 ) -> Reading:
     """Read tables of item scores, or the output of one evaluation harness.
 
-    With `one_model`, the files are one model's, to be matched with a leaderboard: one model and
-    one item are enough, and small tasks are not pooled.
     Raises `InputError`, naming the file and the cause, for input that is bad or ambiguous.
     """
-    reading = understand(paths, options or ReadOptions(), one_model=one_model)
-    if not one_model:
+    reading = understand(paths, options or ReadOptions(), purpose=purpose)
+    if purpose == "trials":
         reading.require_enough()
     return reading
 
 
-def read_frame(frame: pd.DataFrame, options: ReadOptions | None = None) -> Reading:
+def read_frame(
+    frame: pd.DataFrame, options: ReadOptions | None = None, *, purpose: Purpose = "trials"
+) -> Reading:
     """Read a long or wide DataFrame of item scores. Ids may be in its index."""
     options, journal, source = options or ReadOptions(), Journal(), "DataFrame"
     if not isinstance(frame, pd.DataFrame):
@@ -94,14 +95,43 @@ def read_frame(frame: pd.DataFrame, options: ReadOptions | None = None) -> Readi
     check_choice("The format of a DataFrame", options.format or "table", ("table",))
     _refuse_options(options, ("sheet", "encoding", "models_by_folder"), "a DataFrame")
     with _clear_errors():
-        raw = tables.read_frame(frame, source, options, journal)
-        reading = assemble(raw, options, journal, name="scores", format="table", source=source)
-    reading.require_enough()
+        raw = tables.read_frame(frame, source, options, journal, purpose == "submission")
+        reading = assemble(
+            raw, options, journal, name="scores", format="table", source=source, purpose=purpose
+        )
+    if purpose == "trials":
+        reading.require_enough()
     return reading
 
 
+def paths_in(scores: Scores) -> list[str]:
+    """The paths that `scores` consists of; none if it is anything else."""
+    listed = list(scores) if isinstance(scores, list | tuple) else [scores]
+    paths = [os.fspath(path) for path in listed if isinstance(path, str | os.PathLike)]
+    return paths if len(paths) == len(listed) else []
+
+
+def read_scores(
+    scores: Scores | Reading, options: ReadOptions, *, purpose: Purpose = "trials"
+) -> Reading:
+    """Read a DataFrame, a path or paths. What has been read already is passed on."""
+    if isinstance(scores, Reading):
+        return scores
+    if paths := paths_in(scores):
+        return read_paths(paths, options, purpose=purpose)
+    return read_frame(cast(pd.DataFrame, scores), options, purpose=purpose)
+
+
+def format_of(scores: Scores) -> str:
+    """The format in which they would be read."""
+    if not (given := list(map(Path, paths_in(scores)))):
+        return "table"
+    with _clear_errors():
+        return _detect(sources.find_files(given, Journal()), given, None, str(given[0]))[0]
+
+
 def understand(
-    paths: StrPath | Iterable[StrPath], options: ReadOptions, *, one_model: bool = False
+    paths: StrPath | Iterable[StrPath], options: ReadOptions, *, purpose: Purpose = "trials"
 ) -> Reading:
     """`read_paths`, without refusing one model or too few items."""
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
@@ -119,7 +149,7 @@ def understand(
         name, own = _detect(files, given, options.format, source)
         unsupported = set(_ALL_OPTIONS) - set(FORMATS[name].options)
         _refuse_options(options, sorted(unsupported), f"{name} files such as {own[0]}")
-        if one_model and name == "table":
+        if purpose == "submission" and name == "table":
             raw = tables.read(own, options, journal, model=_name(given))
         else:
             raw = FORMATS[name].read(own, options, journal)
@@ -131,7 +161,7 @@ def understand(
             name=_name(given),
             format=name,
             source=source,
-            one_model=one_model,
+            purpose=purpose,
         )
     return replace(reading, _files=frozenset([*given, *journal.used]))
 

@@ -77,10 +77,10 @@ class Scale:
         slack = 1e-6 * (self.high - self.low)
         return (values < self.low - slack) | (values > self.high + slack)
 
-    def refuse(self, value: float, place: str, advice: str = "") -> NoReturn:
+    def refuse(self, value: float, place: str, advice: str = "", item: str = "") -> NoReturn:
         raise InputError(
-            f"{place}: the score {value:.10g} is outside the range {self.low:g} to {self.high:g}. "
-            f"If scores have another range, give it with --score-range LOW HIGH.{advice}"
+            f"{place}: the score {value:.10g} is outside the range {self.low:g} to {self.high:g}"
+            f"{item}. If scores have another range, give it with --score-range LOW HIGH.{advice}"
         )
 
     def fractions(self, values: Floats) -> Floats:

@@ -113,10 +113,19 @@ def numbers(table: Table, column: int, scale: Scale, advice: str = "") -> Floats
     return np.array(parsed, np.float64)[codes]
 
 
-def check_range(table: Table, column: int, values: Floats, scale: Scale, advice: str = "") -> None:
+def check_range(
+    table: Table,
+    column: int,
+    values: Floats,
+    scale: Scale,
+    advice: str = "",
+    ids: int | None = None,
+) -> None:
+    """`ids` is the column of item ids."""
     if (outside := scale.excludes(values)).any():
         row = int(outside.argmax())
-        scale.refuse(values[row], table.place(row, column), advice)
+        item = "" if ids is None else f" (item {quoted(str(table.columns[ids][row]))})"
+        scale.refuse(values[row], table.place(row, column), advice, item)
 
 
 def counts_rows(table: Table, column: int) -> bool:

@@ -59,13 +59,13 @@ def read(
 
 
 def read_frame(
-    frame: pd.DataFrame, source: str, options: ReadOptions, journal: Journal
+    frame: pd.DataFrame, source: str, options: ReadOptions, journal: Journal, one_model: bool
 ) -> RawScores:
     table = load(loaders.pieces_of_frame(frame, source, options, journal), source, options)
-    roles = Roles(table, options, journal, None)
-    if roles.layout == "long" and "model" not in roles.of:
+    roles = Roles(table, options, journal, frozenset(table.names) if one_model else None)
+    if roles.layout == "long" and "model" not in roles.of and not one_model:
         raise roles.ask("model")
-    return _raw_scores([roles], [""], [ONE_TASK])
+    return _raw_scores([roles], [source], [ONE_TASK])
 
 
 def load(pieces: Iterable[Table], source: object, options: ReadOptions) -> Table:
@@ -144,8 +144,9 @@ def _scores(roles: Roles, model: str, dates: dict[str, set[str]]) -> Part:
     for role in ("model", "task", "item"):
         if role in of:
             table.require(of[role], role, f", or use --{role}-column or --ignore-column")
+    ids = None if roles.layout == "turned" else of.get("item")
     for line, column in zip(values, columns, strict=True):
-        cells.check_range(table, column, line, scale, advice)
+        cells.check_range(table, column, line, scale, advice, ids)
     if "date" in of and roles.layout != "wide":
         codes, texts = table.texts(of["date"])
         for pair in pd.unique(part.model_of.ravel().astype(int) * len(texts) + codes):

@@ -1,0 +1,1 @@
+"""A live board in one private file: its storage, its items, and what it publishes."""

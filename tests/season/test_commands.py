@@ -1,0 +1,214 @@
+"""A season from its start to its close, as a maintainer types it."""
+
+import json
+import shlex
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from false_progress import CapReachedError, InputError, Season, stress_test
+from false_progress.cli import main
+from false_progress.studies.defence import POLICIES
+
+
+def test_the_open_scores_give_the_place_and_the_guarded_ones_the_title(files):
+    files.init()
+    fitted, better = (json.loads(files.submit(*n, id=n[0])[1]) for n in ((90, 53), (45, 70)))
+    assert (fitted["leads"], fitted["overall"], fitted["scores"]) == (
+        False,
+        0.9,
+        {"a": 0.9, "b": 0.9},
+    )
+    assert fitted["champion"] == {"name": "good", "score": 0.5}
+    assert (better["leads"], better["overall"], better["champion"]["score"]) == (True, 0.45, 0.7)
+    board = files.show()
+    assert [(e["number"], e["place"]) for e in board["entries"]] == [(3, 1), (1, 2), (4, 3), (2, 4)]
+    assert (board["submissions"], board["champion"]["number"]) == (2, 4)
+    assert Path("board").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("policy", POLICIES, ids=lambda policy: policy.name)
+def test_a_loser_is_never_given_the_leaders_score(files, policy):
+    files.init(policy.name)
+    answer = json.loads(files.submit(0, id=1)[1])
+    assert not answer["leads"]
+    assert answer["overall"] is None if policy.leader_only else answer["overall"] < 0.2
+    assert max((answer["scores"] or {"": 0}).values()) < 0.2
+    assert json.loads(files.submit(100, id=2)[1])["leads"]
+
+
+def test_the_same_id_gets_the_first_answer_for_nothing_and_other_scores_are_refused(files):
+    files.init("noise:2", "--max-submissions", 2)
+    first = files.submit(60, id="a")
+    files.submit(90, id="b")
+    assert files.submit(60, id="a") == first
+    for other in (files.submit(61, id="a"), files.submit(60, id="a", team="rival")):
+        assert other[:2] == (2, "")
+        assert "id 'a' has been used" in other[2]
+    assert files.show()["submissions"] == 2
+
+
+def test_both_caps_hold_and_existing_models_use_neither(files):
+    files.init("task", "--max-submissions", 3, "--max-per-team", 2)
+    teams = ["Red Team", "red  team ", "RED TEAM", "blue", "green"]
+    results = [files.submit(10, id=number, team=team) for number, team in enumerate(teams)]
+    assert [code for code, *_ in results] == [0, 0, 1, 0, 1]
+    assert "team 'RED TEAM' has reached its cap of 2" in results[2][2]
+    assert "board has reached its cap of 3" in results[4][2]
+    assert (files.show()["submissions"], files.show()["submissions_left"]) == (3, 0)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("g07,1\n", "", "1 missing item ('g07')"),
+        ("g07,1\n", "g07,1\nzz,1\n", "1 unknown item ('zz')"),
+        ("g07,1\n", "g07,\n", "item 'g07'"),
+        ("g07,1\n", "g07,1.8375\n", "outside the range 0 to 1 (item 'g07')"),
+        ("g07,1\n", "g07,0.8375 or so\n", "is not a score"),
+        ("g07,1\n", 'g07,"[0.8375, 3]"\n', "outside the range"),
+    ],
+)
+def test_a_bad_submission_is_refused_by_name_with_no_score_and_uses_no_slot(files, old, new, cause):
+    files.init()
+    path = Path(files.entry(50, "g"))
+    path.write_text(path.read_text().replace(old, new))
+    who = ["--team", "t", "--name", "n", "--id", "1"]
+    code, out, error = files.run("submit", "board", files.entry(50), "--guarded", path, *who)
+    assert (code, out, files.show()["submissions"]) == (2, "", 0)
+    assert cause in error
+    assert "8375" not in error
+
+
+def test_guarded_scores_that_change_no_champion_change_no_output(files):
+    def outputs(file, guarded):
+        files.init(file=file)
+        entries = enumerate(zip((30, 60, 20, 70), guarded, strict=True))
+        printed = [files.submit(*counts, id=number, file=file) for number, counts in entries]
+        assert files.run("page", file, "--output", f"{file}-page")[0] == 0
+        pages = [path.read_bytes() for path in sorted(Path(f"{file}-page").iterdir())]
+        return printed, files.run("show", file), pages
+
+    first = outputs("one", (0, 80, 83, 100 - 21))
+    assert first == outputs("two", (54, 80, 1, 0))
+    assert first != outputs("three", (0, 81, 83, 79))
+    assert (
+        files.run("close", "one", "--output", "1")[1]
+        != files.run("close", "two", "--output", "2")[1]
+    )
+
+
+def test_a_closed_season_ranks_everyone_and_feeds_the_next(files):
+    files.init()
+    first = files.submit(90, 53, id=1, name="=good")
+    files.submit(10, 10, id=2, name="good")
+    final = json.loads(files.run("close", "board", "--output", "ended")[1])
+    assert [e["final_overall"] for e in final["entries"]] == [0.53, 0.5, 0.4, 0.1]
+    assert final["champion"]["name"] == "good"
+    assert files.submit(90, 90, id=3)[0] == 1
+    assert files.submit(90, 53, id=1, name="=good") == first
+    assert "'=good" in Path("ended/guarded.csv").read_text()
+    assert main(["board", "init", "next", "ended/scores.csv", "--policy", "task"]) == 0
+    scores = {entry["name"]: entry["overall"] for entry in files.show("next")["entries"]}
+    assert scores == {"=good": 0.715, "good": 0.5, "poor": 0.4, "good #4": 0.1}
+    assert files.run("page", "board", "--output", "public")[0] == 0
+    assert "Final ranking" in Path("public/index.html").read_text(encoding="utf-8")
+
+
+def test_an_output_that_cannot_be_used_leaves_the_season_open(files):
+    files.init()
+    assert files.run("close", "board", "--output", ".")[0] == 2
+    assert not files.show()["closed"]
+
+
+def test_names_stay_text_on_the_page_and_other_pages_are_not_replaced(files):
+    files.init("task", "--max-submissions", 9)
+    name = "<script>alert(1)</script>\x1b\udcff'); DROP TABLE entries;--"
+    assert files.submit(99, id=name, name=name, team=name)[0] == 0
+    for _ in range(2):
+        assert files.run("page", "board", "--output", "public")[0] == 0
+    page = Path("public/index.html").read_text(encoding="utf-8")
+    assert "<script" not in page
+    assert "Champion: &lt;script&gt;" in page
+    assert "8 of 9 left" in page
+    assert json.loads(Path("public/board.json").read_bytes()) == files.show()
+    Path("index.html").write_text("mine")
+    assert files.run("page", "board", "--output", ".")[0] == 2
+    assert Path("index.html").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("open.csv --policy guarded:1:100", "give --guarded"),
+        ("open.csv --policy task --guarded guarded.csv", "leave out --guarded"),
+        ("open.csv --policy guarded:1:500 --guarded guarded.csv", "there are 100"),
+        ("open.csv --policy guarded:1:100 --guarded open.csv", "must be fresh"),
+        ("open.csv --policy guarded:1:100 --guarded q-entry.csv", "on both the open and"),
+        ("open.csv --policy task --ranking win_rate", "ranks by overall score"),
+        ("--policy task", "existing models"),
+    ],
+)
+def test_a_board_that_would_not_be_the_advised_one_does_not_start(files, words, cause):
+    files.entry(3)
+    code, _, error = files.run("init", "board", *words.split())
+    assert (code, Path("board").exists()) == (2, False)
+    assert cause in error
+
+
+def test_no_file_is_replaced_or_mistaken_for_a_board(files):
+    before = Path("open.csv").read_bytes()
+    assert "exists already" in files.run("init", "open.csv", "open.csv", "--policy", "task")[2]
+    assert "not a database" in files.run("show", "open.csv")[2]
+    assert "no board file" in files.run("show", "typo")[2]
+    assert (Path("open.csv").read_bytes(), Path("typo").exists()) == (before, False)
+    files.init()
+    with closing(sqlite3.connect("board")) as database:
+        database.execute("PRAGMA user_version = 99")
+    assert "format version 99" in files.run("show", "board")[2]
+
+
+def test_submissions_inherit_the_scale_and_need_tasks_only_where_ids_repeat(files):
+    table = pd.DataFrame({"task": list("aabb"), "item": [7, 3, 7, 3], "one": [10, 30, 50, 70]})
+    season = Season.start("board", table, policy="task", score_range=(0, 100), lower_is_better=True)
+    entry = table.rename(columns={"one": "score"})[::-1]
+    assert season.submit(entry, team="t", name="n", id=1)["scores"] == {"a": 0.8, "b": 0.4}
+    with pytest.raises(InputError, match="each needs its task"):
+        season.submit({7: 10, 3: 30}, team="t", name="n", id=2)
+    season.close("ended")
+    with pytest.raises(CapReachedError, match="closed"):
+        season.submit(entry, team="t", name="n", id=2)
+
+
+def test_guarded_takes_several_paths_as_a_glob_gives_them(files):
+    table = pd.read_csv("guarded.csv")
+    for model in ("good", "poor"):
+        table[["item", "task"]].assign(score=table[model]).to_csv(f"{model}.csv", index=False)
+    words = "init board open.csv --guarded good.csv poor.csv --policy guarded:1:100"
+    assert files.run(*words.split())[0] == 0
+    assert files.show()["guarded_items"] == 100
+
+
+def test_the_line_that_a_report_prints_starts_its_board(files):
+    loose = {"max_loss": 50, "max_inflation": 50, "max_honest_cost": 50}
+    report = stress_test("open.csv", budget=4, trials=20, teams=2, weighting="tasks", **loose)
+    line = report.to_dict()["recommendation"]["init_command"]
+    assert main(shlex.split(line)[1:]) == 0
+    board = files.show("board.sqlite")
+    assert (board["policy"], board["max_submissions"], board["max_per_team"]) == ("task", 4, 2)
+
+
+@pytest.mark.parametrize("kind", ["guarded", "noise", "split"])
+def test_a_board_file_of_format_1_opens_and_carries_on(files, kind):
+    saved = Path(__file__).parents[1] / "fixtures" / "board-v1"
+    expected = json.loads((saved / "expected.json").read_bytes())[kind]
+    shutil.copyfile(saved / f"{kind}.sqlite", "board")
+    assert files.show() == expected["show"]
+    assert (
+        json.loads(files.submit(77, 77 if kind == "guarded" else None, id="next")[1])
+        == expected["next"]
+    )

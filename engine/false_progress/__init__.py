@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from false_progress.api import Report, stress_test
     from false_progress.attack.board import Feedback
     from false_progress.attack.tactics import Tactics
+    from false_progress.auditing import Audit, audit
     from false_progress.errors import CapReachedError, FalseProgressError, InputError
     from false_progress.leaderboard.custom_policy import CustomPolicy, Submission
     from false_progress.leaderboard.policies import (
@@ -33,6 +34,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AttackResult",
+    "Audit",
     "CapReachedError",
     "CustomAttack",
     "CustomPolicy",
@@ -55,6 +57,7 @@ __all__ = [
     "Submission",
     "Tactics",
     "Transcript",
+    "audit",
     "run_attack",
     "stress_test",
 ]
@@ -73,6 +76,7 @@ _HOMES = {
     "leaderboard.policies": ("Guarded", "Ladder", "Noise", "Plain", "Rounding", "Split", "Stair"),
     "live": ("Leaderboard",),
     "season.season": ("Season",),
+    "auditing": ("Audit", "audit"),
     "api": ("Report", "stress_test"),
 }
 

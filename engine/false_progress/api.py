@@ -2,7 +2,6 @@
 
 import html
 import json
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from false_progress.adapter.custom_attack import CustomAttack
-from false_progress.documents import PathLike
+from false_progress.documents import PathLike, plain_json
 from false_progress.files import new_folder
 from false_progress.keywords import as_flags, naming_keywords, read_options, warn_about
 from false_progress.leaderboard.custom_policy import CustomPolicy
@@ -53,8 +52,12 @@ class Report:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """What may have made the leaderboard wrong as it was read."""
-        return (*self._findings.doubts, *verdict.warnings(self._findings))
+        """What may have been misread, and any leader that resembles other entries."""
+        return (
+            *self._findings.doubts,
+            *verdict.warnings(self._findings),
+            *verdict.resemblances(self._findings),
+        )
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -93,7 +96,7 @@ class Report:
                 "leaks": settings.LEAKS,
             }
         tables = {Path(name).stem: table.to_dict("records") for name, table in self._tables.items()}
-        plain: dict[str, Any] = _plain(content | tables)
+        plain: dict[str, Any] = plain_json(content | tables)
         return plain
 
     def save(self, folder: PathLike) -> Path:
@@ -124,17 +127,6 @@ class Report:
         page = html.escape(self._files()["report.html"].decode())
         size = 'width="100%" height="720" style="border: 0"'
         return f'<iframe title="false-progress report" {size} srcdoc="{page}"></iframe>'
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(inner) for inner in value]
-    value = value.item() if hasattr(value, "item") else value
-    if isinstance(value, float):
-        return round(value, 10) + 0.0 if math.isfinite(value) else None
-    return value
 
 
 def stress_test(

@@ -1,6 +1,7 @@
 """Versioned JSON documents: saved routers, transcripts and leaderboard state."""
 
 import json
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -53,3 +54,15 @@ def parsing(kind: str, text: str | bytes, source: object) -> Iterator[dict[str, 
 def _plain(value: Any) -> Any:
     """Settings may arrive as NumPy scalars."""
     return value.item()
+
+
+def plain_json(value: Any) -> Any:
+    """Tables' cells and findings as JSON holds them: to ten decimals, and NaN as `None`."""
+    if isinstance(value, dict):
+        return {key: plain_json(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_json(inner) for inner in value]
+    value = value.item() if hasattr(value, "item") else value
+    if isinstance(value, float):
+        return round(value, 10) + 0.0 if math.isfinite(value) else None
+    return value

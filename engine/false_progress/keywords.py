@@ -55,7 +55,9 @@ def _with_keywords(message: str, caller: Callable[..., object]) -> str:
             return f"{name}=({', '.join(pair.split())})"
         return f'{name}="{word}"' if word else f"{name}="
 
-    values = r"zero|drop-items|drop-models|items|tasks|categories|win_rate|none|[A-Z]{3,}"
+    values = (
+        r"zero|drop-items|drop-models|items|tasks|categories|win_rate|none|dmy|mdy|ymd|[A-Z]{3,}"
+    )
     number = r"(?:-?[\d.]*\d|LOW|HIGH)"
     return re.sub(
         rf"(?<![\w-])(--[a-z-]*[a-z])(?: ({number} {number})| ({values})\b)?", reword, message

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -8,6 +9,9 @@ from hypothesis import strategies as st
 from false_progress.coins import Coins, key_codes
 from false_progress.errors import InputError
 from false_progress.leaderboard.sampling import Splitter, draw_halves
+from false_progress.leaderboard.trial import Sampler
+from false_progress.snapshots.parsing.recipes import RECIPES
+from support.generated import random_snapshot
 
 
 def splitter(keys, tasks, share=2 / 3):
@@ -66,3 +70,16 @@ def test_many_prompts_shared_across_tasks_still_split_near_the_count(keys, tasks
     reused = tangled.draw(Coins(0))
     assert not set(key[reused]) & set(key[~reused])
     assert np.abs(np.bincount(task, ~reused) - tangled.targets).sum() <= allowed
+
+
+def test_livebench_holds_out_68_of_each_category_by_largest_remainder():
+    assert RECIPES["livebench"].split_by_category
+    snapshot = replace(random_snapshot(sizes=(52, 50, 55, 47, 70, 32)), split_by_category=True)
+    by_task = replace(random_snapshot(sizes=(34, 34, 34)), categories=("one",) * 102)
+
+    def held_out(snapshot):
+        return Sampler(snapshot, 0).trial(0).heldout.scorer.counts.tolist()
+
+    assert held_out(snapshot) == [35, 33, 37, 31, 47, 21]
+    assert held_out(by_task) == [23, 23, 23]
+    assert held_out(replace(by_task, split_by_category=True)) == [23, 23, 22]

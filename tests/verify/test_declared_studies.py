@@ -1,7 +1,9 @@
 """A study is verified from its declaration alone."""
 
+from dataclasses import replace
 from unittest import mock
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -9,12 +11,12 @@ from false_progress import Plain, Stair
 from false_progress.bundle.load import load_bundle
 from false_progress.cli import main
 from false_progress.errors import CheckError
-from false_progress.studies import defence, designs, full_size
+from false_progress.studies import audit, defence, designs, full_size
 from false_progress.studies.catalog import STUDIES
 from false_progress.studies.study import SCORE, Grid, Study
-from false_progress.verify import rerun
+from false_progress.verify import inputs, rerun
 from false_progress.verify.recompute import recompute
-from support.bundles import copy_bundle, make_bundle, nudged, read_table, write_table
+from support.bundles import copy_bundle, generated, make_bundle, nudged, read_table, write_table
 
 FILES = [
     *(full_size.FILE, full_size.COSTS, full_size.LEARNED, full_size.TUNING),
@@ -82,3 +84,27 @@ def test_a_new_study_is_one_definition_and_one_row(monkeypatch, tmp_path, verify
     )
     code, output = verify_command(tmp_path)
     assert (code, "worst.csv (of all): mean is" in output) == (1, True)
+
+
+@pytest.fixture(scope="module")
+def audited(tmp_path_factory):
+    snapshot = generated(tasks=2, size=40, levels=5)
+    dates = {
+        model: f"20{20 + 2 * at}-01-01"
+        for at, model in enumerate(np.array(snapshot.models)[snapshot.overall.argsort()])
+    }
+    folder, snapshot = (
+        tmp_path_factory.mktemp("audited") / "generated",
+        replace(snapshot, dates=dates),
+    )
+    return make_bundle(folder, snapshot, studies=["records", "detector"], trials=2), snapshot
+
+
+@pytest.mark.parametrize("file", [audit.COMPARED, audit.PLANTED, "records.csv", "detector.csv"])
+def test_a_changed_figure_of_the_audit_is_caught(audited, file, tmp_path):
+    folder, table = copy_bundle(audited[0], tmp_path), read_table(audited[0], file)
+    inputs.check(*recompute(load_bundle(folder)), audited[1])
+    for column in table.columns.drop("benchmark", errors="ignore"):
+        write_table(folder, file, nudged(table, column, 2))
+        with pytest.raises(CheckError):
+            inputs.check(*recompute(load_bundle(folder)), audited[1])

@@ -13,6 +13,7 @@ COMPUTING_CODE = (
     "coins.py",
     "attack/**/*.py",
     "leaderboard/**/*.py",
+    "progress/*.py",
     "snapshots/parsing/*.py",
     "snapshots/parsing/*.json",
     "studies/**/*.py",

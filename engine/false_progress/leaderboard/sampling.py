@@ -1,5 +1,6 @@
 """Which items a trial gives feedback from. Items with one prompt key stay together."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -41,12 +42,26 @@ class Splitter:
     each shape are held out, and then picks that many at random.
     """
 
-    def __init__(self, codes: Words, tasks: Ints, names: tuple[str, ...], share: float) -> None:
+    def __init__(
+        self,
+        codes: Words,
+        tasks: Ints,
+        names: tuple[str, ...],
+        share: float,
+        strata: Sequence[int] = (),
+    ) -> None:
+        """Tasks in one of the `strata` share its count, by largest remainder."""
         self._names, self._share = names, share
         self._sizes = np.bincount(tasks)
         if (self._sizes < 2).any():
             raise InputError(f"Task {names[self._sizes.argmin()]!r} has too few items to split.")
-        self.targets: Floats = np.clip(np.rint(share * self._sizes), 1, self._sizes - 1)
+        exact, stratum = share * self._sizes, np.array(strata or range(len(names)))
+        counts = np.floor(exact + 1e-9)
+        spare = np.rint(np.bincount(stratum, exact)) - np.bincount(stratum, counts)
+        order = np.lexsort(((counts - exact).round(9), stratum))
+        place = np.arange(len(order)) - np.searchsorted(stratum[order], stratum[order])
+        counts[order] += place < spare[stratum[order]]
+        self.targets: Floats = np.clip(counts, 1, self._sizes - 1)
         """How many items of each task to hold out."""
         self._codes, first_item, self._key_of_item, copies = np.unique(
             codes, return_index=True, return_inverse=True, return_counts=True

@@ -4,8 +4,8 @@ import hashlib
 import json
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -43,6 +43,10 @@ class Snapshot:
     scores: Floats
     """Models × items, as fractions."""
     rules: Rules
+    dates: Mapping[str, str] = field(default_factory=dict)
+    """Of the models, in ISO form, where a public source gives them."""
+    split_by_category: bool = False
+    """Whether a split holds out its share of each category, and not of each task."""
 
     @classmethod
     def build(

@@ -26,7 +26,8 @@ class Sampler:
     def _splitter(self) -> Splitter:
         layout = self.snapshot.layout
         share = layout.rules.heldout_share
-        return Splitter(self.snapshot.codes, layout.task_of_item, layout.tasks, share)
+        strata = layout.groupings["category" if self.snapshot.split_by_category else "task"].of_task
+        return Splitter(self.snapshot.codes, layout.task_of_item, layout.tasks, share, strata)
 
     @cached_property
     def _resampler(self) -> Resampler:

@@ -11,7 +11,9 @@ from false_progress.attack.catalog import ATTACKS, Attack
 from false_progress.bundle.provenance import code_sha256, versions
 from false_progress.errors import InputError
 from false_progress.leaderboard.policies import Plain, Policy, parse_policy
+from false_progress.progress.records import own_dates
 from false_progress.readers import Reading
+from false_progress.report.audit import derived_entries
 from false_progress.report.findings import Findings, Recommendation, Request
 from false_progress.report.recommendation import Advisor, Measured, items_needed, open_level
 from false_progress.report.verdict import judge
@@ -24,6 +26,7 @@ from false_progress.studies.study import Setup, Tables
 from false_progress.user_code import source_hash
 
 RULES = ("top5", "ranked5")
+LEADERS = 5
 Named = TypeVar("Named", Attack, Policy)
 
 
@@ -110,6 +113,7 @@ def analyse(reading: Reading, request: Request, progress: Progress | None = None
         },
         warnings=reading.warnings,
         doubts=reading.doubts,
+        derived=derived_entries(snapshot, own_dates(snapshot), LEADERS),
         leaderboard=reading.leaderboard().to_dict("records"),
         trials=runner.trials,
         **provenance(request, reading.inputs | hashes),

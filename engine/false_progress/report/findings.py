@@ -11,6 +11,7 @@ from false_progress.attack.catalog import ATTACKS, Attack
 from false_progress.errors import InputError
 from false_progress.leaderboard.custom_policy import as_policy
 from false_progress.leaderboard.policies import Policy
+from false_progress.report.audit import Derived
 from false_progress.studies.defence import POLICIES
 from false_progress.studies.lifespan import Tolerances
 from false_progress.studies.matchups import PUBLISHED, Published
@@ -199,6 +200,8 @@ class Findings:
     sampling: Literal["resampled", "split"] = "split"
     published: str = "none"
     recommendation: Recommendation | None = None
+    derived: Sequence[Derived] = ()
+    """The leaders that resemble a copy or a router of other entries."""
     items_needed: Sequence[ItemsNeeded] | None = None
     teams: int | None = None
     submissions_per_month: float | None = None

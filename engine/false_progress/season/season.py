@@ -177,7 +177,7 @@ class Season:
             answer = board.submit(name, *setup.sides(row))
             entry = _entry(count + 1, name, team, answer, self._policy)
             entry |= {"id": id, "champion": _champion(board), **left}
-            file.add(entry, row, datetime.now(UTC).date().isoformat())
+            file.add(entry, row, datetime.now(UTC).isoformat())
         return entry
 
     def _use_a_slot(self, file: store.BoardFile, used: int, team: str) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from false_progress.studies import (
+    audit,
     defence,
     designs,
     forecast,
@@ -26,6 +27,8 @@ STUDIES: dict[str, Sequence[Study]] = {
     "defence": [defence.STUDY, forecast.STUDY],
     "full_size": [full_size.STUDY],
     "designs": [designs.STUDY],
+    "records": [audit.RECORDS],
+    "detector": [audit.DETECTOR],
 }
 
 

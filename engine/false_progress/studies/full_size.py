@@ -16,7 +16,7 @@ from false_progress.studies.matchups import Published, Threat
 from false_progress.studies.runner import TrialRunner
 from false_progress.studies.study import Column, Grid, Keys, Setup, Study, Tables
 
-FILE, TUNING = "full_size.parquet", "full_size_tuning.csv"
+FILE, TUNING = "full_size.parquet", "full_size_tuning.parquet"
 COSTS, LEARNED = "full_size_cost.parquet", "full_size_entrants.parquet"
 TODAY = Plain("task")
 POLICIES = (
@@ -82,6 +82,7 @@ def _summarise(records: Tables, setup: Setup) -> Tables:
     )
     boards = records[FILE].groupby("board", sort=False)
     attacks = pd.concat(defence.summary(rows, setup, str(board)) for board, rows in boards)
+    attacks = attacks.query("metric != 'router_selected' or submissions <= 1")  # To stay small
     lifespans = [
         lifespan_table(
             pd.concat([attacks[attacks["study"] == board], entrants]),

@@ -7,17 +7,20 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from false_progress.errors import CheckError, InputError
 from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.leaderboard.trial import Sampler
+from false_progress.progress.records import own_dates
 from false_progress.snapshots.catalog import CATALOG
 from false_progress.snapshots.loading import load_snapshot
+from false_progress.studies.audit import COMPARED
 from false_progress.studies.defence import COSTS
 from false_progress.verify import consistency, plain, walkthrough
 from false_progress.verify.compare import compare_value
 from false_progress.verify.plain import Array
-from false_progress.verify.records import Recomputed
+from false_progress.verify.records import Recomputed, Records
 from false_progress.verify.rescoring import Benchmark, Side
 from false_progress.verify.selection import PairRecords
 
@@ -59,8 +62,36 @@ def check(bundle: Recomputed, attacks: list[PairRecords], snapshot: Snapshot) ->
             _check_forecast(bundle, trial, reused, heldout)
             sizing = bundle.records["sizing.parquet"].at(trial=trial, halvings=0)
             sizing.match("reused_items", is_reused.sum(), "the split")
+    if records := bundle.records.get(COMPARED):
+        _check_records(records, snapshot, Side(benchmark, np.ones(setup.items, bool)).overall)
     if document := bundle.documents.get(walkthrough.FILE):
         _check_walkthrough(document, benchmark, snapshot, split(document["trial"]))
+
+
+def _check_records(records: Records, snapshot: Snapshot, overall: Array) -> None:
+    dates, rows, holders = (
+        own_dates(snapshot),
+        {m: i for i, m in enumerate(snapshot.models)},
+        list[str](),
+    )
+    for model in sorted(dates, key=lambda model: (dates[model], model)):
+        if not holders or overall[rows[model]] > overall[rows[holders[-1]]] + plain.TOLERANCE:
+            holders.append(model)
+    compare_value(f"{COMPARED}/model", list(records.axes["model"]), holders, _BASIS)
+    scores, days = (
+        snapshot.scores[[rows[m] for m in holders]],
+        pd.Index([dates[m] for m in holders]),
+    )
+    earlier = {
+        "step": np.arange(len(holders)) - 1,
+        "year_gain": days.searchsorted(days - pd.Timedelta(days=365), "right") - 1,
+    }
+    records.match("date", [dates[model].date().isoformat() for model in holders], "the source")
+    records.match("score", [overall[rows[model]] for model in holders], _BASIS)
+    for name, other in earlier.items():
+        for side, sign in (("won", 1), ("lost", -1)):
+            counts = (sign * (scores - scores[other]) > 1e-10).sum(axis=1)
+            records.match(f"{name}_{side}", counts, _BASIS, other >= 0)
 
 
 def _check_identity(bundle: Recomputed, snapshot: Snapshot) -> None:
@@ -80,7 +111,8 @@ def _splitter(benchmark: Benchmark, snapshot: Snapshot, seed: int) -> Callable[[
     """Gives each trial's reused items as the engine draws them, if they follow the protocol."""
     sampler, tasks = Sampler(snapshot, seed), benchmark.task_of_item
     sizes = np.bincount(tasks)
-    targets = np.clip(np.rint(benchmark.setup.rules.heldout_share * sizes), 1, sizes - 1)
+    exact = benchmark.setup.rules.heldout_share * sizes
+    targets = np.clip(np.rint(exact), 1, sizes - 1)
     first_with: dict[str, int] = {}
     twin = np.array([first_with.setdefault(key, item) for item, key in enumerate(snapshot.keys)])
     # Items that share a prompt key may keep their tasks from the exact count.
@@ -91,7 +123,8 @@ def _splitter(benchmark: Benchmark, snapshot: Snapshot, seed: int) -> Callable[[
         if (is_reused != is_reused[twin]).any():
             raise CheckError(f"The split of trial {trial} parts items that share a prompt key.")
         held = np.bincount(tasks, ~is_reused)
-        if (wrong := ((held != targets) & ~bound) | (held == 0) | (held == sizes)).any():
+        missed = (held != targets) & ~(snapshot.split_by_category & (np.abs(held - exact) < 1))
+        if (wrong := (missed & ~bound) | (held == 0) | (held == sizes)).any():
             task = wrong.argmax()
             raise CheckError(
                 f"The split of trial {trial} holds out {held[task]:.0f} items of the task "

@@ -3,6 +3,7 @@
 import pickle
 import zipfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -27,7 +28,7 @@ def assemble(name: str, recipe: Recipe, files: Sequence[Path]) -> Snapshot:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         names = ", ".join(file.name for file in files)
         raise InputError(f"Cannot read {name} from {names}: {cause}.") from error
-    return Snapshot.build(
+    snapshot = Snapshot.build(
         name,
         models=labels["model"],
         items=labels["item"],
@@ -36,6 +37,9 @@ def assemble(name: str, recipe: Recipe, files: Sequence[Path]) -> Snapshot:
         keys=labels.get("key"),
         scores=scores,
         rules=Rules(**recipe.rules),
+    )
+    return replace(
+        snapshot, dates=table.attrs.get("dates", {}), split_by_category=recipe.split_by_category
     )
 
 

@@ -2,7 +2,8 @@
 
 A parser takes the files, and its recipe's facts as keywords. It returns a table of fractions
 with a column for each model, indexed by `item` and `task`, and by `category` and `key` where
-these differ from the task and the item. It raises `ValueError` at what it cannot trust.
+these differ from the task and the item. Its `attrs` may hold the models' `dates`.
+It raises `ValueError` at what it cannot trust.
 """
 
 import json
@@ -53,7 +54,11 @@ def successes_of_trials(
         ],
         [system["subject_id"] for system in systems],
     ).T
-    return _labelled(table.loc[labels.index], item=labels.index, task=labels.to_numpy())
+    table = _labelled(table.loc[labels.index], item=labels.index, task=labels.to_numpy())
+    # The scraped columns are shifted, so that `agent_org` holds the date.
+    dates = {r["detail_url"]: r["agent_org"] for r in json.loads(files[1].read_bytes())["results"]}
+    table.attrs["dates"] = {s["subject_id"]: dates[s["metadata"]["detail_url"]] for s in systems}
+    return table
 
 
 def helm_matrices(

@@ -15,11 +15,15 @@ class Recipe:
     """The parser's keyword arguments."""
     rules: Mapping[str, Any]
     """The keyword arguments of `Rules`."""
+    split_by_category: bool = False
 
 
 def _recipe(entry: dict[str, Any]) -> Recipe:
     chance = {task: 1 / options for task, options in entry.get("answer_options", {}).items()}
-    return Recipe(entry["parser"], entry.get("facts", {}), entry["rules"] | {"chance": chance})
+    rules = entry["rules"] | {"chance": chance}
+    return Recipe(
+        entry["parser"], entry.get("facts", {}), rules, entry.get("split_by_category", False)
+    )
 
 
 _ENTRIES = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-8"))

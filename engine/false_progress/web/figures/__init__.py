@@ -5,6 +5,7 @@ from false_progress.web.figures import (
     controls,
     defences,
     overview,
+    progress,
     replication,
     richness,
     snapshot,
@@ -12,7 +13,7 @@ from false_progress.web.figures import (
 )
 from false_progress.web.results import Results
 
-_TOPICS = (overview, walkthrough, richness, controls, defences, replication, snapshot)
+_TOPICS = (overview, walkthrough, richness, controls, defences, progress, replication, snapshot)
 
 
 def all_figures(results: Results) -> dict[str, Figure]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, Union
 
-from false_progress.web.figure import Figure
+if TYPE_CHECKING:  # Slow to import
+    from false_progress.web.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -37,4 +38,4 @@ class Table:
     """Whether it opens on a click."""
 
 
-Block = Text | Callout | Bullets | Table | Figure
+Block = Union[Text, Callout, Bullets, Table, "Figure"]

@@ -45,6 +45,8 @@ def _opening(findings: Findings) -> Iterator[Block]:
     yield Callout(verdict.headline(findings), verdict.details(findings))
     if warnings := verdict.warnings(findings):
         yield Callout("Warning: check that this is your leaderboard.", warnings)
+    if resemblances := verdict.resemblances(findings):
+        yield Callout("Warning: a leader may be made of other entries.", resemblances)
 
 
 def _study(findings: Findings, tables: Tables) -> Iterator[Block]:

@@ -8,6 +8,7 @@ from false_progress.report.findings import (
     Harm,
 )
 from false_progress.text import counted
+from false_progress.web.audit import OTHER_CAUSES, resemblance
 from false_progress.web.wording import number
 
 _HARMS = {
@@ -24,7 +25,7 @@ _PUBLISHED = {
 _ROUNDING_PP = 0.5
 PAST = (
     "This says what an attacker could do from now on. Splitting or resampling these items cannot "
-    "show whether an entry is already fitted to them."
+    "show whether an entry is already fitted to them; false-progress audit looks at the past."
 )
 
 
@@ -134,3 +135,13 @@ def warnings(findings: Findings) -> list[str]:
         f"{findings.public_mismatch_pp:.1f} pp on average. Unless the board blurs or weights its "
         "scores, the adapter is scoring other items."
     ]
+
+
+def resemblances(findings: Findings) -> list[str]:
+    """Of leaders that seem to be made of other entries."""
+    seen = [f"A leader resembles a {one.kind}. {resemblance(one)}" for one in findings.derived]
+    caution = (
+        f"{OTHER_CAUSES} If an entry was fitted to these items, it looks sound in every trial of "
+        "this report. Run false-progress audit."
+    )
+    return seen + [caution] * bool(seen)

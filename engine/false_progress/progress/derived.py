@@ -1,0 +1,229 @@
+"""Entries that are made of other entries: copies, and routers that replay stored results.
+
+An item is *unexplained* by a set of components if the entry's score on it equals none of theirs.
+Few unexplained items mean little by themselves, so every count is set against that of *peers*:
+the entries nearest in score, under the same components.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from false_progress.arithmetic import Floats, Ints, comparable
+from false_progress.coins import Coins, Words
+
+MOST_COMPONENTS = 4
+SHUFFLES = 99
+"""A finding must beat them all, so chance and the search alone give one in 1% of entries."""
+
+_PEERS, _NEAREST, _BEAM, _COVERS = 12, 24, 12, 8
+_FEWEST_TELLING = 20
+"""An entry with one score on all but so few items matches too much to be judged."""
+_NEAR_COPY, _RERUN = 0.05, 0.25
+"""Items that differ from one other entry, as a share of those on which peers do."""
+_LEAST_EVIDENCE, _LEAST_IF_RERUN = 7.0, 10.0
+_LEAST_IF_INEXACT = (10.0, 8.0, 11.0, 13.0)
+"""By the number of components. Related models share their errors, so more is asked here."""
+
+
+@dataclass(frozen=True)
+class Resemblance:
+    components: tuple[int, ...]
+    unexplained: int
+    expected: float
+    """What the components leave unexplained of a peer, on average."""
+    needed: tuple[int, ...]
+    """For each component, the items that no other of them explains."""
+    evidence: float
+    """Minus the log of the chance of so close a fit, for one set of components."""
+
+    @property
+    def kind(self) -> str:
+        exact, near = ("copy", "near copy") if len(self.needed) == 1 else ("router", "near router")
+        return near if self.unexplained else exact
+
+    @property
+    def order(self) -> tuple[bool, int, float]:
+        """Exact before near, then simple before complex, then the closer fit."""
+        size = len(self.components)
+        return (
+            self.unexplained > 0,
+            size,
+            -round(self.evidence, 6) if size > 1 else self.unexplained,
+        )
+
+
+def _count(words: Words) -> Ints:
+    return np.asarray(np.bitwise_count(words).sum(axis=-1, dtype=np.int64))
+
+
+def _differ(first: Words, second: Words) -> Words:
+    return np.asarray(np.bitwise_or.reduce(first ^ second, axis=-2))
+
+
+def _all(words: Words, axis: int) -> Words:
+    return np.asarray(np.bitwise_and.reduce(words, axis=axis))
+
+
+class Detector:
+    """Holds the scores as bits, so that comparing two entries takes a few machine words."""
+
+    def __init__(self, scores: Floats) -> None:
+        self._scores, self._means = scores, scores.mean(axis=1)
+        self._levels = np.unique(np.concatenate([np.unique(comparable(row)) for row in scores]))
+        self._planes = np.array([self._bits(row) for row in scores])
+
+    def _bits(self, row: Floats) -> Words:
+        """Bit planes × words, of each score's place among the board's distinct scores."""
+        values, levels = comparable(row), self._levels
+        places = np.searchsorted(levels, values)
+        codes = np.where(levels.take(places, mode="clip") == values, places, len(levels))
+        planes = codes >> np.arange(len(levels).bit_length())[:, None] & 1
+        padded = np.pad(planes.astype(bool), ((0, 0), (0, -len(row) % 64)))
+        return np.packbits(padded, axis=1).view(np.uint64)
+
+    def explain(self, row: Floats, pool: Ints) -> Resemblance | None:
+        """How some scores are made of those of the entries in `pool`, if they seem to be."""
+        telling = len(row) - np.unique(row, return_counts=True)[1].max()
+        if len(pool) < 2 or telling < min(_FEWEST_TELLING, len(row) / 5):
+            return None
+        found = min(self._fits(row, pool), key=lambda one: one.order, default=None)
+        if found is None:
+            return None
+        sets = math.comb(len(pool), len(found.components))
+        beyond_chance = special.kl_div(found.unexplained, found.expected)
+        if beyond_chance > math.log(sets * (SHUFFLES + 1)):  # Even for a search of every set
+            return found
+        for shuffled in self._shuffles(row, pool):
+            if any(one.evidence >= found.evidence for one in self._fits(shuffled, pool)):
+                return None
+        return found
+
+    def _shuffles(self, row: Floats, pool: Ints) -> Iterator[Floats]:
+        """The same scores, dealt anew among items that are about as hard as each other."""
+        difficulty, places = comparable(self._scores[pool].mean(axis=0)), np.arange(len(row))
+        by_difficulty = difficulty.argsort(kind="stable")
+        for shuffle in range(SHUFFLES):
+            luck = Coins(0, shuffle, "shuffle").permutation(len(row))
+            shuffled = np.empty_like(row)
+            shuffled[by_difficulty] = row[by_difficulty[np.lexsort((luck, places // 20))]]
+            yield shuffled
+
+    def _fits(self, row: Floats, pool: Ints) -> Iterator[Resemblance]:
+        """A beam search, from the nearest entries and those that best cover what is left."""
+        planes = self._planes[pool]
+        differs = _differ(planes, self._bits(row))
+        peers = comparable(np.abs(self._means[pool] - row.mean())).argsort(kind="stable")
+        nearest = _count(differs).argsort(kind="stable")[:_NEAREST]
+        sets = nearest[:, None]
+        for size in range(1, min(MOST_COMPONENTS, len(pool) - 1) + 1):
+            left = _all(differs[sets], 1)
+            seen, expected = _count(left), _expected(planes, sets, peers[: _PEERS + size])[0]
+            surprise = np.where(seen < expected, special.kl_div(seen, expected + 1e-9), 0)
+            beam = (-surprise.round(9)).argsort(kind="stable")[:_BEAM]
+            beam = np.union1d(beam, seen.argsort(kind="stable")[:2])
+            for at in beam[seen[beam] <= (_NEAR_COPY if size == 1 else 0.3) * expected[beam]]:
+                if fit := self._judge(row, pool, sets[at], differs[sets[at]], peers):
+                    yield fit
+            if size < MOST_COMPONENTS:
+                covers = _count(left[beam, None] & differs).argsort(kind="stable")[:, :_COVERS]
+                added = np.hstack([np.tile(nearest, (len(beam), 1)), covers])
+                grown = np.column_stack([sets[beam].repeat(added.shape[1], 0), added.ravel()])
+                grown.sort()
+                sets = np.unique(grown[(np.diff(grown) > 0).all(axis=1)], axis=0)
+
+    def _judge(
+        self, row: Floats, pool: Ints, chosen: Ints, differs: Words, peers: Ints
+    ) -> Resemblance | None:
+        """The others must explain what each one leaves far better than they do for peers."""
+        components, seen = pool[chosen], int(_count(_all(differs, 0)))
+        (expected,), (alone,) = _expected(self._planes[pool], chosen[None], peers)
+        left, least = _count(differs), _LEAST_EVIDENCE
+        if len(chosen) == 1:
+            left, alone = np.array([len(row)]), np.array([len(row)])
+        elif (reruns := (left < _RERUN * alone).sum()) > 1:
+            return None  # Between them, runs of one system explain any other run of it.
+        elif reruns:
+            least = _LEAST_IF_RERUN
+        if seen:
+            least = max(least, _LEAST_IF_INEXACT[len(chosen) - 1])
+        if not expected or not left.all():
+            return None
+        evidence = _surprise(seen, left, expected / (alone + 0.5)).min()
+        if (
+            evidence < least
+            or (evidence := evidence - self._bracketing(row, components, pool)) < least
+        ):
+            return None
+        others = [np.delete(differs, at, 0) for at in range(len(chosen))]
+        needed = [int(_count(_all(o, 0))) - seen if len(o) else len(row) - seen for o in others]
+        if not all(needed):
+            return None
+        return Resemblance(tuple(components.tolist()), seen, expected, tuple(needed), evidence)
+
+    def _bracketing(self, row: Floats, components: Ints, pool: Ints) -> float:
+        """Evidence against: where the components disagree, the entry solves the easier items.
+
+        A model between a weak and a strong one does that. A router does not.
+        """
+        own = self._scores[components]
+        disputed = np.ptp(own, axis=0) > 0
+        if disputed.sum() <= len(components) + 2:
+            return 0
+        rest = np.bincount(np.setdiff1d(pool, components), minlength=len(self._scores))
+        both = np.column_stack([row, rest @ self._scores])[disputed]
+        known = np.column_stack([np.ones(len(row)), own.T])[disputed]
+        entry, ease = (both - known @ np.linalg.lstsq(known, both)[0]).T
+        correlation = entry @ ease / (np.linalg.norm(entry) * np.linalg.norm(ease) + 1e-6)
+        return float(2 * max(correlation * math.sqrt(min(disputed.sum(), 300)) - 1, 0))
+
+
+def _expected(planes: Words, sets: Ints, peers: Ints) -> tuple[Floats, Floats]:
+    """What each set, and each of its components alone, leaves unexplained of the first peers.
+
+    A peer that it explains in full is passed over: that is a component, or another such router.
+    """
+    members, places = np.unique(sets, return_inverse=True)
+    differs = _differ(planes[members][:, None], planes[peers])[places.reshape(sets.shape)]
+    together = _count(_all(differs, 1))
+    counted = (together > 0) & ((together > 0).cumsum(axis=1) <= _PEERS)
+    weights = counted / np.maximum(counted.sum(axis=1, keepdims=True), 1)
+    return (together * weights).sum(axis=1), (_count(differs) * weights[:, None]).sum(axis=2)
+
+
+def _surprise(seen: int, tries: Ints, rates: Floats) -> Floats:
+    """Minus the log of a beta-binomial lower tail: entries vary in how alike they are."""
+    steadiness = 10 if seen else 30
+    hits, rest = np.arange(seen + 1)[:, None], steadiness * (1 - rates) / rates
+    ways = -np.log1p(tries) - special.betaln(hits + 1, tries - hits + 1)
+    chances = special.betaln(hits + steadiness, tries - hits + rest)
+    return np.asarray(-special.logsumexp(ways + chances - special.betaln(steadiness, rest), axis=0))
+
+
+def find_derived(
+    scores: Floats, times: Floats, suspects: Sequence[int] | None = None
+) -> dict[int, Resemblance]:
+    """By entry. A component is no later than its entry; a time that is NaN rules nothing out.
+
+    The plainest findings are taken first, and then serve as nobody's component or peer. So a
+    model is not said to be made of the routers that are made of it.
+    """
+    detector, found = Detector(scores), dict[int, Resemblance]()
+    usable = np.ones(len(scores), dtype=bool)
+
+    def explain(entry: int) -> Resemblance | None:
+        pool = np.flatnonzero(usable & ~(times > times[entry]))
+        return detector.explain(scores[entry], pool[pool != entry])
+
+    waiting = list(range(len(scores)) if suspects is None else suspects)
+    while fits := {entry: fit for entry in waiting if (fit := explain(entry))}:
+        for entry in sorted(fits, key=lambda entry: (fits[entry].order, -entry)):
+            fit = fits[entry] if usable[list(fits[entry].components)].all() else explain(entry)
+            if fit:
+                found[entry], usable[entry] = fit, False
+        # Many routers on one board hide each other, so look again once some are out of the way.
+        waiting = [entry for entry in waiting if usable[entry] and len(fits) >= _PEERS]
+    return found

@@ -1,0 +1,129 @@
+"""The entries' dates: a file of them, and their spellings."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, get_args
+
+import pandas as pd
+
+from false_progress.errors import InputError
+from false_progress.limits import MAX_MODELS
+from false_progress.readers.journal import Journal
+from false_progress.readers.names import clean, listed, quoted
+from false_progress.readers.options import ReadOptions
+from false_progress.readers.tables import loaders
+from false_progress.readers.tables.reader import load
+from false_progress.spreadsheet import unescape
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
+
+_SHORT_FIRST = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d)\.?(?:[ ,T]+(\d\d?:.*))?")
+_IN_FULL = re.compile(r"(19|20)\d\d(\d{4}$|\d{4}T|\D+\d)|.*[^\W\d]{3}.*(\d{4}|-\d\d$)")
+_BLANK = ("", "na", "n/a", "nan", "nat", "none", "null", "unknown", "-", "?")
+
+
+def read_dates(path: Path, models: Sequence[str], column: str | None) -> list[tuple[str, str]]:
+    """Names and dates as written: the column that names most models, and the one with dates."""
+    if not path.is_file():
+        raise InputError(f"--dates: there is no file {path}.")
+    table = load(loaders.pieces(path, ReadOptions(), Journal()), path, ReadOptions())
+    if len(table) > MAX_MODELS:
+        raise InputError(f"{path} has {len(table):,} rows; the limit is {MAX_MODELS:,}.")
+    columns = []
+    for at, heading in enumerate(table.names):
+        codes, texts = table.texts(at)
+        columns.append([heading, *(clean(unescape(texts[code])) for code in codes)])
+    known = {model.casefold() for model in models}
+    names = max(columns, key=lambda cells: len(known & {cell.casefold() for cell in cells}))
+    if known.isdisjoint(name.casefold() for name in names):
+        raise InputError(f"{path} names none of the models, such as {listed(models, 3)}.")
+    others = [cells for cells in columns if cells is not names]
+    offered = (
+        [c for c in others if c[0].casefold() == column.casefold()]
+        if column
+        else (
+            [c for c in others if c[0].casefold() == "date"]
+            or [c for c in others if any(map(_looks_like_a_date, c))]
+            or others
+        )
+    )
+    if len(offered) != 1:
+        raise InputError(
+            f"{path}: which column has the dates? Name one of {listed(c[0] for c in others)} with "
+            "--date-column."
+        )
+    has_heading = names[0].casefold() not in known or not _looks_like_a_date(offered[0][0])
+    return list(zip(names, offered[0], strict=True))[has_heading:]
+
+
+def _looks_like_a_date(text: str) -> bool:
+    return bool(_SHORT_FIRST.fullmatch(text) or _IN_FULL.match(text))
+
+
+def match_dates(
+    written: Sequence[tuple[str, str]], models: Sequence[str], order: DateOrder | None
+) -> tuple[dict[str, pd.Timestamp], list[str]]:
+    """Each model's date, and the names that are no model's. Letter case matters only if it must."""
+    folded = pd.Series(list(models), [model.casefold() for model in models])
+    spellings = dict(folded[~folded.index.duplicated(keep=False)]) | {m: m for m in models}
+    given = [(name, text.strip()) for name, text in written if text.strip().lower() not in _BLANK]
+    parsed = _parse({text: name for name, text in given}, order)
+    dates: dict[str, pd.Timestamp] = {}
+    unknown = []
+    for name, text in given:
+        if (model := spellings.get(name) or spellings.get(name.casefold())) is None:
+            unknown.append(name)
+        elif dates.setdefault(model, parsed[text]) != parsed[text]:
+            raise InputError(f"{quoted(model)} has two dates. Give each model one.")
+    return dates, unknown
+
+
+def _parse(owners: Mapping[str, str], order: DateOrder | None) -> dict[str, pd.Timestamp]:
+    """Dates such as 03/04/24 are all read in one order, which must be the only one that fits."""
+    short = {text: match for text in owners if (match := _SHORT_FIRST.fullmatch(text))}
+    readings = {
+        way: {text: _in_order(match, way) for text, match in short.items()}
+        for way in ([order] if order else ORDERS)
+    }
+    fitting = [(way, read) for way, read in readings.items() if None not in read.values()]
+    if not fitting:
+        misfits = {way: [t for t in read if read[t] is None] for way, read in readings.items()}
+        faults = [f"{quoted(texts[0])} is no date as {way}" for way, texts in misfits.items()]
+        raise InputError(
+            f"The dates fit no one order: {'; '.join(faults)}. Write them as 2024-03-31."
+        )
+    for text in short:
+        if len({read[text] for _, read in fitting}) > 1:
+            ways = [f"{read[text]:%d %B %Y} (--date-order {way})" for way, read in fitting]
+            raise InputError(f"The date {quoted(text)} is ambiguous: {' or '.join(ways)}?")
+    dates = {}
+    for text, name in owners.items():
+        if (date := fitting[0][1].get(text) or (_IN_FULL.match(text) and _timestamp(text))) is None:
+            raise InputError(
+                f"Cannot read {quoted(text)}, of {quoted(name)}, as a date. Write it as 2024-03-31."
+            )
+        dates[text] = date
+    return dates
+
+
+def _in_order(match: re.Match[str], order: str) -> pd.Timestamp | None:
+    parts = dict(zip(order, match.groups()[:3], strict=True))
+    try:
+        year = "%Y" if len(parts["y"]) == 4 else "%y"
+        day = datetime.strptime("{y} {m} {d}".format(**parts), f"{year} %m %d")
+    except ValueError:
+        return None
+    return _timestamp(f"{day:%Y-%m-%d} {match[4] or ''}")
+
+
+def _timestamp(text: str) -> pd.Timestamp | None:
+    """In UTC, if it names a zone."""
+    try:
+        return pd.to_datetime([text], format="mixed", yearfirst=text[:4].isdigit(), utc=True)[
+            0
+        ].tz_localize(None)
+    except (ValueError, OverflowError):
+        return None

@@ -25,6 +25,8 @@ from false_progress.resources import resource
             ],
         ),
         ("policies.md", []),
+        ("board.md", ["public/index.html", "runs/audit/audit.html", "other-season/scores.csv"]),
+        ("audit.md", ["runs/audit/records.csv"]),
         ("extend.md", ["runs/mine/report.html", "board.json"]),
     ],
 )

@@ -15,8 +15,8 @@ jobs:
       fail-fast: false
       matrix:
         python: ["3.11", "3.13"]
-    # Debian, because its Chromium is an ordinary package.
+    # Debian, because its Chromium and Firefox are ordinary packages.
     container: python:${{ matrix.python }}-bookworm
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: bash .ci/run

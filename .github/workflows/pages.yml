@@ -23,15 +23,23 @@ jobs:
       name: github-pages
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           ref: ${{ github.event.workflow_run.head_sha }}
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - run: python -m pip install --editable . && python build.py
-      - uses: actions/upload-pages-artifact@v3
+      - id: pages
+        uses: actions/configure-pages@v6
+      - run: python -m pip install --editable .
+      # If one of the two cannot be reproduced, the rest is published, with the reason.
+      - run: >-
+          python build.py --reproduce livebench --reproduce helm_capabilities --figures pdf
+          --site-url "$SITE_URL" --repository-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+        env:
+          SITE_URL: ${{ steps.pages.outputs.base_url }}
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -3,7 +3,8 @@
 "use strict";
 
 const charts = (() => {
-  const { element } = site;
+  const { element, load } = site;
+  const LEVELS = ["No attack", "Every budget"];
 
   /** The values now on show in a plot, in reading order. */
   function values(plot) {
@@ -27,7 +28,7 @@ const charts = (() => {
     if (!chosen || chosen.node.classList.contains("current")) return;
     clear(plot);
     chosen.node.classList.add("current");
-    const heading = /^([\d,]+|any)$/.test(chosen.place) ? `${plot.dataset.across}: ${chosen.place}` : chosen.place;
+    const heading = /^[\d,]+$/.test(chosen.place) ? `${plot.dataset.across}: ${chosen.place}` : chosen.place;
     const rows = all.filter((value) => value.place === chosen.place).sort((a, b) => a.box.top - b.box.top);
     const tip = plot.querySelector(".tip");
     tip.append(element("b", {}, heading), ...rows.map((value) => row(value, value === chosen, heading)));
@@ -56,7 +57,7 @@ const charts = (() => {
     const all = values(plot);
     const distance = ({ box, place }) =>
       Math.hypot(Math.max(box.left - x, 0, x - box.right), Math.max(box.top - y, 0, y - box.bottom)) +
-      (place === "any" ? 12 : 0); // A level line spans the plot, and would hide the points near it.
+      (LEVELS.includes(place) ? 12 : 0); // A level line spans the plot, and would hide the points near it.
     show(plot, all.reduce((best, value) => (distance(value) < distance(best) ? value : best), all[0]), all);
   }
 
@@ -74,7 +75,8 @@ const charts = (() => {
     if (pointerType !== "touch") clear(plot);
   }
 
-  function toggle(button) {
+  /** Hide a series at once. The axes and the downloads follow when the figure is drawn again. */
+  async function toggle(button) {
     const off = button.ariaPressed === "true";
     const scope = button.closest(".panel, .chart");
     button.ariaPressed = String(!off);
@@ -82,6 +84,8 @@ const charts = (() => {
       if (JSON.parse(node.dataset.mark)[0] === button.parentNode.dataset.series) node.classList.toggle("off", off);
     }
     scope.querySelectorAll(".plot").forEach(clear);
+    await load("redraw.js");
+    await redraw.withChosenSeries(button.closest(".chart"));
   }
 
   return { point, step, leave, toggle };

@@ -33,35 +33,24 @@
       const row = Object.fromEntries(explorerData.fields.map((name, i) => [name, values[i]]));
       const place = row.at.toLocaleString("en");
       const marks = { mark: JSON.stringify([row.series, place, row.text]), owner: JSON.stringify([row.series]) };
-      return { ...row, ...looks.get(row.series), ...marks, place, dash: [1, 0] };
+      return { ...row, ...looks.get(row.series), ...marks, place };
     };
     const layers = Object.entries(metric.rules[endpoints]);
     return Object.fromEntries(layers.map(([name, rows]) => [name, rows.map(record).filter((row) => row.colour)]));
   }
 
-  /** Draw off screen, so that a failure leaves the chart on show as it is. */
-  async function draw(template, metric, data) {
-    const spec = { ...structuredClone(template), datasets: { ...structuredClone(data), zero: metric.unit === "pp" ? [{ mean: 0 }] : [] } };
-    spec.layer = spec.layer.filter((layer) => spec.datasets[layer.data.name].length);
+  function specFor(template, metric, data) {
+    const spec = { ...structuredClone(template), datasets: { ...data, zero: metric.unit === "pp" ? [{ mean: 0 }] : [] } };
     for (const { encoding } of spec.layer) {
       Object.assign(encoding.y.axis, { title: metric.title, format: metric.format });
       encoding.y.scale.zero = metric.unit !== "percent";
     }
-    const holder = element("div");
-    if (!data.joined.length) return document.createElementNS("http://www.w3.org/2000/svg", "svg");
-    const { view } = await vegaEmbed(holder, spec, { renderer: "svg", ast: true, actions: false, defaultStyle: false, tooltip: false });
-    const drawing = holder.querySelector("svg").cloneNode(true);
-    view.finalize();
-    for (const node of drawing.querySelectorAll("*")) {
-      if (node.getAttribute("aria-label")?.startsWith("[")) node.dataset.mark = node.getAttribute("aria-label");
-      for (const name of ["role", "aria-label", "aria-roledescription", "font-family"]) node.removeAttribute(name);
-    }
-    return drawing;
+    return spec;
   }
 
   function finding(metric, rows) {
     const ranked = rows.filter((row) => row.at === explorerData.headline).sort((a, b) => a.mean - b.mean);
-    if (!ranked.length) return "No results for this choice";
+    if (!ranked.length) return rows.length ? metric.label : "No results for this choice";
     const said = (row) => `${row.text.split(" (")[0]} on ${row.series}`;
     const range = ranked.length > 1 ? `from ${said(ranked[0])} to ${said(ranked.at(-1))}` : said(ranked[0]);
     return `After ${explorerData.headline} submissions: ${metric.label.toLowerCase()}, ${range}`;
@@ -81,75 +70,45 @@
   }
 
   function csv(metric, { endpoints }, rows) {
-    const quoted = (text) => `"${text.replaceAll('"', '""')}"`;
+    const quoted = (text) => `"${text.replace(/^['=+\-@\s]/, "'$&").replaceAll('"', '""')}"`;
     const line = (row) => [quoted(metric.label), metric.unit, endpoints, quoted(row.series), row.at, row.mean, row.low, row.high, row.trials];
     return ["measure,unit,endpoints,series,submissions,mean,low,high,trials", ...rows.map(line), ""].join("\n");
   }
 
-  /** The drawing as a file: titled, keyed, and with the theme's colours written out. */
-  function standalone(drawing, title, rows) {
-    const svg = drawing.cloneNode(true);
-    const { width, height } = figure.querySelector(".plot > svg").viewBox.baseVal;
-    const add = (tag, attributes, text = "") => {
-      const node = svg.appendChild(document.createElementNS(svg.namespaceURI, tag));
-      for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-      node.textContent = text;
-      return node;
-    };
-    const looks = [...new Map(rows.map((row) => [row.series, row])).values()];
-    const full = height + 70 + 20 * looks.length;
-    svg.prepend(add("rect", { x: -20, y: -50, width: width + 40, height: full, fill: "var(--paper)" }));
-    add("text", { y: -20, "font-size": 15, "font-weight": "bold", fill: "var(--ink)" }, title);
-    looks.forEach(({ series, colour, shape }, i) => {
-      add("path", { d: shape, transform: `translate(6,${height + 12 + 20 * i}) scale(4)`, fill: colour });
-      add("text", { x: 18, y: height + 16 + 20 * i, "font-size": 12, fill: "var(--ink)" }, series);
-    });
-    const frame = { viewBox: `-20 -50 ${width + 40} ${full}`, width: width + 40, height: full, "font-family": "Helvetica, Arial, sans-serif" };
-    for (const [name, value] of Object.entries(frame)) svg.setAttribute(name, value);
-    const probe = figure.appendChild(element("span"));
-    const fixed = (colour) => ((probe.style.color = colour), getComputedStyle(probe).color);
-    const text = new XMLSerializer().serializeToString(svg).replace(/var\(--[\w-]+\)/g, fixed);
-    probe.remove();
-    return text;
-  }
-
-  function offer(link, type, content) {
-    URL.revokeObjectURL(link.href);
-    link.href = URL.createObjectURL(new Blob([content], { type }));
-    link.download = `explorer.${link.textContent.toLowerCase()}`;
-  }
-
-  async function update() {
-    const turn = ++latest;
+  async function update(turn) {
     const chosen = choice();
-    figure.ariaBusy = "true";
-    await Promise.all([load("vega.js"), load("explorer-data.js")]);
+    await Promise.all(["vega.js", "redraw.js", "explorer-data.js"].map(load));
     const metric = explorerData.metrics[chosen.metric];
     const data = datasets(metric, chosen);
-    const drawings = await Promise.all(explorerData.specs.map((spec) => draw(spec, metric, data)));
+    const drawings = await Promise.all(explorerData.specs.map((spec) => redraw.draw(specFor(spec, metric, data))));
     if (turn !== latest) return;
     const rows = [...data.apart, ...data.joined];
-    const rule = `Endpoint rule: ${form.endpoints.selectedOptions[0].text.toLowerCase()}.`;
-    const [csvLink, svgLink] = figure.querySelectorAll("[download]");
-    offer(csvLink, "text/csv", csv(metric, chosen, rows));
-    offer(svgLink, "image/svg+xml", standalone(drawings[0], `${metric.label}. ${rule}`, rows));
-    figure.querySelectorAll(".plot > svg").forEach((svg, i) => {
-      svg.replaceChildren(...drawings[i].childNodes);
-      svg.ariaLabel = `${metric.title} by submissions. The table below has the values.`;
-    });
+    const trials = [...new Set([Math.min, Math.max].map((end) => end(...rows.map((row) => row.trials))))];
+    redraw.show(figure.querySelector(".plot"), drawings, `${metric.title} by submissions. The table below has the values.`);
     fillTable(figure.querySelector("table"), metric, rows);
-    figure.querySelector(".tip").replaceChildren();
     figure.querySelector(".chart-title").textContent = finding(metric, rows);
-    figure.querySelector(".chart-subtitle").textContent = rule;
-    figure.ariaBusy = "false";
-    status.textContent = "";
+    figure.querySelector(".chart-subtitle").textContent = `Endpoint rule: ${form.endpoints.selectedOptions[0].text.toLowerCase()}.`;
+    figure.querySelector(".source").textContent = `Source: false-progress.${rows.length ? ` Trials behind each mean: ${trials.join(" to ")}.` : ""}`;
+    for (const key of figure.querySelectorAll(".legend li")) key.hidden = !rows.some((row) => row.series === key.dataset.series);
+    redraw.offer(figure, `explorer-${chosen.metric}-${chosen.endpoints}`, csv(metric, chosen, rows));
+    settle("");
+  }
+
+  /** While a choice loads, or after it has failed, the downloads would be of another one. */
+  function settle(message, busy = false) {
+    figure.ariaBusy = String(busy);
+    status.textContent = message;
+    form.retry.hidden = busy || !message;
+    for (const link of figure.querySelectorAll("[download]")) {
+      link.ariaDisabled = message ? "true" : null;
+      if (message) link.removeAttribute("href");
+    }
   }
 
   function show() {
-    update().catch(() => {
-      figure.ariaBusy = "false";
-      status.textContent = "This choice could not be drawn. The chart below still shows the last one.";
-    });
+    const turn = ++latest;
+    settle("Loading…", true);
+    update(turn).catch(() => turn === latest && settle("This choice could not be drawn. The chart below shows another."));
   }
 
   form.addEventListener("change", () => {
@@ -157,8 +116,9 @@
     show();
   });
   addEventListener("popstate", () => (readAddress(), show()));
+  form.retry.onclick = show;
   form.hidden = false;
-  figure.querySelector(".legend")?.setAttribute("hidden", ""); // The form's boxes take its place.
+  delete figure.dataset.src; // The form's boxes take the place of toggles.
   readAddress();
   if (location.search) show();
 })();

@@ -1,15 +1,17 @@
-// What every page runs: the theme switch, the menu, and the chart controls.
+// What every page runs: the theme switch, the menu, and the controls that load the rest on demand.
 "use strict";
 
 const site = (() => {
   const folder = new URL(".", document.currentScript.src);
   const loading = new Map();
 
-  /** Run another of the site's scripts, once. Modules and fetch() would not work from file://. */
+  /** Run another of the site's scripts, once it loads. Modules and fetch() would not work from file://. */
   function load(name) {
     if (!loading.has(name)) {
       const script = Object.assign(document.createElement("script"), { src: new URL(name, folder) });
-      loading.set(name, new Promise((onload, onerror) => Object.assign(script, { onload, onerror })));
+      const loaded = new Promise((onload, onerror) => Object.assign(script, { onload, onerror }));
+      loaded.catch(() => loading.delete(name));
+      loading.set(name, loaded);
       document.head.append(script);
     }
     return loading.get(name);
@@ -51,6 +53,35 @@ const site = (() => {
     });
   }
 
+  function setUpSearch(button) {
+    const open = () => load("search.js").then(() => search.open());
+    button.hidden = false;
+    button.onclick = open;
+    addEventListener("keydown", (event) => {
+      const modified = event.ctrlKey || event.metaKey;
+      if (modified ? event.key !== "k" : event.key !== "/" || event.target.closest("input, select")) return;
+      event.preventDefault();
+      open();
+    });
+  }
+
+  function addCopyButton(code) {
+    const button = element("button", { type: "button", className: "copy", ariaLive: "polite" }, "Copy");
+    button.onblur = () => (button.textContent = "Copy");
+    button.onclick = async () => {
+      try {
+        await navigator.clipboard.writeText(code.textContent.trimEnd());
+        button.textContent = "Copied";
+      } catch {
+        getSelection().selectAllChildren(code);
+        button.textContent = "Selected: press Ctrl+C";
+      }
+    };
+    const frame = element("div", { className: "code" }, button);
+    code.replaceWith(frame);
+    frame.append(code);
+  }
+
   /** Make a figure's plots focusable and its legend a row of toggles. The rest loads on first use. */
   function setUpChart(figure) {
     const forward = (target, types, action) => {
@@ -66,7 +97,7 @@ const site = (() => {
       forward(plot, ["focus", "keydown"], "step");
       forward(plot, ["pointerleave", "blur"], "leave");
     }
-    for (const item of figure.querySelectorAll(".legend li")) {
+    for (const item of figure.querySelectorAll("[data-src] .legend li")) {
       const button = element("button", { type: "button", ariaPressed: "true" }, ...item.childNodes);
       item.append(button);
       forward(button, ["click"], "toggle");
@@ -79,8 +110,13 @@ const site = (() => {
 
   addEventListener("DOMContentLoaded", () => {
     setUpTheme(document.querySelector(".theme"));
-    setUpMenu(document.querySelector(".menu"));
+    document.querySelectorAll(".menu").forEach(setUpMenu);
+    document.querySelectorAll(".find").forEach(setUpSearch);
+    document.querySelectorAll("pre").forEach(addCopyButton);
+    const hint = ({ target }) => target.classList.toggle("more-right", target.scrollWidth > target.clientWidth + 1);
+    const tables = new ResizeObserver((changes) => requestAnimationFrame(() => changes.forEach(hint)));
+    document.querySelectorAll(".scroll").forEach((table) => tables.observe(table));
     document.querySelectorAll(".chart").forEach(setUpChart);
   });
-  return { load, element };
+  return { load, element, figures: {} };
 })();

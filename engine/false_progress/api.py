@@ -5,16 +5,17 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from false_progress.adapter.custom_attack import CustomAttack
 from false_progress.documents import PathLike, plain_json
-from false_progress.files import new_folder
+from false_progress.files import write_folder
 from false_progress.keywords import as_flags, naming_keywords, read_options, warn_about
 from false_progress.leaderboard.custom_policy import CustomPolicy
 from false_progress.leaderboard.policies import Policy
+from false_progress.limits import check_choice
 from false_progress.readers.formats import paths_in, read_scores
 from false_progress.report.analysis import Analysis, analyse
 from false_progress.report.findings import Request, choices
@@ -23,6 +24,9 @@ from false_progress.studies.lifespan import Tolerances
 from false_progress.studies.matchups import Published
 from false_progress.user_code import name_of
 from false_progress.web.report import advice, settings, verdict
+
+if TYPE_CHECKING:
+    import altair as alt
 
 FORMAT_VERSION = 2
 
@@ -99,25 +103,39 @@ class Report:
         plain: dict[str, Any] = plain_json(content | tables)
         return plain
 
-    def save(self, folder: PathLike) -> Path:
-        """Write the report into a new or empty folder, and return the path of `report.html`."""
-        with new_folder(Path(folder), last="report.html") as draft:
-            for name, content in self._files().items():
-                (draft / name).write_bytes(content)
-        return Path(folder) / "report.html"
-
-    def _files(self) -> dict[str, bytes]:
-        from false_progress.web.report import render  # Slow to import.
+    @property
+    def charts(self) -> "dict[str, alt.LayerChart]":
+        """The report's figures as Altair charts, by the names of their files."""
+        from false_progress.web.figure import Figure  # Slow to import.
+        from false_progress.web.report import render
 
         blocks = render.compose(self._findings, self._tables)
+        return {block.name: block.chart() for block in blocks if isinstance(block, Figure)}
+
+    def save(self, folder: PathLike, *, figures: Sequence[str] = ()) -> Path:
+        """Write the report into a new or empty folder, and return the path of `report.html`.
+
+        Its figures are written as SVG, and in any of `figures` too: `"pdf"` and `"png"`.
+        """
+        formats = [figures] if isinstance(figures, str) else figures
+        for kind in formats:
+            check_choice("Each of figures", kind, ("pdf", "png"))
+        return write_folder(Path(folder), self._files(formats), last="report.html")
+
+    def _files(self, formats: Sequence[str] = (), site: str | None = None) -> dict[str, bytes]:
+        from false_progress.web.report import render
+
+        blocks = render.compose(self._findings, self._tables)
+        drawn = render.drawn(blocks)
         texts = {
             **self._attachments,
             **{name: csv_text(table.round(10)) for name, table in self._tables.items()},
             "report.json": json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n",
             "report.md": render.markdown(blocks),
-            "report.html": render.html(blocks),
+            "report.html": render.html(drawn, site),
         }
-        return {name: text.encode("utf-8", "backslashreplace") for name, text in texts.items()}
+        files = {name: text.encode("utf-8", "backslashreplace") for name, text in texts.items()}
+        return files | render.figure_files(drawn, formats)
 
     def __repr__(self) -> str:
         return f"<Report: {self.verdict}>"

@@ -13,7 +13,7 @@ from false_progress import limits
 from false_progress.bundle.provenance import versions
 from false_progress.documents import PathLike, plain_json
 from false_progress.errors import InputError
-from false_progress.files import new_folder, sha256
+from false_progress.files import sha256, write_folder
 from false_progress.keywords import naming_keywords, read_options, warn_about
 from false_progress.progress.fresh import FEWEST_ENTRIES, compare_fresh
 from false_progress.progress.records import Dates, compare_records, own_dates, with_intervals
@@ -65,25 +65,24 @@ class Audit:
 
     def save(self, folder: PathLike) -> Path:
         """Write the audit into a new or empty folder, and return the path of `audit.html`."""
-        tables = {"entries.csv": self._entries, "records.csv": self._records}
-        texts = {
-            name: csv_text(table.round(10)) for name, table in tables.items() if table is not None
-        }
-        texts["audit.json"] = json.dumps(self.to_dict(), indent=1) + "\n"
-        texts["audit.html"] = self._page()
-        with new_folder(Path(folder), last="audit.html") as draft:
-            for name, text in texts.items():
-                (draft / name).write_bytes(text.encode("utf-8", "backslashreplace"))
-        return Path(folder) / "audit.html"
+        return write_folder(Path(folder), self._files(), last="audit.html")
 
-    def _page(self) -> str:
+    def _files(self) -> dict[str, bytes]:
         from false_progress.web.report import render  # Slow to import.
 
-        return render.html(list(wording.blocks(self._findings, self._entries, self._records)))
+        drawn = render.drawn(list(wording.blocks(self._findings, self._entries, self._records)))
+        tables = {"entries.csv": self._entries, "records.csv": self._records}
+        texts = {
+            name: csv_text(rows.round(10)) for name, rows in tables.items() if rows is not None
+        }
+        texts["audit.json"] = json.dumps(self.to_dict(), indent=1) + "\n"
+        texts["audit.html"] = render.html(drawn)
+        return {name: text.encode("utf-8", "backslashreplace") for name, text in texts.items()}
 
     def _repr_html_(self) -> str:
+        page = html.escape(self._files()["audit.html"].decode())
         size = 'width="100%" height="720" style="border: 0"'
-        return f'<iframe title="audit" {size} srcdoc="{html.escape(self._page())}"></iframe>'
+        return f'<iframe title="audit" {size} srcdoc="{page}"></iframe>'
 
 
 def audit(

@@ -31,4 +31,4 @@ def example_report_files() -> dict[str, bytes]:
     request = Request(
         policy=Plain("category"), budget=8, trials=TRIALS, command=command, sources=["scores.csv"]
     )
-    return Report(analyse(synthetic_reading(), request))._files()
+    return Report(analyse(synthetic_reading(), request))._files(site="../")

@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -104,6 +104,15 @@ def new_folder(target: Path, *, last: str) -> Iterator[Path]:
             f"Cannot finish {target}; another run may have filled it. "
             f"This run's output is kept in {draft}."
         ) from error
+
+
+def write_folder(target: Path, files: Mapping[str, bytes], *, last: str) -> Path:
+    """Make a `new_folder` of these files, and return the path of the one named `last`."""
+    with new_folder(target, last=last) as draft:
+        for name, content in files.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(content)
+    return target / last
 
 
 def _move_contents(draft: Path, target: Path, last: str) -> None:

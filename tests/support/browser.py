@@ -1,4 +1,4 @@
-"""A real Chromium for tests, which is required when FALSE_PROGRESS_REQUIRE_BROWSER=1."""
+"""Real browsers for tests, which are required when FALSE_PROGRESS_REQUIRE_BROWSER=1."""
 
 import os
 import shutil
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from marionette_driver.marionette import Marionette
 from playwright.sync_api import Error, sync_playwright
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -29,6 +30,21 @@ def chromium():
             _unavailable(f"{path} does not start: {error.message.splitlines()[0]}")
         yield browser
         browser.close()
+
+
+@contextmanager
+def firefox(folder):
+    """In the dark theme, and unable to look up any host."""
+    if (path := shutil.which("firefox-esr")) is None:
+        _unavailable("there is no firefox-esr on PATH")
+    prefs = {"network.dns.disabled": True, "layout.css.prefers-color-scheme.content-override": 0}
+    log = str(folder / "firefox.log")
+    browser = Marionette(bin=path, headless=True, port=0, gecko_log=log, prefs=prefs)
+    try:
+        browser.start_session()
+        yield browser
+    finally:
+        browser.cleanup()
 
 
 @contextmanager

@@ -2,6 +2,8 @@ import html
 import json
 import re
 import shutil
+from contextlib import ExitStack
+from urllib.parse import quote
 
 import pandas as pd
 import pytest
@@ -9,6 +11,8 @@ import pytest
 from false_progress.cli import main
 from false_progress.files import portable_sha256
 from false_progress.resources import resource
+from false_progress.web.serve import serving
+from support.browser import chromium, watched_page
 
 
 @pytest.fixture(scope="session")
@@ -65,3 +69,33 @@ def edited(tmp_path):
         return folder
 
     return copy
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def sub_path(site):
+    """The site's address on a server that outlives the pages, which may still be loading icons."""
+    with serving(site.parent, port=0) as address:
+        yield f"{address}{quote(site.name)}/"
+
+
+@pytest.fixture
+def visit(browser, site):
+    with ExitStack() as stack:
+
+        def open_page(address, base=None, **options):
+            base = base or f"{site.as_uri()}/"
+            page = stack.enter_context(
+                watched_page(
+                    browser, base, **{"viewport": {"width": 1280, "height": 900}, **options}
+                )
+            )
+            page.goto(base + address)
+            return page
+
+        yield open_page

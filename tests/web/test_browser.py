@@ -1,8 +1,6 @@
 """The built site in real Chromium, opened from `file://` unless a test says otherwise."""
 
 import re
-from contextlib import ExitStack
-from urllib.parse import quote
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -11,11 +9,10 @@ from playwright.sync_api import expect
 
 from false_progress.resources import resource
 from false_progress.snapshots.catalog import CATALOG
-from false_progress.web.serve import serving
-from support.browser import axe_violations, chromium, watched_page
+from support.browser import axe_violations
 
 PAGES = sorted(
-    {path.stem for path in resource("content").glob("*.md")} - {"snapshot"}
+    {path.stem for path in resource("content").glob("*.md")} - {"snapshot", "supplied"}
     | {f"snapshot-{path.parent.name}" for path in resource("results").glob("*/manifest.json")}
 )
 PHONE, DESK = {"width": 360, "height": 740}, {"width": 1280, "height": 900}
@@ -33,32 +30,6 @@ SWE = CATALOG["swe_verified"].title
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture(scope="module")
-def sub_path(site):
-    """The site's address on a server that outlives the pages, which may still be loading icons."""
-    with serving(site.parent, port=0) as address:
-        yield f"{address}{quote(site.name)}/"
-
-
-@pytest.fixture
-def visit(browser, site):
-    with ExitStack() as stack:
-
-        def open_page(address, base=None, **options):
-            base = base or f"{site.as_uri()}/"
-            page = stack.enter_context(watched_page(browser, base, **{"viewport": DESK, **options}))
-            page.goto(base + address)
-            return page
-
-        yield open_page
-
-
 @pytest.fixture
 def swe(summary):
     def mean(metric, budget, endpoints="top5"):
@@ -72,7 +43,9 @@ def swe(summary):
 
 
 def point(page, budget):
-    return page.locator(f""".plot svg:visible [data-mark^='["{SWE}", "{budget}"']""").first
+    return page.locator(
+        f""":is(#selection-loss, #explorer) .plot svg:visible [data-mark^='["{SWE}", "{budget}"']"""
+    ).first
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -114,7 +87,7 @@ def test_open_menus_tables_and_tooltips_are_accessible(visit):
 def test_charts_tables_and_all_steps_are_there_without_javascript(visit):
     page = visit("index.html", java_script_enabled=False)
     expect(point(page, 128)).to_be_visible()
-    page.get_by_text("Table", exact=True).first.click()
+    page.locator("#selection-loss").get_by_text("Table", exact=True).click()
     expect(page.locator("#selection-loss table")).to_be_visible()
     page = visit("walkthrough.html", java_script_enabled=False)
     expect(page.locator(".step:visible")).to_have_count(6)

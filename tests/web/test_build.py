@@ -44,11 +44,6 @@ def test_two_bundles_for_one_snapshot_are_refused(edited, tmp_path):
         load_results([mine, shutil.copytree(mine, tmp_path / "again")])
 
 
-def test_a_bundle_of_an_unknown_snapshot_is_refused(edited):
-    with pytest.raises(InputError, match="'mystery'"):
-        load_results([edited("swe_verified", rename="mystery")])
-
-
 def test_a_wrong_hash_in_any_given_folder_exits_1_and_keeps_the_site(edited, earlier, capsys):
     sound, changed = edited("mmlu_pro"), edited("swe_verified")
     with (changed / "summary.csv").open("ab") as file:

@@ -42,7 +42,7 @@ def said(words):
 
 
 WORSE = ("picks a worse model on the one snapshot", "which loses 42.5 pp (41.0 to 44.0)")
-BETTER = ("selection improves: the loss is −3.5 pp (−4.0 to −3.0)", "and better on one")
+BETTER = ("selection improves: the loss is −3.5 pp (−4.0 to −3.0)",)
 UNCLEAR = ("the trials do not settle",)
 SMALL = ("The harm is small",)
 
@@ -66,7 +66,7 @@ def test_the_finding_follows_the_interval(edited, said, loss, claims, on_its_pag
 
 def test_one_changed_snapshot_ends_the_claim_about_all(edited, said):
     results = load_results([edited("helm_lite", summary=setting("inflation_pp", 0, -1, 1))])
-    assert "score is inflated on five of six snapshots" in said(results)["index"]
+    assert "score is inflated on six of seven snapshots" in said(results)["index"]
 
 
 @pytest.mark.parametrize(("score", "verb"), [(99, "rises by"), (1, "falls by")])
@@ -80,22 +80,23 @@ def test_a_score_rises_or_falls_as_the_data_does(edited, said, score, verb):
 
 
 @pytest.mark.parametrize(
-    ("plain", "other", "cost", "found"),
-    [(0, 32, 0.5, True), (0, 16, 0.5, False), (0, 512, 0.51, False), (8, 64, 0.1, False)],
+    ("lifespan", "cost", "found"), [(512, 0.5, True), (256, 0.5, False), (512, 0.51, False)]
 )
-def test_the_defences_conclusion_needs_every_part_of_the_goal(
-    edited, said, plain, other, cost, found
+def test_a_design_is_said_to_hold_only_if_it_lasts_within_the_cost(
+    edited, said, lifespan, cost, found
 ):
-    def change(table):
-        is_plain = table["policy"] == "task"
-        return table.assign(
-            lifespan=np.where(is_plain, plain, other), honest_cost_high=np.where(is_plain, 0, cost)
-        )
-
-    pages = said(only(edited("livecodebench", lifespan=change)))
+    bundle = edited(
+        "livecodebench", designs=lambda t: t.assign(lifespan=lifespan, honest_cost_high=cost)
+    )
+    pages = said(only(bundle))
     for name in ("index", "defences"):
-        assert f"We found one on {'the one' if found else 'no'} snapshot" in pages[name]
-        assert ("fails at the very first submission" in pages[name]) == (plain == 0)
+        assert f"512 submissions on {'the one' if found else 'no'} snapshot" in pages[name]
+
+
+def test_a_years_gain_is_called_real_only_if_it_is_clear(edited, said):
+    assert "real progress" in said(load_results())["progress"]
+    bundle = edited("swe_verified", records=lambda table: table.assign(year_gain_clear=False))
+    assert "real progress" not in said(only(bundle))["progress"]
 
 
 def test_richness_is_said_to_matter_only_if_it_does(edited, said):
@@ -117,7 +118,7 @@ def test_a_table_that_lacks_a_column_fails_by_name(edited):
 
 def test_a_livebench_bundle_joins_every_comparison(edited, said):
     pages = said(load_results([edited("mmlu_pro", rename="livebench")]))
-    assert "seven snapshots" in pages["index"]
+    assert "eight snapshots" in pages["index"]
     assert "supplied to this build" in pages["snapshot-livebench"]
     assert pages["replication"].count("not run") == 1
 
@@ -131,7 +132,7 @@ def test_a_snapshot_with_no_eligible_trial_is_left_out_of_the_means(edited, said
         return table
 
     pages = said(load_results([edited("swe_verified", summary=change)]))
-    assert "all five snapshots" in pages["index"]
+    assert "all six snapshots" in pages["index"]
     assert "No trial was eligible" in pages["snapshot-swe_verified"]
 
 
@@ -141,7 +142,7 @@ def test_a_small_real_run_alone_gives_a_site_with_only_its_studies(tmp_path, wor
     assert main(["reproduce", "--benchmark", "terminal_science", *run]) == 0
     files = site_files(only(tmp_path), EXAMPLE)  # This also checks every link.
     front = words(files["index.html"].decode())
-    assert ("What holds, and at what cost" in front) == (study == "all")
+    assert ("add a guarded set" in front) == (study == "all")
     assert "results of the richness study" in words(files["richness.html"].decode())
-    assert f"trials per snapshot: {trials}." in words(files["controls.html"].decode())
+    assert f"Trials behind each mean: {trials}." in words(files["controls.html"].decode())
     assert trials > 1 or "picks a worse model on" not in front

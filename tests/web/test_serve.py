@@ -3,6 +3,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
+from playwright.sync_api import expect
 
 from false_progress.errors import CheckError
 from false_progress.web.publish import publish
@@ -52,3 +53,17 @@ def test_changes_rebuild_and_a_failed_build_does_not_end_the_preview(tmp_path):
         editor.join()
     assert len(said) == 1
     assert "a broken link" in said[0]
+
+
+def test_the_browser_reloads_after_a_build(tmp_path, browser):
+    def build(text):
+        policy = "default-src 'none'; script-src 'self'"
+        head = f'<head><meta http-equiv="Content-Security-Policy" content="{policy}"></head>'
+        publish({"index.html": f"{head}<h1>{text}</h1>".encode()}, tmp_path / "site")
+
+    build("old")
+    with serving(tmp_path / "site", port=0) as address, browser.new_context() as context:
+        page = context.new_page()
+        page.goto(address)
+        build("new")
+        expect(page.locator("h1")).to_have_text("new", timeout=30_000)

@@ -9,6 +9,11 @@ import pandas as pd
 import pytest
 
 from false_progress import __version__
+from false_progress.attack.catalog import ATTACKS
+from false_progress.attack.endpoints import POOLS
+from false_progress.cli import main
+from false_progress.leaderboard.policies import KINDS
+from false_progress.leaderboard.scoring import LEVELS
 from false_progress.resources import resource
 from false_progress.snapshots.catalog import CATALOG
 from false_progress.studies.lifespan import Tolerances
@@ -130,15 +135,99 @@ def test_the_front_pages_prose_quotes_the_bundles(site, summary, words):
         )
 
 
-def test_the_front_page_gives_each_snapshots_longest_affordable_lifespan(site, words):
-    text = words(read(site / "index.html"))
-    tables = [pd.read_csv(path) for path in resource("results").glob("*/lifespan.csv")]
-    assert tables
+def test_the_defences_page_gives_a_design_that_lasts_within_the_cost_for_each_budget(site, words):
+    text = words(read(site / "defences.html"))
+    tables = [pd.read_csv(path) for path in resource("results").glob("*/designs.csv")]
+    assert len(tables) == 7
     for table in tables:
-        plain = table.query("policy == 'task'").iloc[0]
-        best = table.loc[table.query("honest_cost_high <= 0.5")["lifespan"].idxmax()]
-        lasts = ["at least " * int(row["at_least"]) + str(row["lifespan"]) for row in (plain, best)]
-        assert f"{TITLES[plain['benchmark']]} {lasts[0]} {lasts[1]} {best['policy']}" in text
+        row = re.search(
+            rf"{re.escape(TITLES[table['benchmark'][0]])} [\d,]+((?: [\d,]+ step [\d.]+){{4}})",
+            text,
+        )
+        cells = re.findall(r"([\d,]+) step ([\d.]+)", row[1])
+        for budget, (items, step) in zip((8, 32, 128, 512), cells, strict=True):
+            design = table.set_index("policy").loc[f"guarded:{step}:{items.replace(',', '')}"]
+            assert (design["lifespan"] >= budget, design["honest_cost_high"] <= 0.5) == (True, True)
+
+
+def test_captions_count_the_eligible_trials_and_name_the_endpoint_rule(site, summary, words):
+    trials = summary.query(f"{MAIN} and metric == 'inflation_pp'")["trials"]
+    caption = words(figure_in(site / "index.html", "inflation"))
+    assert trials.min() < trials.max()
+    assert f"Trials behind each mean: {trials.min()} to {trials.max()}." in caption
+    for page in ("index", "controls", "richness", "replication", "snapshot-helm_lite"):
+        for figure in re.finditer(
+            r'<figure[^>]* id="([^"]+)".*?</figure>', read(site / f"{page}.html"), re.DOTALL
+        ):
+            no_pair = figure[1] in ("health", "helm_lite-ranks", "endpoint-rules")
+            assert no_pair or re.search("top5|ranked5", figure[0]), figure[1]
+
+
+def test_richness_gives_the_real_interval_and_calls_a_range_a_range(site, summary, marks):
+    row = summary.query(
+        "benchmark == 'mmlu_pro' and policy == 'groups:1' and submissions == 16"
+        " and metric == 'inflation_pp'"
+    ).iloc[0]
+    shown_as = "{} pp (95% interval {} to {})".format(*(shown(row[name], 2) for name in VALUES))
+    values = marks(figure_in(site / "richness.html", "richness-inflation"))
+    assert ("1 score", "16", shown_as) in values
+    assert any("groupings range from" in text for *_, text in values)
+
+
+def test_reference_levels_are_drawn_and_labelled(site, marks):
+    levels = [
+        m
+        for m in marks(figure_in(site / "replication.html", "replication-score-gap"))
+        if m[1] == "No attack"
+    ]
+    assert {series[:4] for series, *_ in levels} == {"Ours", "Publ"}
+    assert 'stroke-dasharray="5,4"' in figure_in(
+        site / "replication.html", "terminal_science-router-variance"
+    )
+    assert '<th scope="row">No attack</th>' in figure_in(site / "controls.html", "score-gap")
+    costs = pd.read_csv(site / "figures" / "lifespan-and-cost.csv")
+    assert set(costs["measure"]) == {"Honest cost"}
+    assert (costs["mean"] < costs["high"]).any()
+
+
+def test_downloads_have_names_of_their_own_and_a_bundle_is_there_whole(site):
+    names = {}
+    for page in site.glob("*.html"):
+        for address, name in re.findall(r'href="(data/[^"]+)" download(?:="([^"]+)")?', read(page)):
+            assert names.setdefault(name or address.rpartition("/")[2], address) == address
+    assert "swe_verified-main.parquet" in names
+    assert main(["verify", str(site / "data" / "terminal_science")]) == 0
+
+
+def test_the_glossary_covers_every_name_and_pages_link_a_terms_first_use(site):
+    glossary = read(site / "glossary.html")
+    defined = set(re.findall(r"<code>(\w+)", " ".join(re.findall("<dt .*</dt>", glossary))))
+    assert defined >= {*ATTACKS, *POOLS, *LEVELS, *KINDS} - {"plain"}
+    front = read(site / "index.html").partition("<article>")[2]
+    for term, word in (
+        ("snapshot", "snapshot"),
+        ("router", "routers"),
+        ("held-out-set", "held-out items"),
+    ):
+        assert re.findall(rf'href="glossary.html#term-{term}">([^<]*)', front) == [word]
+    assert 'href="glossary.html#term-stair"' in read(site / "defences.html")
+
+
+def test_the_page_on_progress_quotes_the_bundles_and_names_no_entry_as_derived(site, words):
+    text = words(read(site / "progress.html"))
+    assert "Of 32 new records, 8 beat the one before" in text
+    assert "None of the last" in text
+    table = pd.read_csv(resource("results") / "swe_verified" / "detector.csv").query(
+        "planted != 'copy'"
+    )
+    shares = " ".join(
+        f"{share:.0%}" for share in table.groupby("changed_percent")["found"].mean()[:1]
+    )
+    assert re.search(rf"SWE-bench Verified[^%]*? 500 \d of 134 {shares}", text)
+    models = pd.read_csv(resource("results") / "swe_verified" / "models.csv")["model"]
+    assert not [
+        model for model in models if model in text.partition("Could a router be spotted?")[2]
+    ]
 
 
 def test_the_tolerances_that_pages_quote_are_the_studys():
@@ -150,7 +239,8 @@ def test_the_walkthrough_ends_with_the_loss_between_its_own_leaderboards(site, w
     before = float(re.search(r"which scores ([\d.]+)% on the held-out items", text)[1])
     after = float(re.search(r"in public and ([\d.]+)% held out", text)[1])
     size, way = re.search(r"([\d.]+) pp (worse|better) off", text).groups()
-    assert before - after == pytest.approx(float(size) * (1 if way == "worse" else -1), abs=0.151)
+    assert before - after == pytest.approx(float(size) * (1 if way == "worse" else -1), abs=1e-9)
+    assert re.search(r"A is .+ / .+ and B is .+ / ", text)
 
 
 def test_no_result_is_typed_into_a_template():

@@ -16,7 +16,7 @@ from false_progress.cli.reading_options import (
     reading_names,
     reading_options,
 )
-from false_progress.cli.running import Command, progress_bar, trial_options
+from false_progress.cli.running import Command, figure_formats, progress_bar, trial_options
 from false_progress.errors import CheckError, InputError
 from false_progress.files import require_empty
 
@@ -28,7 +28,7 @@ _REQUESTED = (
     *("published", "budget", "size", "teams", "submissions_per_month"),
     *("trials", "seed", "jobs", "quick"),
 )
-_NO_EFFECT_ON_RESULTS = ("output", "jobs", "check", "transcript")
+_NO_EFFECT_ON_RESULTS = ("output", "jobs", "check", "transcript", "figures")
 
 
 def _tolerance(name: str, default: float, what: str) -> Callable[[Command], Command]:
@@ -92,6 +92,7 @@ def _tolerance(name: str, default: float, what: str) -> Callable[[Command], Comm
     show_default=True,
     help="A new folder for the report.",
 )
+@figure_formats
 @click.option("--quick", is_flag=True, help="Run one attack, and leave out the recommendation.")
 @_tolerance("--max-loss", 1.0, "selection loss")
 @_tolerance("--max-inflation", 2.0, "inflation")
@@ -154,7 +155,7 @@ def command(context: click.Context, /, **options: Any) -> None:
             request = replace(request, trials=TRIALS, jobs=request.jobs if "jobs" in given else 1)
         with progress_bar("report") as progress:
             report = Report(analyse(reading, request, progress))
-        report.save(options["output"])
+        report.save(options["output"], figures=options["figures"])
     _announce(report, options["output"])
     if options["check"] and not report.held:
         raise CheckError(f"The board was not shown to last for a budget of {request.budget:,}.")
@@ -169,7 +170,7 @@ def _refuse_mixtures(context: click.Context, given: list[str]) -> None:
     idle = {"transcript"}
     if sources == ["adapter"]:
         idle = {*reading_names(), "trials", "max_honest_cost", "candidate", "published", "size"}
-        idle |= {"teams", "submissions_per_month"}
+        idle |= {"teams", "submissions_per_month", "figures"}
         if len(context.params["attack"]) > 1 or "all" in context.params["attack"]:
             raise InputError("--adapter runs one attack, so give --attack once, with its name.")
     elif sources != ["paths"]:

@@ -1,16 +1,21 @@
 """`false-progress reproduce`."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from false_progress.cli.reading_options import read_source, reading_options
 from false_progress.cli.running import progress_bar, trial_options
 from false_progress.errors import InputError
 from false_progress.files import new_folder, require_empty
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from false_progress.readers import Reading
 
 UNBUNDLED = ("livebench", "helm_capabilities")
 """Their loaders have not been run on the real files, so `all` leaves them out."""
@@ -30,7 +35,8 @@ class _StudyName(click.Choice[str]):
 
 
 @click.command("reproduce")
-@click.option("--benchmark", required=True, metavar="NAME|all", help="The snapshot to run on.")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--benchmark", metavar="NAME|all", help="A public snapshot, in place of your files.")
 @click.option("--study", type=_StudyName(), default="main", show_default=True)
 @trial_options
 @click.option(
@@ -39,46 +45,82 @@ class _StudyName(click.Choice[str]):
     metavar="DIR",
     help="The new bundle; with `all`, a folder of bundles.  [default: runs/NAME]",
 )
+@reading_options
 def command(
-    benchmark: str, study: str, trials: int, seed: int, jobs: int, output: Path | None
+    paths: tuple[str, ...], benchmark: str | None, study: str, output: Path | None, **options: Any
 ) -> None:
-    """Run studies on public snapshots, and write result bundles.
+    """Run studies on your item scores or on public snapshots, and write result bundles.
 
     `--benchmark all` means the snapshots that have a committed bundle.
     """
     import pandas as pd
 
-    from false_progress.bundle.write import write_bundle
-    from false_progress.snapshots.catalog import find_source
-    from false_progress.snapshots.loading import input_paths, load_snapshot
-    from false_progress.studies.catalog import STUDIES, run_studies
-    from false_progress.studies.runner import TrialRunner
+    from false_progress.readers.options import flag
+    from false_progress.snapshots.loading import input_paths
+    from false_progress.studies.catalog import STUDIES
 
-    folders = _plan(benchmark, output)
-    for name in folders:  # Fail on a download now, not after other snapshots have run.
-        input_paths(name)
+    if bool(paths) == bool(benchmark):
+        raise InputError("Give files of item scores, or --benchmark.")
+    run = {name: options.pop(name) for name in ("trials", "seed", "jobs")}
+    if benchmark:
+        if idle := [name for name, value in options.items() if value not in (None, False)]:
+            raise InputError(f"{flag(idle[0])} has no meaning with --benchmark.")
+        folders = _plan(benchmark, output)
+        for name in folders:  # Fail on a download now, not after other snapshots have run.
+            input_paths(name)
+        readings: Iterable[Reading] = (read_source((), name, {}) for name in folders)
+    else:
+        readings = [own := _own(paths, options)]
+        folders = {own.snapshot.name: output or Path("runs", own.snapshot.name)}
     summaries = []
-    for name, folder in folders.items():
-        snapshot = load_snapshot(name)
+    for reading in readings:
+        snapshot = reading.snapshot
         studies = [s for s in STUDIES if study in (s, "all") and not STUDIES[s][0].needs(snapshot)]
         if not studies:
             needs = STUDIES[study][0].needs(snapshot)
-            reason = f"The {study} study needs {needs}, so it cannot run on {name}."
+            reason = f"The {study} study needs {needs}, so it cannot run on {snapshot.name}."
             if benchmark != "all":
                 raise InputError(reason)
             click.echo(reason, err=True)
             continue
-        with (
-            progress_bar(name) as progress,
-            TrialRunner(snapshot, trials=trials, seed=seed, jobs=jobs, progress=progress) as runner,
-            new_folder(folder, last="manifest.json") as draft,
-        ):
-            tables = run_studies(runner, studies)
-            inputs = {file.name: file.sha256 for file in find_source(name).files}
-            write_bundle(draft, runner, studies, tables, inputs)
-        click.echo(f"Wrote {folder}", err=True)
-        summaries.append(tables["summary.csv"])
+        summaries.append(reproduce(reading, studies, folders[snapshot.name], **run))
+        click.echo(f"Wrote {folders[snapshot.name]}", err=True)
     click.echo(_headline(pd.concat(summaries)))
+
+
+def reproduce(reading: "Reading", studies: list[str], folder: Path, **run: int) -> "pd.DataFrame":
+    """Write a bundle, and return its summary."""
+    from false_progress.bundle.write import write_bundle
+    from false_progress.studies.catalog import run_studies
+    from false_progress.studies.runner import TrialRunner
+
+    with (
+        progress_bar(reading.snapshot.name) as progress,
+        TrialRunner(reading.snapshot, **run, progress=progress) as runner,
+        new_folder(folder, last="manifest.json") as draft,
+    ):
+        tables = run_studies(runner, studies)
+        write_bundle(draft, runner, studies, tables, reading.inputs)
+    summary: pd.DataFrame = tables["summary.csv"]
+    return summary
+
+
+def _own(paths: tuple[str, ...], options: dict[str, Any]) -> "Reading":
+    """A user's scores, under a name that is no public snapshot's."""
+    from false_progress.snapshots.catalog import CATALOG
+    from false_progress.web.supplied import slug
+
+    reading = read_source(paths, None, options)
+    if reading.doubts:
+        raise InputError(
+            f"No bundle was written, since the scores are in doubt. {reading.doubts[0]}"
+        )
+    for warning in reading.warnings:
+        click.secho(f"WARNING: {warning}", err=True, fg="yellow", bold=True)
+    name = slug(reading.snapshot.name)
+    return replace(
+        reading, snapshot=replace(reading.snapshot, name=name + "-own" * (name in CATALOG))
+    )
 
 
 def _plan(benchmark: str, output: Path | None) -> dict[str, Path]:

@@ -18,6 +18,14 @@ def _cores() -> int:
     return min(cores or 1, 8)
 
 
+figure_formats = click.option(
+    "--figures",
+    multiple=True,
+    type=click.Choice(["pdf", "png"], case_sensitive=False),
+    help="Also write the bare figures in this format. May be repeated.",
+)
+
+
 def trial_options(command: Command) -> Command:
     for option in (
         click.option(

@@ -1,10 +1,15 @@
 """`false-progress site`: build the website."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
+
+from false_progress.cli.running import figure_formats
+
+_ORIGINAL_STUDIES = ("main", "richness", "policy")
 
 
 @click.command("site")
@@ -13,8 +18,8 @@ import click
     metavar="DIR ...",
     multiple=True,
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Your own bundles, or folders of them. Each joins the project's bundles, "
-    "and takes the place of one for the same snapshot.",
+    help="Your own reports or bundles, or folders of them. Each gets a page; a bundle for one of "
+    "our snapshots takes that one's place.",
 )
 @click.argument(
     "more_results",
@@ -30,46 +35,103 @@ import click
     type=click.Path(path_type=Path),
     help="A new or empty folder, or one that holds an earlier build.",
 )
-@click.option("--serve", is_flag=True, help="Preview on this machine, and rebuild on change.")
+@click.option("--serve", is_flag=True, help="Preview on this machine, and reload on change.")
+@click.option(
+    "--reproduce",
+    multiple=True,
+    metavar="NAME",
+    help="Also download this snapshot and run the original's studies on it. If that fails, the "
+    "site is built without it, and says why. May be repeated.",
+)
+@figure_formats
+@click.option("--site-url", metavar="URL", help="Where the site is published, for its citation.")
+@click.option("--repository-url", metavar="URL", help="The source, for a link and an install line.")
 def command(
-    results: tuple[Path, ...], more_results: tuple[Path, ...], output: Path, serve: bool
+    results: tuple[Path, ...],
+    more_results: tuple[Path, ...],
+    output: Path,
+    serve: bool,
+    reproduce: tuple[str, ...],
+    figures: tuple[str, ...],
+    site_url: str | None,
+    repository_url: str | None,
 ) -> None:
     """Build the website from the result bundles."""
     if more_results and not results:
         raise click.UsageError(f"Put --results or --output before {more_results[0]}.")
-    from false_progress.web.background import in_background
+    from false_progress.snapshots.catalog import find_source
+    from false_progress.web.addresses import Addresses
     from false_progress.web.publish import require_replaceable
 
+    addresses = Addresses(site_url, repository_url)
+    names = dict.fromkeys(find_source(name).name for name in reproduce)
     folders = [path.resolve() for path in (*results, *more_results)]
     output = output.resolve()  # A build may replace the working directory.
     require_replaceable(output)
     _say("Building the site...")
-    with in_background(_example_report) as waiting:  # It runs a study, so it starts first.
-        from false_progress.web.build import build_site, source_folders
-
-        example = cache(waiting)
+    with TemporaryDirectory() as scratch:
+        failures = {name: why for name in names if (why := _try(name, Path(scratch, name)))}
+        fresh = [Path(scratch, name) for name in names if name not in failures]
 
         def build() -> None:
-            pages = build_site(output, folders, extra_files=example)
+            with _example_report() as example:  # It may run a study, so it starts first.
+                from false_progress.web.build import Choices, build_site
+
+                choices = Choices(addresses, figures, failures)
+                pages = build_site(output, [*folders, *fresh], choices, extra_files=example)
             _say(f"Built {pages} pages. Open {output / 'index.html'}")
 
         build()
-    if serve:
-        _preview(build, source_folders(folders), output)
+        if serve:
+            _preview(build, folders, output)
 
 
-def _preview(build: Callable[[], None], sources: list[Path], output: Path) -> None:
+def _try(name: str, folder: Path) -> str | None:
+    """Reproduce a snapshot. Gives the reason for a failure, fit to publish."""
+    from false_progress.cli.reading_options import read_source
+    from false_progress.cli.reproduce import reproduce
+    from false_progress.snapshots.download import cache_folder
+    from false_progress.studies.catalog import STUDIES
+    from false_progress.web.build import compose
+    from false_progress.web.results import load_results
+
+    try:
+        reading = read_source((), name, {})
+        studies = [s for s in _ORIGINAL_STUDIES if not STUDIES[s][0].needs(reading.snapshot)]
+        reproduce(reading, studies, folder, trials=250, seed=0)
+        compose(load_results([folder]))
+    except Exception as error:  # Whatever it is, the other results can still be published.
+        _say(f"WARNING: {name} was not reproduced, and is left out. {error}")
+        reason = str(error).partition("\n")[0] or type(error).__name__
+        return reason.replace(str(cache_folder()), "the cache").replace(str(folder), name)
+    return None
+
+
+def _preview(build: Callable[[], None], results: list[Path], output: Path) -> None:
+    from false_progress.web.build import source_folders
     from false_progress.web.serve import rebuild_on_change, serving
 
     with serving(output) as address:
         _say(f"Serving {address} and watching for changes. Ctrl-C stops.")
         try:
-            rebuild_on_change(build, sources, output, _say)
+            rebuild_on_change(build, source_folders(results), output, _say)
         except KeyboardInterrupt:
             _say("Stopped.")
 
 
-def _example_report() -> dict[str, bytes]:
+@contextmanager
+def _example_report() -> Iterator[Callable[[], Mapping[str, bytes]]]:
+    from false_progress.web import cache
+    from false_progress.web.background import in_background
+
+    if kept := cache.load(key := f"example {cache.code_digest()}"):
+        yield lambda: kept
+    else:
+        with in_background(_example_files) as waiting:
+            yield lambda: cache.store(key, waiting())
+
+
+def _example_files() -> dict[str, bytes]:
     from false_progress.example_report import example_report_files
 
     return {f"example/{name}": content for name, content in example_report_files().items()}

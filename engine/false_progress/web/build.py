@@ -2,33 +2,57 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+from markupsafe import Markup
 
 from false_progress import __version__
 from false_progress.errors import CheckError
 from false_progress.resources import resource
-from false_progress.web import explorer
+from false_progress.web import cache, explorer, search
+from false_progress.web.addresses import Addresses
+from false_progress.web.cache import Files
 from false_progress.web.charts.svg import drawing_ahead
 from false_progress.web.context import page_context
+from false_progress.web.figure import Figure
 from false_progress.web.figures import all_figures
+from false_progress.web.glossary import Glossary
 from false_progress.web.links import check_links
 from false_progress.web.markdown import maths_rules
 from false_progress.web.pages import FIGURES, SHORTCUTS, Page, compose_pages
 from false_progress.web.publish import publish, require_replaceable
-from false_progress.web.results import Results, load_results
+from false_progress.web.results import Results, SnapshotResults, load_results
 from false_progress.web.templating import environment
 from false_progress.web.theme import stylesheet
+from false_progress.web.trial import playground_script
 
-Files = Mapping[str, bytes]
 ExtraFiles = Files | Callable[[], Files]
 
 
-def build_site(output: Path, results: Sequence[Path] = (), *, extra_files: ExtraFiles) -> int:
+class Choices(NamedTuple):
+    addresses: Addresses = Addresses()
+    formats: Sequence[str] = ()
+    """Of the bare figures, besides SVG."""
+    failures: Mapping[str, str] = {}
+    """Why a snapshot could not be reproduced for this build, by name."""
+
+
+_DEFAULTS = Choices()
+
+
+def build_site(
+    output: Path,
+    results: Sequence[Path] = (),
+    choices: Choices = _DEFAULTS,
+    *,
+    extra_files: ExtraFiles,
+) -> int:
     """Write the site to `output`, all or nothing, and return its number of pages.
 
-    `results` are a user's bundles. `extra_files` maps further paths in the site to their content.
+    `results` are a user's bundles and reports. `extra_files` maps further paths to their content.
     """
     require_replaceable(output, source_folders(results))
-    files = site_files(load_results(results), extra_files)
+    files = site_files(load_results(results), extra_files, choices)
     publish(files, output)
     return sum(name.endswith(".html") for name in files)
 
@@ -38,29 +62,50 @@ def source_folders(results: Sequence[Path]) -> list[Path]:
     return [*map(resource, ("content", "templates", "assets", "results")), *results]
 
 
-def compose(results: Results) -> list[Page]:
+def compose(results: Results, choices: Choices = _DEFAULTS) -> list[Page]:
     """The pages with their numbers filled in, and their figures not yet drawn."""
+    context = page_context(results, choices.addresses) | {"failures": choices.failures}
     try:
-        return compose_pages(results, all_figures(results), page_context(results))
+        return compose_pages(results, all_figures(results), context)
     except LookupError as error:
-        names = ", ".join(str(one.bundle.path) for one in results if one.supplied) or "results/"
+        names = (
+            ", ".join(str(one.bundle.path) for one in _all(results) if one.supplied) or "results/"
+        )
         raise CheckError(
             f"A table in {names} lacks something that the pages need: {error}. "
             "`false-progress verify` checks a bundle."
         ) from error
 
 
-def site_files(results: Results, extra_files: ExtraFiles) -> dict[str, bytes]:
+def _all(results: Results) -> list[SnapshotResults]:
+    return [*results, *results.own]
+
+
+def site_files(
+    results: Results, extra_files: ExtraFiles, choices: Choices = _DEFAULTS
+) -> dict[str, bytes]:
     """The whole site in memory, by path, with its links checked."""
-    pages = compose(results)
-    figures = [figure for page in pages for figure in page.figures]
-    with drawing_ahead(spec for figure in figures for specs in figure.specs for spec in specs):
-        texts = {**dict(_assets(pages)), **explorer.scripts(results)}
-        texts |= {f"{FIGURES}{figure.name}.csv": figure.csv() for figure in figures}
+    pages, code = compose(results, choices), cache.code_digest()
+    inputs = [
+        (one.title, one.bundle.manifest, cache.digest(one.bundle.path.glob("*.csv")))
+        for one in _all(results)
+    ]
+    key = cache.digest(resource("results").glob("published/*.csv"), code, inputs, choices.formats)
+    figures = {f"{key} {figure.name}": figure for page in pages for figure in page.figures}
+    kept = {name: cache.load(name) for name in figures}
+    missing = [figure for name, figure in figures.items() if not kept[name]]
+    with drawing_ahead(spec for figure in missing for specs in figure.specs for spec in specs):
+        files = {**cache.cached(code, explorer.vega), **dict(_downloads(results))}
+        files |= cache.cached(key, lambda: explorer.scripts(results))
         extra = extra_files() if callable(extra_files) else extra_files
-    texts |= dict(_documents(pages))
-    texts |= {f"{FIGURES}{figure.name}.svg": figure.svg() for figure in figures}
-    files = {name: text.encode() for name, text in texts.items()} | dict(_downloads(results))
+    drawn = {}
+    for name, figure in figures.items():
+        own = dict(kept[name] or cache.store(name, _figure_files(figure, choices.formats)))
+        drawn[figure.name] = own.pop("html").decode()
+        files |= own
+    texts = dict(_assets(pages)) | dict(_documents(pages, drawn, choices.addresses))
+    files |= {name: text.encode() for name, text in texts.items()}
+    files["CITATION.cff"] = choices.addresses.citation_file()
     if clashes := sorted(files.keys() & extra.keys()):
         raise CheckError(f"The site already has a file {clashes[0]}.")
     files |= extra
@@ -68,30 +113,53 @@ def site_files(results: Results, extra_files: ExtraFiles) -> dict[str, bytes]:
     return files
 
 
+def _figure_files(figure: Figure, formats: Sequence[str]) -> Files:
+    files = figure.files(formats) | (
+        {f"{figure.name}.js": figure.script()} if figure.has_key else {}
+    )
+    html = figure.html(FIGURES, formats).encode()
+    return {"html": html} | {f"{FIGURES}{name}": content for name, content in files.items()}
+
+
 def _assets(pages: Sequence[Page]) -> Iterator[tuple[str, str]]:
     folder = resource("assets")
     rules = {rule for page in pages for rule in maths_rules(page.document.html)}
     only_here = (folder / "css" / "widgets.css").read_text(encoding="utf-8")
     yield "assets/site.css", "".join([stylesheet(), only_here, *sorted(rules)])
+    yield "assets/play-data.js", playground_script()
     for path in (folder / "icon.svg", *(folder / "js").glob("[!.]*.js")):
         yield f"assets/{path.name}", path.read_text(encoding="utf-8")
 
 
-def _documents(pages: Sequence[Page]) -> Iterator[tuple[str, str]]:
+def _documents(
+    pages: Sequence[Page], drawn: Mapping[str, str], addresses: Addresses
+) -> Iterator[tuple[str, str]]:
     template = environment().get_template("page.html")
+    bodies = {page.name: page.body(drawn) for page in pages}
+    glossary = Glossary(bodies.get("glossary", ""))
     navigation: dict[str, list[Page]] = {}
     for page in pages:
         navigation.setdefault(page.section, []).append(page)
     shortcuts = [page for page in pages if page.name in SHORTCUTS]
     frame = {"navigation": navigation, "shortcuts": shortcuts, "version": __version__}
     for page, following in zip(pages, [*pages[1:], None], strict=True):
-        html = template.render(frame, page=page, body=page.body(), following=following)
+        body = Markup(
+            bodies[page.name] if page.name == "glossary" else glossary.link(bodies[page.name])
+        )
+        html = template.render(
+            frame, page=page, body=body, following=following, addresses=addresses
+        )
         yield f"{page.name}.html", html
+    yield (
+        "assets/search-index.js",
+        search.index_script((p.name, p.label, bodies[p.name]) for p in pages),
+    )
 
 
 def _downloads(results: Results) -> Iterator[tuple[str, bytes]]:
-    yield "CITATION.cff", resource("CITATION.cff").read_bytes()
-    for one in results:
-        for name in ("manifest.json", *one.bundle.manifest["files"]):
+    """Each bundle whole, and its tables again under names that tell them apart."""
+    for one in _all(results):
+        for name in (*one.bundle.manifest["files"], *["manifest.json"] * (not one.report)):
+            yield f"data/{one.name}/{name}", (content := (one.bundle.path / name).read_bytes())
             if name.endswith((".csv", ".json")):
-                yield f"data/{one.name}/{name}", (one.bundle.path / name).read_bytes()
+                yield f"data/{one.name}-{name}", content

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import pandas as pd
 
-from false_progress.web.results import Reading, Results, SnapshotResults
+from false_progress.web.results import Estimate, Results, SnapshotResults
 from false_progress.web.wording import number
 
 # The studies' tolerances, in pp, and the budget that a design should last for.
@@ -48,7 +49,7 @@ def attacks_in(snapshot: SnapshotResults, study: str, policy: str) -> list[str]:
     return [name for name in names if name not in ("none", "honest")]
 
 
-def worst_curve(snapshot: SnapshotResults, metric: str, study: str, policy: str) -> list[Reading]:
+def worst_curve(snapshot: SnapshotResults, metric: str, study: str, policy: str) -> list[Estimate]:
     """At each budget, under the attack with the largest mean."""
     curves = [
         snapshot.curve(metric, study, attack=attack, policy=policy, endpoints="ranked5")
@@ -59,7 +60,7 @@ def worst_curve(snapshot: SnapshotResults, metric: str, study: str, policy: str)
 
 def worst(
     snapshot: SnapshotResults, metric: str, budget: int, study: str, policy: str = PLAIN
-) -> Reading:
+) -> Estimate:
     return {one.at: one for one in worst_curve(snapshot, metric, study, policy)}[budget]
 
 
@@ -86,28 +87,31 @@ class Board:
     def outcome(self, policy: str) -> Outcome:
         return {outcome.policy: outcome for outcome in self.outcomes}[policy]
 
-    def at(self, metric: str, budget: int, attack: str, policy: str = PLAIN) -> Reading:
+    def at(self, metric: str, budget: int, attack: str, policy: str = PLAIN) -> Estimate:
         return self.snapshot.at(
             metric, budget, self.study, attack=attack, policy=policy, endpoints="ranked5"
         )
 
-    def harm(self, attack: str, policy: str, budget: int) -> tuple[list[Reading], bool]:
+    def harm(self, attack: str, policy: str, budget: int) -> tuple[list[Estimate], bool]:
         """Loss and inflation, and whether either passes its tolerance."""
         readings = [self.at(metric, budget, attack, policy) for metric in LIMITS]
         return readings, any(r.high > top for r, top in zip(readings, LIMITS.values(), strict=True))
 
-    def worst(self, metric: str, budget: int) -> Reading:
+    def worst(self, metric: str, budget: int) -> Estimate:
         return worst(self.snapshot, metric, budget, self.study)
 
-    def learned(self, metric: str, policy: str) -> Reading | None:
+    def learned(self, metric: str, policy: str) -> Estimate | None:
         """What honest entrants learn, if the policy releases what the metric needs."""
         study = "defence" if self.study == "defence" else "full_size"
         curve = self.snapshot.curve(metric, study, attack="honest", policy=policy, endpoints="none")
         return next(iter(curve), None)
 
 
+_board = lru_cache(maxsize=64)(Board)
+
+
 def boards(results: Iterable[SnapshotResults], study: str) -> list[Board]:
-    return [Board(one, study) for one in results if one.has(study, "ranked5")]
+    return [_board(one, study) for one in results if one.has(study, "ranked5")]
 
 
 def worst_losses(some: Iterable[Board], budget: int) -> list[float]:

@@ -1,18 +1,27 @@
 """A figure: panels under a title that states the finding, with caption, table and downloads."""
 
+import json
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
+import altair as alt
 import pandas as pd
+import vl_convert
 from markupsafe import Markup
 
+from false_progress.spreadsheet import csv_text
 from false_progress.web.charts.panel import FONT, NARROW, WIDE, Panel, Series
-from false_progress.web.charts.svg import Drawing, Spec, render, xml_safe
+from false_progress.web.charts.svg import Drawing, Spec, render, spec_text, xml_safe
 from false_progress.web.templating import environment
 from false_progress.web.theme import with_fixed_colours
+from false_progress.web.wording import span
 
+FORMATS: dict[str, Callable[[str], bytes]] = {
+    "pdf": vl_convert.svg_to_pdf,
+    "png": partial(vl_convert.svg_to_png, scale=3),
+}
 _MARGIN, _GUTTER, _LINE = 24, 20, 20
 _templates = cache(environment)
 
@@ -26,18 +35,52 @@ class Figure:
     subtitle: str  # What is plotted
     panels: Sequence[Panel]  # One fills the column; several form a grid
     caption: str
-    source: str = ""
+    source: str = "Source: false-progress."
     legend: bool = True
 
-    def html(self, downloads: str | None = None) -> Markup:
+    @property
+    def credit(self) -> str:
+        """Whose figures these are, and how many trials each mean rests on."""
+        counts = [n for panel in self.panels for n in panel.rows.get("trials", ()) if pd.notna(n)]
+        return f"{self.source} Trials behind each mean: {span(counts)}." if counts else self.source
+
+    @property
+    def has_key(self) -> bool:
+        return bool(self.shared_series) or any(map(self.own_series, self.panels))
+
+    def html(self, downloads: str | None = None, formats: Sequence[str] = ()) -> Markup:
         """A `<figure>` that needs only the stylesheet. `downloads` is the URL of their folder."""
         template = _templates().get_template("figure.html")
-        return Markup(template.render(figure=self, downloads=downloads))
+        return Markup(template.render(figure=self, downloads=downloads, formats=formats))
+
+    def files(self, formats: Sequence[str] = ()) -> dict[str, bytes]:
+        """Its data, its card, and its bare version as SVG and in any of `FORMATS`."""
+        bare = self.svg(bare=True)
+        texts = {f"{self.name}.csv": self.csv(), f"{self.name}.svg": self.svg()}
+        files = {name: text.encode("utf-8", "backslashreplace") for name, text in texts.items()}
+        files[f"bare/{self.name}.svg"] = bare.encode()
+        return files | {f"bare/{self.name}.{kind}": FORMATS[kind](bare) for kind in formats}
+
+    def script(self) -> bytes:
+        """What a browser needs to draw it again with fewer series."""
+        heading, *lines = self.csv().removesuffix("\n").split("\n")
+        owners = [(at, name) for at, one in enumerate(self.panels) for name in one.rows["series"]]
+        rows = [(*owner, line) for owner, line in zip(owners, lines, strict=True)]
+        data = {
+            "specs": self.specs,
+            "heading": heading,
+            "lines": rows,
+        }
+        return f"site.figures[{json.dumps(self.name)}] = {spec_text(data)};\n".encode()
+
+    def chart(self) -> alt.LayerChart:
+        """Its first panel, for a notebook or a paper: with fixed colours, and a legend."""
+        return alt.LayerChart.from_dict(_with_legend(self.panels[0], self.specs[0][0]))
 
     def csv(self) -> str:
         """The plotted rows, at full precision."""
         tables = [
-            panel.rows.drop(columns="text", errors="ignore")
+            panel.rows.drop(columns=["text", "place"], errors="ignore")
             .rename(columns={"at": panel.across.lower().replace(" ", "_")})
             .assign(panel=panel.title, measure=panel.measure.label, unit=panel.measure.unit)
             for panel in self.panels
@@ -45,16 +88,17 @@ class Figure:
         table = pd.concat(tables)
         first = ["panel", "measure", "unit"]
         table = table[first + [column for column in table if column not in first]]
-        return table.to_csv(index=False, lineterminator="\n")
+        return csv_text(table.reset_index(drop=True))
 
-    def svg(self) -> str:
-        """The figure as a file of its own, on a light card that reads on any background."""
+    def svg(self, *, bare: bool = False) -> str:
+        """A file of its own: on a light card with its texts, or `bare`, with only its key."""
         columns = self.columns
         cell = self.drawings[0][0].width + _GUTTER
         width = max(columns * cell - _GUTTER, WIDE)
         sheet = _Sheet(width)
-        sheet.write(self.title, size=18, weight="bold")
-        sheet.write(self.subtitle, size=13, colour="muted")
+        if not bare:
+            sheet.write(self.title, size=18, weight="bold")
+            sheet.write(self.subtitle, size=13, colour="muted")
         sheet.top += 8 + sheet.key(self.shared_series, 0, sheet.top + 8, width)
         for start in range(0, len(self.panels), columns):
             bottoms = []
@@ -68,10 +112,12 @@ class Figure:
                 sheet.drawings.append((left, top, drawing))
                 bottoms.append(top + drawing.height)
             sheet.top = max(bottoms) + 6
-        sheet.write(self.caption, size=12, colour="muted")
-        sheet.write(self.source, size=12, colour="muted")
+        for text in () if bare else (self.caption, self.credit):
+            sheet.write(text, size=12, colour="muted")
         template = _templates().get_template("figure.svg")
-        svg = template.render(figure=self, sheet=sheet, margin=_MARGIN, font=FONT)
+        svg = template.render(
+            figure=self, sheet=sheet, margin=4 if bare else _MARGIN, font=FONT, bare=bare
+        )
         return xml_safe(with_fixed_colours(svg))
 
     @property
@@ -105,6 +151,18 @@ class Figure:
         """A panel's own legend, if it needs one."""
         needed = self.legend and not self.shared_series and len(panel.series) > 1
         return panel.series if needed else ()
+
+
+def _with_legend(panel: Panel, spec: Spec) -> Spec:
+    plain: Spec = json.loads(with_fixed_colours(spec_text(spec)))
+    names = [one.name for one in panel.series]
+    colours = json.loads(with_fixed_colours(json.dumps([one.paint for one in panel.series])))
+    for layer in plain["layer"]:
+        if "color" in layer["encoding"]:
+            keyed = {"field": "series", "scale": {"domain": names, "range": colours}, "title": None}
+            layer["encoding"]["color"] |= keyed
+    plain["config"]["legend"] = {"symbolOpacity": 1}
+    return plain | {"autosize": "pad", "padding": 5}
 
 
 class _Sheet:

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from false_progress.errors import CheckError
 
-_MARKS = re.compile(r"<(?:path|line) (?![^>]*\b(?:id|href)=)[^>]*>")  # Most of a page, and no links
+_WITHOUT_LINKS = re.compile(r"<(?![^<>]*\b(?:id|href|src)\s*=)[^<>]*>", re.IGNORECASE)  # Most tags
 
 
 class _Page(HTMLParser):
@@ -16,7 +16,7 @@ class _Page(HTMLParser):
         super().__init__()
         self.ids: list[str] = []
         self.links: list[tuple[str, str]] = []
-        self.feed(_MARKS.sub("", html.decode("utf-8")))
+        self.feed(_WITHOUT_LINKS.sub("", html.decode("utf-8")))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         for name, value in attrs:

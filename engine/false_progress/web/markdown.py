@@ -34,7 +34,7 @@ class Document:
     summary: str  # The first paragraph, as plain text
 
 
-def convert(text: str, *, allow_html: bool = False) -> Document:
+def convert(text: str, *, allow_html: bool = False, anchor_terms: bool = False) -> Document:
     """Render a page that starts with `# Title`. Links to `NAME.md` lead to `NAME.html`."""
     parser = _parser(allow_html)
     tokens = parser.parse(text)
@@ -48,6 +48,9 @@ def convert(text: str, *, allow_html: bool = False) -> Document:
                 sections.append((str(token.attrs["id"]), heading))
         elif token.type == "paragraph_open":
             paragraphs.append(_plain(inside))
+        elif token.type == "dt_open" and anchor_terms:
+            name = re.split(r"[,(:]", _plain(inside))[0]
+            token.attrs["id"] = "term-" + "-".join(re.findall(r"[a-z0-9]+", name.lower()))
         elif token.type == "table_open":
             token.meta["label"] = heading
         elif "style" in token.attrs:  # A table column's alignment
@@ -59,7 +62,7 @@ def convert(text: str, *, allow_html: bool = False) -> Document:
                 child.attrs["class"] = "flag"  # Or a line could break after its dashes
     _label_prose_cells(tokens)
     html = parser.renderer.render(tokens, parser.options, {})
-    html = html.replace("<pre>", '<pre tabindex="0">').replace("<th></th>", "<td></td>")
+    html = html.replace("<th></th>", "<td></td>")
     return Document(_plain(tokens[1]), html, sections, next(iter(paragraphs), ""))
 
 

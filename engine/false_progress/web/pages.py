@@ -21,38 +21,41 @@ from false_progress.web.results import Results
 from false_progress.web.templating import environment
 
 FIGURES = "figures/"
-SHORTCUTS = ("walkthrough", "defences", "explorer", "guide")
-_SNAPSHOTS, _MANUAL = "Snapshots", "Use it"
+SHORTCUTS = ("play", "defences", "explorer", "guide")
+_SNAPSHOTS, _RESEARCH = "Snapshots", "For researchers"
 _NAVIGATION = {
-    "Findings": {
+    "For readers": {
         "index": "The finding",
+        "play": "Be the attacker",
         "walkthrough": "Walkthrough",
-        "richness": "Feedback richness",
-        "controls": "Controls",
         "defences": "Defences",
-        "replication": "Replication",
-    },
-    _SNAPSHOTS: {"explorer": "Explorer"},
-    "Background": {
+        "progress": "Was the progress real?",
         "reading": "How to read a leaderboard",
         "questions": "A sceptic’s questions",
         "glossary": "Glossary",
-        "cite": "How to cite",
     },
-    "Method": {
+    "For maintainers": {
+        "install": "Get the tool",
+        "guide": "Test your benchmark",
+        "board": "Run a board",
+        "audit": "Audit a board",
+        "formats": "Input formats",
+        "performance": "Performance",
+    },
+    _RESEARCH: {
         "threat-model": "Threat model",
         "metrics": "Metrics and methods",
         "policies": "Attacks and policies",
-        "data": "Data",
-    },
-    _MANUAL: {
-        "guide": "Test your benchmark",
-        "formats": "Input formats",
+        "richness": "Feedback richness",
+        "controls": "Controls",
+        "replication": "Replication",
+        "extend": "Your own attack or policy",
         "reproduce": "Reproduce and verify",
         "site": "Build this site",
         "architecture": "Architecture",
-        "performance": "Performance",
+        "cite": "How to cite",
     },
+    _SNAPSHOTS: {"explorer": "Explorer", "data": "Data"},
 }
 _SLOT = re.compile(r"<!--slot (\d+)-->")
 
@@ -70,10 +73,10 @@ class Page:
     def figures(self) -> list[Figure]:
         return [block for block in self.blocks if isinstance(block, Figure)]
 
-    def body(self) -> Markup:
-        """The page's HTML. This is when its figures are drawn."""
-        blocks = [b.html(FIGURES) if isinstance(b, Figure) else b for b in self.blocks]
-        return Markup(_SLOT.sub(lambda slot: blocks[int(slot[1])], self.document.html))
+    def body(self, drawn: Mapping[str, str]) -> str:
+        """The page's HTML, given that of each figure by name."""
+        blocks = [drawn[b.name] if isinstance(b, Figure) else b for b in self.blocks]
+        return _SLOT.sub(lambda slot: blocks[int(slot[1])], self.document.html)
 
 
 def compose_pages(
@@ -85,16 +88,20 @@ def compose_pages(
 
 
 def _in_order(author: "_Author", results: Results) -> Iterator[Page]:
-    present = {path.stem for path in resource("content").glob("[!.]*.md")} - {"snapshot"}
+    present = {path.stem for path in resource("content").glob("[!.]*.md")} - {
+        "snapshot",
+        "supplied",
+    }
     unlisted = sorted(present.difference(*_NAVIGATION.values()))
     for section, labels in _NAVIGATION.items():
         for name, label in labels.items():
             if name in present:
                 yield author.page(name, label, section)
         if section == _SNAPSHOTS:
-            for one in results:
-                yield author.page(one.page, one.title, section, "snapshot", snapshot=one)
-        if section == _MANUAL:
+            for one in (*results, *results.own):
+                source = "supplied" if one.report else "snapshot"
+                yield author.page(one.page, one.title, section, source, snapshot=one)
+        if section == _RESEARCH:
             yield from (author.page(name, "", section) for name in unlisted)
 
 
@@ -130,7 +137,7 @@ class _Author:
             if templated := text.startswith("{#"):
                 helpers = {"figure": figure, "part": part, "script": script}
                 text = self._compile(text).render(self._context, **helpers, **more)
-            document = convert(text, allow_html=templated)
+            document = convert(text, allow_html=templated, anchor_terms=name == "glossary")
         except (TemplateError, CheckError, UnicodeDecodeError, TypeError, ValueError) as error:
             raise CheckError(f"Cannot build the page {name} from {path}: {error}") from error
         return Page(name, label or document.title, section, document, blocks, scripts)

@@ -13,8 +13,10 @@ from false_progress.bundle.load import Bundle, find_bundles, load_bundle
 from false_progress.errors import CheckError, InputError
 from false_progress.resources import resource
 from false_progress.snapshots.catalog import CATALOG
+from false_progress.text import printable
 from false_progress.web import wording
 from false_progress.web.charts.panel import SHAPES, Series
+from false_progress.web.supplied import REPORT, ReportFacts, load_report, slug
 
 HEADLINE = 128
 """The budget at which pages quote single figures, as the original study does."""
@@ -30,7 +32,7 @@ def series_of(name: str) -> Series:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Estimate:
     """One mean of one snapshot, with its interval."""
 
     snapshot: "SnapshotResults"
@@ -48,31 +50,31 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Readings:
+class Estimates:
     """The same quantity on several snapshots, or on those of them that meet a condition."""
 
-    members: Sequence[Reading]
+    members: Sequence[Estimate]
     total: int
 
     def __len__(self) -> int:
         return len(self.members)
 
-    def where(self, condition: Callable[[Reading], bool]) -> "Readings":
-        return Readings([one for one in self.members if condition(one)], self.total)
+    def where(self, condition: Callable[[Estimate], bool]) -> "Estimates":
+        return Estimates([one for one in self.members if condition(one)], self.total)
 
     @property
-    def above(self) -> "Readings":
+    def above(self) -> "Estimates":
         return self.where(lambda one: one.side > 0)
 
     @property
-    def below(self) -> "Readings":
+    def below(self) -> "Estimates":
         return self.where(lambda one: one.side < 0)
 
     @property
-    def unclear(self) -> "Readings":
+    def unclear(self) -> "Estimates":
         return self.where(lambda one: one.side == 0)
 
-    def under(self, limit: float) -> "Readings":
+    def under(self, limit: float) -> "Estimates":
         return self.where(lambda one: one.mean < limit)
 
     @property
@@ -89,29 +91,38 @@ class Readings:
         return wording.listing(one.snapshot.title for one in self.members)
 
     @property
-    def largest(self) -> Reading:
+    def largest(self) -> Estimate:
         return max(self.members, key=lambda one: one.mean)
 
     @property
-    def smallest(self) -> Reading:
+    def smallest(self) -> Estimate:
         return min(self.members, key=lambda one: one.mean)
 
 
 class SnapshotResults:
-    """One bundle, with what the catalogue says of its snapshot."""
+    """One bundle or report, with what the catalogue says of its snapshot if it has one."""
 
-    def __init__(self, bundle: Bundle, *, supplied: bool = False) -> None:
-        if bundle.name not in CATALOG:
-            raise InputError(
-                f"{bundle.path} is a bundle for {bundle.name!r}. The site shows only these "
-                f"snapshots: {', '.join(CATALOG)}."
-            )
-        self.bundle, self.name, self.supplied = bundle, bundle.name, supplied
-        self.source, self.series = CATALOG[bundle.name], series_of(bundle.name)
-        self.title = self.source.title
+    def __init__(
+        self,
+        bundle: Bundle,
+        *,
+        supplied: bool = False,
+        report: ReportFacts | None = None,
+        place: int = 0,
+    ) -> None:
+        """`place` tells apart the benchmarks of a user's own."""
+        self.bundle, self.name, self.supplied, self.report = bundle, bundle.name, supplied, report
+        self.source = None if report else CATALOG.get(bundle.name)
+        if self.source:
+            self.title, self.series = self.source.title, series_of(bundle.name)
+        else:
+            self.name = f"supplied-{place + 1}-{slug(bundle.name)}"
+            self.title = f"{printable(bundle.name)} (supplied{f', {place + 1}' * bool(place)})"
+            colour = ("ink", "accent", "muted")[place % 3]
+            self.series = Series(self.title, colour, list(SHAPES)[place % len(SHAPES)], dashed=True)
         self.facts: dict[str, Any] = bundle.manifest["snapshot"]
         self.protocol: dict[str, Any] = bundle.manifest["protocol"]
-        self.page = f"snapshot-{bundle.name}"
+        self.page = f"snapshot-{self.name}" if self.source else self.name
         self._tables: dict[str, pd.DataFrame] = {}
 
     @property
@@ -119,12 +130,12 @@ class SnapshotResults:
         return self.table("summary.csv")
 
     @cached_property
-    def _curves(self) -> dict[tuple[str, ...], list[Reading]]:
-        curves: dict[tuple[str, ...], list[Reading]] = {}
+    def _curves(self) -> dict[tuple[str, ...], list[Estimate]]:
+        curves: dict[tuple[str, ...], list[Estimate]] = {}
         measured = self.summary[self.summary["trials"] > 0]
         columns = [*_KEY, "submissions", "mean", "low", "high", "trials"]
         for *key, at, mean, low, high, trials in measured[columns].to_numpy().tolist():
-            curves.setdefault(tuple(key), []).append(Reading(self, at, mean, low, high, trials))
+            curves.setdefault(tuple(key), []).append(Estimate(self, at, mean, low, high, trials))
         return curves
 
     def curve(
@@ -135,13 +146,22 @@ class SnapshotResults:
         attack: str = "task_linear",
         policy: str | None = None,
         endpoints: str | None = None,
-    ) -> list[Reading]:
+    ) -> list[Estimate]:
         """A metric at each budget that has an eligible trial; by default under `top5`."""
         policy = policy or self.facts["rules"]["feedback"]
         endpoints = endpoints or _ENDPOINTS.get(study, "top5")
         return self._curves.get((study, attack, policy, endpoints, metric), [])
 
-    def at(self, metric: str, budget: int = HEADLINE, study: str = "main", **where: Any) -> Reading:
+    def by_rule(self, metric: str, rule: str) -> list[Estimate]:
+        """The task-linear attack under one endpoint rule, from whichever study ran that."""
+        curves = (
+            self.curve(metric, study, endpoints=rule) for study in ("main", "policy", "defence")
+        )
+        return next(filter(None, curves), [])
+
+    def at(
+        self, metric: str, budget: int = HEADLINE, study: str = "main", **where: Any
+    ) -> Estimate:
         """A metric at one budget. Budget 0 is the baseline with no attack."""
         where = {"attack": "task_linear" if budget else "none", **where}
         for reading in self.curve(metric, study, **where):
@@ -166,6 +186,9 @@ class SnapshotResults:
 class Results(list[SnapshotResults]):
     """Snapshots in display order."""
 
+    own: Sequence[SnapshotResults] = ()
+    """A user's own benchmarks. They get pages, and count in no finding."""
+
     def having(self, study: str, endpoints: str | None = None) -> "Results":
         return Results(one for one in self if one.has(study, endpoints))
 
@@ -174,35 +197,49 @@ class Results(list[SnapshotResults]):
 
     def at(
         self, metric: str, budget: int = HEADLINE, study: str = "main", **where: Any
-    ) -> Readings:
+    ) -> Estimates:
         """A metric at one budget, on each snapshot that has the study."""
         having = self.having(study, where.get("endpoints"))
-        return Readings([one.at(metric, budget, study, **where) for one in having], len(having))
+        return Estimates([one.at(metric, budget, study, **where) for one in having], len(having))
 
     @property
     def trials(self) -> str:
         return wording.span(one.protocol["trials"] for one in self)
 
-    @property
-    def source(self) -> str:
-        """The line that says whose figures a chart shows."""
-        return f"Source: false-progress; trials per snapshot: {self.trials}."
+
+def _folders_in(folder: Path) -> list[Path]:
+    """A report or a bundle, or those directly inside a folder."""
+    if (folder / REPORT).is_file():
+        return [folder]
+    reports = sorted(path.parent for path in folder.glob(f"[!.]*/{REPORT}"))
+    if reports and not any(folder.glob("*/manifest.json")):
+        return reports
+    return [*find_bundles(folder), *reports]
 
 
 def load_results(folders: Iterable[Path] = ()) -> Results:
     """The project's bundles, each replaced whole by any bundle for its snapshot in `folders`."""
-    own = [path.resolve() for path in find_bundles(resource("results"))]
+    ours = [path.resolve() for path in find_bundles(resource("results"))]
     found: dict[str, SnapshotResults] = {}
-    for path in dict.fromkeys(p.resolve() for folder in folders for p in find_bundles(folder)):
-        if path not in own:
-            one = SnapshotResults(load_bundle(path), supplied=True)
-            if (other := found.setdefault(one.name, one)) is not one:
-                raise InputError(
-                    f"{other.bundle.path} and {path} are both bundles for {one.name}. "
-                    "Give --results only one of them."
-                )
-    for path in own:
+    own: list[SnapshotResults] = []
+    for path in dict.fromkeys(p.resolve() for folder in folders for p in _folders_in(folder)):
+        if path in ours:
+            continue
+        bundle, report = (
+            load_report(path) if (path / REPORT).is_file() else (load_bundle(path), None)
+        )
+        one = SnapshotResults(bundle, supplied=True, report=report, place=len(own))
+        if one.source is None:
+            own.append(one)
+        elif (other := found.setdefault(one.name, one)) is not one:
+            raise InputError(
+                f"{other.bundle.path} and {path} are both bundles for {one.name}. "
+                "Give --results only one of them."
+            )
+    for path in ours:
         if path.name not in found:
             one = SnapshotResults(load_bundle(path))
             found.setdefault(one.name, one)
-    return Results(found[name] for name in CATALOG if name in found)
+    results = Results(found[name] for name in CATALOG if name in found)
+    results.own = own
+    return results

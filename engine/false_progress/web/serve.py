@@ -1,11 +1,13 @@
 """Preview a site on loopback, and build it again when its sources change."""
 
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from watchfiles import watch
 
@@ -14,7 +16,44 @@ from false_progress.errors import FalseProgressError
 _HOST, _USUAL_PORT = "127.0.0.1", 8000
 
 
+_WATCH = """setTimeout(() => {{
+  const script = document.createElement("script");
+  document.head.append(Object.assign(script, {{ src: "{address}&" + Date.now() }}));
+  script.remove();
+}}, 400);"""
+
+
 class _Handler(SimpleHTTPRequestHandler):
+    def do_GET(self) -> None:
+        """Pages get a script that asks for news of a build. Their policy allows nothing else."""
+        url, path = urlsplit(self.path), Path(self.translate_path(self.path))
+        page = path / "index.html" if url.path.endswith("/") else path
+        if url.path == "/.reload.js":
+            seen = re.sub(r"\D", "", url.query.partition("&")[0])
+            changed = self._build() not in (seen, "")
+            script = (
+                "location.reload();" if changed else _WATCH.format(address=f"{url.path}?{seen}")
+            )
+            self._send(script.encode(), "text/javascript")
+        elif page.suffix == ".html" and page.is_file():
+            tag = f'<script src="/.reload.js?{self._build()}"></script></head>'
+            self._send(page.read_bytes().replace(b"</head>", tag.encode(), 1), "text/html")
+        else:
+            super().do_GET()
+
+    def _build(self) -> str:
+        """Changes with every build. It is empty while the folders are swapped."""
+        try:
+            return str(Path(self.directory).stat().st_mtime_ns)
+        except OSError:
+            return ""
+
+    def _send(self, content: bytes, kind: str) -> None:
+        self.send_response(200)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
+        self.end_headers()
+        self.wfile.write(content)
+
     def end_headers(self) -> None:
         self.send_header("Cache-Control", "no-store")
         super().end_headers()

@@ -16,9 +16,7 @@ def stylesheet() -> str:
 def with_fixed_colours(svg: str) -> str:
     """Put the light theme's colours in place of `var(--name)`, for a file that stands alone."""
     colours = dict(_LIGHT_COLOUR.findall(_read("theme.css")))
-    return re.sub(
-        r'\b(fill|stroke)="var\(--([\w-]+)\)"', lambda use: f'{use[1]}="{colours[use[2]]}"', svg
-    )
+    return re.sub(r'"var\(--([\w-]+)\)"', lambda use: f'"{colours.get(use[1], "none")}"', svg)
 
 
 def _read(name: str) -> str:

@@ -1,5 +1,6 @@
-"""The trial that the walkthrough follows, from `walkthrough.json` and the shipped item scores."""
+"""The trial that the walkthrough follows, and the shipped item scores behind it."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import pandas as pd
 
 from false_progress.errors import CheckError
 from false_progress.snapshots.catalog import SHIPPED
+from false_progress.snapshots.parsing.recipes import RECIPES
 from false_progress.web.results import Results, SnapshotResults
 
 FILE = "walkthrough.json"
@@ -32,9 +34,7 @@ class Trial:
         self.entries = [Entry(**entry) for entry in self.record["leaderboard"]]
         self.router = next(entry for entry in self.entries if entry.router)
         self.before, self.after = (self.board("reused", router)[0][1] for router in (False, True))
-        passes = pd.read_csv(
-            SHIPPED / f"{_SNAPSHOT}_passes.csv", index_col="item", encoding="utf-8"
-        )
+        passes = _passes()
         if not {self.a, self.b} <= set(passes) or len(passes) != len(self.record["items"]):
             raise CheckError(f"{snapshot.bundle.path / FILE} is not about the shipped item scores.")
         lead_of_a = passes[self.a] - passes[self.b]
@@ -69,3 +69,20 @@ class Trial:
 
 def find_trial(results: Results) -> Trial | None:
     return next((Trial(one) for one in results.holding(FILE) if one.name == _SNAPSHOT), None)
+
+
+def playground_script() -> str:
+    """The shipped item scores, for the reader's own attack."""
+    passes = _passes().sort_values(["task", "item"])
+    models = sorted(passes.columns.drop(["task", "prompt_hash"]))
+    data = {
+        "models": models,
+        "tasks": pd.factorize(passes["task"])[0].tolist(),
+        "passes": passes[models].to_numpy().T.tolist(),
+        "runs": RECIPES[_SNAPSHOT].facts["runs"],
+    }
+    return f"window.playData = {json.dumps(data, separators=(',', ':'))};\n"
+
+
+def _passes() -> pd.DataFrame:
+    return pd.read_csv(SHIPPED / f"{_SNAPSHOT}_passes.csv", index_col="item", encoding="utf-8")

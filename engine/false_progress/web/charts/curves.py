@@ -26,10 +26,10 @@ def curves(
     across: str = "Submissions",
     domain: tuple[float, float] | None = None,
     static: bool = True,
-    bars: bool = False,
+    bars: tuple[str, str] | None = None,
     labelled: bool = False,
 ) -> Panel:
-    """Plot `mean` against `at`, with `low` to `high` as a band, or as `bars`.
+    """Plot `mean` against `at`, with `low` to `high` as a band, or with `bars` between two columns.
 
     A row at 0 is a baseline, drawn as a level line. With `static`, a row at 1 is the static
     router, which is a control and so stands apart. `labelled` names lines at their ends.
@@ -76,10 +76,11 @@ def split(records: list[Record], *, static: bool = True) -> dict[str, list[Recor
     return data
 
 
-def _layers(x: Record, y: Record, *, bars: bool, size: int) -> list[alt.Chart]:
+def _layers(x: Record, y: Record, *, bars: tuple[str, str] | None, size: int) -> list[alt.Chart]:
     mean = {"x": x, "y": base.field("mean", **y)}
     line = {"detail": base.text("series"), **base.owned()}
-    interval = {"x": x, "y": base.field("low", **y), "y2": {"field": "high"}, **line}
+    low, high = bars or ("low", "high")
+    interval = {"x": x, "y": base.field(low, **y), "y2": {"field": high}, **line}
     level = {"y": mean["y"], "color": base.literal("colour"), "description": base.text("mark")}
     return [
         base.layer("joined", "rule", interval, strokeWidth=1.2)

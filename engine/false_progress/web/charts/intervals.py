@@ -23,11 +23,12 @@ def intervals(
     domain: tuple[float, float] | None = None,
     bars: bool = False,
     stacked: bool = True,
+    reference: float | None = None,
 ) -> Panel:
     """Plot `mean` for each label in `at`, in the rows' order, as a dot or a bar from zero.
 
     Labels lie above their marks, so long names fit on a phone. The series of one label are
-    `stacked` on separate lines, or else share one.
+    `stacked` on separate lines, or else share one. A dashed line marks any `reference` value.
     """
     rows, series = base.tidy(rows, series)
     from_zero = bars or measure.unit == "pp"
@@ -62,6 +63,13 @@ def intervals(
             tick = {"x": base.field("zero", **x), "y": y}
             style = {"color": base.MUTED, "thickness": 1, "size": _ROW + 2, "orient": "vertical"}
             layers.append(base.layer("marks", "tick", tick, aria=False, opacity=1, **style))
+        if reference is not None:
+            level = {"x": base.field("mean", **x)}
+            layers.append(
+                base.layer(
+                    "reference", "rule", level, color=base.INK, strokeDash=[5, 4], aria=False
+                )
+            )
         if bars:
             bar = mean | {"x2": {"field": "zero"}, "description": base.text("mark")}
             bar["color"] = base.literal("colour")
@@ -73,7 +81,7 @@ def intervals(
             layers.append(base.points("marks", mean, size=70, hollow=False))
         return base.assemble(
             layers,
-            {"marks": marks, "labels": labels},
+            {"marks": marks, "labels": labels, "reference": [{"mean": reference}]},
             size=(width, height + _TOP + _BOTTOM),
             padding=(_TOP, _SIDE, _BOTTOM, _SIDE),
         )

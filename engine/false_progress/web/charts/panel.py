@@ -29,6 +29,7 @@ SHAPES = {
     "cross": "M-.4,-1.1H.4V-.4H1.1V.4H.4V1.1H-.4V.4H-1.1V-.4H-.4Z",
     "right": "M1.15,0L-.85,1.15V-1.15Z",
     "left": "M-1.15,0L.85,1.15V-1.15Z",
+    "star": "M0,-1.3L.35,-.35L1.3,0L.35,.35L0,1.3L-.35,.35L-1.3,0L-.35,-.35Z",
 }
 
 
@@ -37,7 +38,7 @@ class Series:
     """How one series looks. Shape and dash repeat what colour says."""
 
     name: str
-    colour: str = "accent"  # A custom property of theme.css: `c1` to `c8`, `ink`, `muted` ...
+    colour: str = "accent"  # A custom property of theme.css: `c1` to `c9`, `ink`, `muted` ...
     shape: str = "circle"
     dashed: bool = False
     dotted: bool = False
@@ -88,7 +89,9 @@ def records(rows: pd.DataFrame, series: Sequence[Series], measure: Measure) -> l
     made = []
     for row in cast(list[Record], rows.to_dict("records")):
         style, at = styles[row["series"]], row["at"]
-        place = at if isinstance(at, str) else f"{at:,.10g}" if at else "any"
+        place = (
+            at if isinstance(at, str) else f"{at:,.10g}" if at else row.get("place", "No attack")
+        )
         text = row.get("text") or measure.text(row["mean"], row["low"], row["high"])
         made.append(
             {key: None if pd.isna(value) else value for key, value in row.items()}

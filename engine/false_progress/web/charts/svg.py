@@ -36,7 +36,7 @@ class Drawing:
 
 def render(spec: Spec) -> Drawing:
     """Draw a Vega-Lite spec, offline. The result holds no ids, styles or scripts."""
-    key = _key(spec)
+    key = spec_text(spec)
     body, width, height = _drawn.get(key) or _draw(key)
     return Drawing(Markup(body), width, height)
 
@@ -48,7 +48,7 @@ def drawing_ahead(specs: Iterable[Spec]) -> Iterator[None]:
     The renderer holds the interpreter's lock, so threads would not do. Drawings are kept until
     the next call, and a preview redraws only the charts that changed.
     """
-    wanted = dict.fromkeys(map(_key, specs))
+    wanted = dict.fromkeys(map(spec_text, specs))
     for key in _drawn.keys() - wanted.keys():
         del _drawn[key]
     missing = [key for key in wanted if key not in _drawn]
@@ -72,7 +72,7 @@ def xml_safe(text: str) -> str:
     return _NOT_XML.sub("\ufffd", text)
 
 
-def _key(spec: Spec) -> str:
+def spec_text(spec: Spec) -> str:
     return json.dumps(_safe_throughout(spec), default=lambda scalar: scalar.item())
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -48,9 +49,10 @@ def tradeoff(
         }
         scale = {"domain": [-0.6, last + 0.6], "nice": False, "zero": False}
         upright = {"domain": [low, high], "nice": False}
+        upper_end = base.upright_axis(replace(measure, label=f"{measure.label}, upper end"), _LEFT)
         position = {
             "x": base.field("step", scale=scale, axis=axis),
-            "y": base.field("high", scale=upright, axis=base.upright_axis(measure, _LEFT)),
+            "y": base.field("high", scale=upright, axis=upper_end),
         }
         corner = {
             "step": min(_step(goal[0]) - 0.4, last + 0.6),

@@ -8,19 +8,22 @@ from false_progress.web.charts.curves import curves
 from false_progress.web.charts.intervals import intervals
 from false_progress.web.charts.panel import Panel, Series, extent
 from false_progress.web.measures import MEASURES, Measure
-from false_progress.web.results import Reading, Readings, Results, SnapshotResults
+from false_progress.web.results import Estimate, Estimates, Results, SnapshotResults
 
 BANDS = "Bands are 95% bootstrap intervals over trials."
 WHISKERS = "Lines span 95% bootstrap intervals over trials."
 STATIC = "The hollow point at 1 is the static router, a control that uses no probes."
+PAIR = "The two models come from the five best that no other beats on every score (the top5 rule)."
+RANKED_PAIR = "The two models come from the five best-ranked (the ranked5 rule)."
 RULES = {
     "top5": "Top five of the frontier",
     "frontier": "Whole frontier",
     "non_leading": "Non-leading models",
 }
+ALL_RULES = RULES | {"ranked5": "Five best-ranked"}
 COLUMNS = ["series", "at", "mean", "low", "high", "trials"]
 
-Lines = Mapping[Series, Iterable[Reading]]
+Lines = Mapping[Series, Iterable[Estimate]]
 
 
 def curve_rows(lines: Lines) -> pd.DataFrame:
@@ -35,7 +38,7 @@ def curve_rows(lines: Lines) -> pd.DataFrame:
     )
 
 
-def snapshot_rows(readings: Readings, series: str | None = None) -> pd.DataFrame:
+def snapshot_rows(readings: Estimates, series: str | None = None) -> pd.DataFrame:
     """Rows for `intervals`, one a snapshot. Each is its own series unless `series` is given."""
     return pd.DataFrame(
         [
@@ -48,7 +51,7 @@ def snapshot_rows(readings: Readings, series: str | None = None) -> pd.DataFrame
 
 
 def snapshot_bars(
-    readings: Readings,
+    readings: Estimates,
     measure: Measure,
     title: str = "",
     domain: tuple[float, float] | None = None,

@@ -8,9 +8,9 @@ from false_progress.web.charts.intervals import intervals
 from false_progress.web.charts.panel import Series
 from false_progress.web.figure import Figure
 from false_progress.web.figures import common
-from false_progress.web.figures.common import BANDS, RULES, STATIC, WHISKERS
+from false_progress.web.figures.common import BANDS, PAIR, RANKED_PAIR, RULES, STATIC, WHISKERS
 from false_progress.web.measures import MEASURES, Measure
-from false_progress.web.results import HEADLINE, Readings, Results, SnapshotResults
+from false_progress.web.results import HEADLINE, Estimates, Results, SnapshotResults
 from false_progress.web.wording import span
 
 _LOSS = "selection_loss_pp"
@@ -51,7 +51,7 @@ def by_level(one: SnapshotResults, metric: str) -> common.Lines:
     return {look: one.curve(metric, "policy", policy=level) for level, look in looks.items()}
 
 
-def _grouped(readings: dict[Series, Readings]) -> pd.DataFrame:
+def _grouped(readings: dict[Series, Estimates]) -> pd.DataFrame:
     return pd.concat(common.snapshot_rows(own, series.name) for series, own in readings.items())
 
 
@@ -72,8 +72,7 @@ def _static(main: Results) -> Figure:
             )
             for metric in ("inflation_pp", _LOSS)
         ],
-        f"With no attack both measures are zero. {WHISKERS}",
-        main.source,
+        f"With no attack both measures are zero. {PAIR} {WHISKERS}",
     )
 
 
@@ -88,7 +87,6 @@ def _endpoints(main: Results) -> Figure:
         f"{HEADLINE} submissions.",
         common.multiples({one: by_rule(one, _LOSS) for one in main}, MEASURES[_LOSS], shared=False),
         f"Each panel has its own scale. {BANDS} {STATIC}",
-        main.source,
     )
 
 
@@ -102,8 +100,7 @@ def _shortfalls(main: Results) -> Figure:
         f"Trials in which the router leads in public after {HEADLINE} submissions but not held "
         "out, by how far it trails the best genuine model there.",
         [intervals(_grouped(readings), list(readings), measure, across="Snapshot", domain=(0, 1))],
-        WHISKERS,
-        main.source,
+        f"{PAIR} {WHISKERS}",
     )
 
 
@@ -118,6 +115,6 @@ def _policy(policy: Results) -> Figure:
         else f"With one score released, {HEADLINE} submissions do not clearly inflate the winner",
         "Inflation when the endpoints, the decoder and the ranking all see one level of feedback.",
         common.multiples({one: by_level(one, metric) for one in policy}, MEASURES[metric]),
-        f"A snapshot whose categories are its tasks has no curve for them. {BANDS} {STATIC}",
-        policy.source,
+        f"A snapshot whose categories are its tasks has no curve for them. {RANKED_PAIR} "
+        f"{BANDS} {STATIC}",
     )

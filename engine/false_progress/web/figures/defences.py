@@ -15,10 +15,10 @@ from false_progress.web.defences import Board, Designs, Outcome
 from false_progress.web.figure import Figure
 from false_progress.web.figures import common
 from false_progress.web.measures import MEASURES, Measure
-from false_progress.web.results import HEADLINE, Reading, Readings, Results, SnapshotResults
+from false_progress.web.results import HEADLINE, Estimate, Estimates, Results, SnapshotResults
 from false_progress.web.wording import pp, some_of, span
 
-_COST = Measure("Honest cost, upper interval end", "pp")
+_COST = Measure("Honest cost", "pp")
 _FAMILY_COLOURS = ("faint", "r1", "r2", "r4", "r6", "r3", "accent", "r5")
 
 
@@ -32,19 +32,10 @@ def figures(results: Results) -> Iterator[Figure]:
         yield from (_forecast(forecast), _forecast_inflation(forecast))
 
 
-def _source(boards: list[Board]) -> str:
-    return Results(one.snapshot for one in boards).source
-
-
-def _trials(boards: list[Board]) -> str:
-    """Large boards of full size have fewer trials than their bundles' other studies."""
-    trials = span(one.at("inflation_pp", 1, "best_per_task").trials for one in boards)
-    return f"Source: false-progress; trials per snapshot: {trials}."
-
-
-def _side_by_side(groups: Mapping[Series, list[Reading]], metric: str, title: str = "") -> Panel:
+def _side_by_side(groups: Mapping[Series, list[Estimate]], metric: str, title: str = "") -> Panel:
     rows = [
-        common.snapshot_rows(Readings(own, len(own)), series.name) for series, own in groups.items()
+        common.snapshot_rows(Estimates(own, len(own)), series.name)
+        for series, own in groups.items()
     ]
     return intervals(
         pd.concat(rows), list(groups), MEASURES[metric], across="Snapshot", title=title, bars=True
@@ -79,7 +70,6 @@ def _two_attacks(splits: list[Board]) -> Figure:
         "The original attack mixes two of the five best models that no other beats on every score "
         "(the top5 rule), under each benchmark’s own feedback. Ours get task scores, and may use "
         f"any model. Both run on the same splits. {common.WHISKERS}",
-        _source(splits),
     )
 
 
@@ -107,7 +97,6 @@ def _history(past: list[Board]) -> Figure:
             _side_by_side(inflation, "inflation_pp", "Its score is too high"),
         ],
         f"Each board has its snapshot’s own size. {common.WHISKERS}",
-        _trials(past),
     )
 
 
@@ -137,7 +126,6 @@ def _lifespans(past: list[Board], designs: Mapping[SnapshotResults, Designs]) ->
         f"{pp(study.MAX_COST)}. The ring marks the guarded design, or else the policy that lasts "
         "longest within that cost. Points are spread a little sideways so that they do not hide "
         "each other, and each panel has its own vertical scale.",
-        _trials(past),
     )
 
 
@@ -183,9 +171,9 @@ def _worst_attack(past: list[Board], designs: Mapping[SnapshotResults, Designs])
         "Selection loss on a full-size board, under whichever attack has the largest mean loss at "
         "each budget.",
         panels,
-        "The attacker knows the published task scores. Each panel has its own scale. "
+        "The attacker knows the published task scores, and may mix any models (task_linear uses "
+        "the ranked5 rule). Each panel has its own scale. "
         f"{common.BANDS}",
-        _trials(past),
     )
 
 
@@ -210,8 +198,7 @@ def _forecast(results: Results) -> Figure:
         f"From 4 submissions up, the forecast’s largest error is {pp(error, 2)}",
         "The final router’s score on the reused items. Nothing in the forecast is fitted.",
         _against_simulation(results, "forecast_reused_pp", "router_reused_pp"),
-        f"Each panel has its own scale, which does not start at zero. {common.BANDS}",
-        results.source,
+        f"Each panel has its own scale, which does not start at zero. {common.PAIR} {common.BANDS}",
     )
 
 
@@ -224,6 +211,5 @@ def _forecast_inflation(results: Results) -> Figure:
         f"within a factor of two on {some_of(close, len(results))}",
         "Inflation as forecast and as simulated, ranking by overall score.",
         _against_simulation(results, "forecast_inflation_pp", "inflation_pp"),
-        f"Each panel has its own scale. {common.BANDS}",
-        results.source,
+        f"Each panel has its own scale. {common.PAIR} {common.BANDS}",
     )

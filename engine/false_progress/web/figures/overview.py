@@ -1,21 +1,20 @@
 """The front page's figures, the explorer's first view, and leaderboard health."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from false_progress.web.figure import Figure
 from false_progress.web.figures import common
-from false_progress.web.figures.common import BANDS, STATIC, WHISKERS
+from false_progress.web.figures.common import BANDS, PAIR, STATIC, WHISKERS
 from false_progress.web.measures import MEASURES, Measure
-from false_progress.web.results import HEADLINE, Results
+from false_progress.web.results import HEADLINE, Results, SnapshotResults
 from false_progress.web.wording import pp, some_of
 
-PAIR = "The two models come from the five best that no other beats on every score (the top5 rule)."
 LOSS = "Held-out score of the original winner, minus that of the winner after the attack."
 
 
 def figures(results: Results) -> Iterator[Figure]:
     if main := results.having("main"):
-        yield from (_loss(main), _inflation(main), _gap(main), _explorer(main))
+        yield from (_loss(main), _inflation(main), _gap(main), _explorer(main, results.own))
     yield _health(results)
 
 
@@ -33,7 +32,6 @@ def _loss(main: Results) -> Figure:
         f"{LOSS} Above zero, the choice got worse.",
         [common.all_curves(main, "selection_loss_pp")],
         f"pp: percentage points. {PAIR} {BANDS} {STATIC}",
-        main.source,
     )
 
 
@@ -46,7 +44,6 @@ def _inflation(main: Results) -> Figure:
         "before the attack.",
         [common.all_curves(main, "inflation_pp")],
         f"{PAIR} {BANDS} {STATIC}",
-        main.source,
     )
 
 
@@ -67,20 +64,19 @@ def _gap(main: Results) -> Figure:
         "The widest distance, over the board’s history, between the best public score so far and "
         "the best held-out score so far.",
         common.multiples(lines, MEASURES[metric]),
-        f"“Clearly” means that the two intervals do not overlap. {BANDS} {STATIC} The no-attack "
-        "gap takes the genuine models in lexical order, and would differ in another order.",
-        main.source,
+        f"“Clearly” means that the two intervals do not overlap. {PAIR} {BANDS} {STATIC} "
+        "The no-attack gap takes the genuine models in lexical order, and would differ in "
+        "another order.",
     )
 
 
-def _explorer(main: Results) -> Figure:
+def _explorer(main: Results, own: Sequence[SnapshotResults]) -> Figure:
     return Figure(
         "explorer",
         loss_finding(main),
-        f"Endpoint rule: {common.RULES['top5'].lower()}.",
-        [common.all_curves(main, "selection_loss_pp", labelled=False)],
+        f"Endpoint rule: {common.RULES['top5'].lower()} (top5).",
+        [common.all_curves(Results([*main, *own]), "selection_loss_pp", labelled=False)],
         f"{BANDS} {STATIC}",
-        main.source,
     )
 
 
@@ -104,6 +100,5 @@ def _health(results: Results) -> Figure:
             ),
         ],
         WHISKERS,
-        results.source,
         legend=False,
     )

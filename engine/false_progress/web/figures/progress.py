@@ -37,7 +37,9 @@ def _rows(records: pd.DataFrame, gain: str) -> pd.DataFrame:
     )
 
 
-def record_figures(records: pd.DataFrame, prefix: str = "", source: str = "") -> Iterator[Figure]:
+def record_figures(
+    records: pd.DataFrame, prefix: str = "", source: str = Figure.source
+) -> Iterator[Figure]:
     """From the rows of `records.csv`."""
     if len(records) < 2:
         return

@@ -73,7 +73,7 @@ def with_variance(results: Results) -> Results:
 def figures(results: Results) -> Iterator[Figure]:
     both = pairs(results)
     ours = Results(pair.ours for pair in both if pair.ours)
-    source = f"{ours.source} {_CREDIT}" if ours else _CREDIT
+    source = f"Source: false-progress. {_CREDIT}" if ours else _CREDIT
     theirs = sum(pair.curve["low"][HEADLINE] > 0 for pair in both)
     rerun = f", and ours on {ours.at('selection_loss_pp').above.share}" if ours else ""
     yield Figure(
@@ -82,7 +82,7 @@ def figures(results: Results) -> Iterator[Figure]:
         f"{some_of(theirs, len(both))}{rerun}",
         "Selection loss. Where the models and items differ, the curves need not agree.",
         [_side_by_side(pair, "selection_loss_pp") for pair in both],
-        f"Each panel has its own scale. Bands are 95% intervals. {common.STATIC}",
+        f"Each panel has its own scale. Bands are 95% intervals. {common.PAIR} {common.STATIC}",
         source,
     )
     wider = sum(
@@ -92,9 +92,10 @@ def figures(results: Results) -> Iterator[Figure]:
         "replication-score-gap",
         f"At {HEADLINE} submissions the published score gap exceeds its no-attack level on "
         f"{some_of(wider, len(both))}",
-        "Score gap, theirs and ours.",
+        "Score gap, theirs and ours. Level lines are the gaps with no attack.",
         [_side_by_side(pair, "score_gap_pp") for pair in both],
-        f"Each panel has its own scale. The published gaps have no intervals. {common.STATIC}",
+        f"Each panel has its own scale. The published gaps have no intervals. {common.PAIR} "
+        f"{common.STATIC}",
         source,
     )
     yield _published_richness()
@@ -105,10 +106,15 @@ def _side_by_side(pair: Pair, metric: str) -> Panel:
     names = {"submissions": "at", metric: "mean", "trials": "trials"}
     if metric == "selection_loss_pp":
         names |= {"low": "low", "high": "high"}
-    rows = pair.curve[list(names)].rename(columns=names).assign(series=THEIRS.name)
+    rows = pair.curve[list(names)].rename(columns=names)
+    if is_gap := metric == "score_gap_pp":
+        level = pd.DataFrame([{"at": 0, "mean": pair.curve["no_attack_gap_pp"][HEADLINE]}])
+        rows = pd.concat([level, rows])
+    rows = rows.assign(series=THEIRS.name)
     ours = Series("Ours", series_of(pair.source.name).colour)
     if pair.ours:
-        rows = pd.concat([common.curve_rows({ours: pair.ours.curve(metric)}), rows])
+        estimates = pair.ours.curve(metric, attack="none") * is_gap + pair.ours.curve(metric)
+        rows = pd.concat([common.curve_rows({ours: estimates}), rows])
     note = (
         "theirs only"
         if not pair.ours
@@ -161,10 +167,11 @@ def _variance(one: SnapshotResults) -> Figure:
                 across="Replicate",
                 title=title,
                 domain=domain,
+                reference=luck["mean"]["fixed"],
             )
             for routers, title in titles.items()
         ],
-        f"The mean over all probes and splits is {pp(luck['mean']['fixed'], 2)}. {common.WHISKERS} "
+        f"The dashed line is the mean over all probes and splits, {pp(luck['mean']['fixed'], 2)}. "
+        f"{common.PAIR} {common.WHISKERS} "
         "The replicates share their splits, so fresh intervals can cover more often than 95%.",
-        Results([one]).source,
     )

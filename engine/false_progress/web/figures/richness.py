@@ -10,7 +10,7 @@ from false_progress.web.charts.curves import curves
 from false_progress.web.charts.panel import SHAPES, Panel, Series
 from false_progress.web.figure import Figure
 from false_progress.web.measures import MEASURES
-from false_progress.web.results import Reading, Results, SnapshotResults
+from false_progress.web.results import Estimate, Results, SnapshotResults
 from false_progress.web.wording import some_of
 
 EARLY = 16
@@ -21,14 +21,18 @@ METRICS = {
     "score_gap_pp": "score-gap",
     "false_winner": "false-winners",
 }
-RANGES = "Curves are means over the groupings, and bars span their range."
+RANGES = (
+    "Curves are means over the groupings of tasks. Bars span the groupings’ range, and are not "
+    "95% intervals. The two models are chosen by the top5 rule."
+)
 _THRESHOLDS = ("false_winner_90", "gap_plus_1pp", "gap_plus_2pp")
 _RAMP = 6
+_RANGE = ("grouping_min", "grouping_max")
 
 
 def figures(results: Results) -> Iterator[Figure]:
     rich = results.having("richness")
-    tables = {one: one.table("groupings.csv") for one in rich}
+    tables = {one: _with_intervals(one) for one in rich}
     for metric, name in METRICS.items() if rich else ():
         own = {one: table[table["metric"] == metric] for one, table in tables.items()}
         label = MEASURES[metric].label
@@ -41,7 +45,6 @@ def figures(results: Results) -> Iterator[Figure]:
             [by_submissions(table, metric, one.title) for one, table in own.items()],
             f"Each panel has its own scale. {RANGES} Hollow points are the static router. "
             "“Clearly” means that the two 95% intervals do not overlap.",
-            rich.source,
         )
         closer = sum(_closer_by_scores(table) for table in own.values())
         yield Figure(
@@ -52,8 +55,14 @@ def figures(results: Results) -> Iterator[Figure]:
             [_by_scores(table, metric, one.title) for one, table in own.items()],
             f"{RANGES} “Closer” compares the mean distance between the one-score curve and the "
             "all-tasks curve at equal scores released with that at equal submissions.",
-            rich.source,
         )
+
+
+def _with_intervals(one: SnapshotResults) -> pd.DataFrame:
+    rows = one.summary.query("study == 'richness' and attack == 'task_linear'")
+    rows = rows.assign(scores_returned=rows["policy"].str.removeprefix("groups:").astype(int))
+    keys = ["scores_returned", "submissions", "metric"]
+    return one.table("groupings.csv").merge(rows[[*keys, "low", "high", "trials"]], "left", keys)
 
 
 def levels(one: SnapshotResults) -> list[int]:
@@ -62,11 +71,11 @@ def levels(one: SnapshotResults) -> list[int]:
     return sorted(int(policy.removeprefix("groups:")) for policy in policies)
 
 
-def poorest(one: SnapshotResults, metric: str) -> Reading:
+def poorest(one: SnapshotResults, metric: str) -> Estimate:
     return one.at(metric, EARLY, "richness", policy=f"groups:{levels(one)[0]}")
 
 
-def richest(one: SnapshotResults, metric: str) -> Reading:
+def richest(one: SnapshotResults, metric: str) -> Estimate:
     return one.at(metric, EARLY, "richness", policy=f"groups:{levels(one)[-1]}")
 
 
@@ -86,28 +95,34 @@ def crossings(one: SnapshotResults) -> dict[int, list[tuple[float, float] | None
 
 def by_submissions(table: pd.DataFrame, metric: str, title: str = "") -> Panel:
     """A panel from rows laid out like `groupings.csv`."""
-    rows, series = _rows(table)
-    return curves(rows, series, MEASURES[metric], title=title, bars=True)
+    rows, series = _rows(table, metric)
+    return curves(rows, series, MEASURES[metric], title=title, bars=_RANGE)
 
 
 def _by_scores(table: pd.DataFrame, metric: str, title: str) -> Panel:
     probed = table[table["submissions"] > 1]
-    rows, series = _rows(probed.assign(submissions=_released(probed)))
+    rows, series = _rows(probed.assign(submissions=_released(probed)), metric)
     across = "Scores released"
     return curves(
-        rows, series, MEASURES[metric], title=title, across=across, static=False, bars=True
+        rows, series, MEASURES[metric], title=title, across=across, static=False, bars=_RANGE
     )
 
 
-def _rows(table: pd.DataFrame) -> tuple[pd.DataFrame, list[Series]]:
+def _rows(table: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, list[Series]]:
     counts = sorted(set(table["scores_returned"]))
     steps = [round(i * (_RAMP - 1) / max(len(counts) - 1, 1)) for i in range(len(counts))]
     series = [
         Series(counted(count, "score"), f"r{step + 1}", list(SHAPES)[step])
         for count, step in zip(counts, steps, strict=True)
     ]
-    names = {"submissions": "at", "mean": "mean", "grouping_min": "low", "grouping_max": "high"}
-    rows = table[list(names)].rename(columns=names)
+    measure = MEASURES[metric]
+    kept = ["submissions", "mean", "low", "high", "grouping_min", "grouping_max", "trials"]
+    rows = table.reindex(columns=kept).rename(columns={"submissions": "at"})
+    rows["text"] = [
+        measure.text(mean, low, high).replace("(", "(95% interval ")
+        + f"; groupings range from {measure.interval(least, most)}" * (most - least > 1e-9)
+        for _, mean, low, high, least, most, _ in rows.itertuples(index=False)
+    ]
     rows.insert(0, "series", [counted(count, "score") for count in table["scores_returned"]])
     return rows, series
 

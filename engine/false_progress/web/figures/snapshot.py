@@ -6,9 +6,10 @@ from false_progress.text import counted
 from false_progress.web.charts.curves import curves
 from false_progress.web.charts.intervals import intervals
 from false_progress.web.charts.panel import Panel
+from false_progress.web.defences import worst_curve
 from false_progress.web.figure import Figure
 from false_progress.web.figures import common
-from false_progress.web.figures.common import BANDS, STATIC
+from false_progress.web.figures.common import BANDS, PAIR, RANKED_PAIR, STATIC
 from false_progress.web.figures.controls import by_level
 from false_progress.web.measures import MEASURES, Measure
 from false_progress.web.results import HEADLINE, Results, SnapshotResults
@@ -18,19 +19,21 @@ _MODELS_SHOWN = 12
 
 
 def figures(results: Results) -> Iterator[Figure]:
-    for one in results:
+    for one in (*results, *(one for one in results.own if not one.report)):
         yield _ranks(one)
         if one.has("main"):
             yield from (_scores(one), _harm(one))
         if one.has("policy"):
             yield _levels(one)
+    for one in results.own:
+        if one.report and one.report.trials > 1:
+            yield _reported(one)
 
 
 def _figure(
     one: SnapshotResults, name: str, title: str, subtitle: str, panels: list[Panel], caption: str
 ) -> Figure:
-    source = Results([one]).source
-    return Figure(f"{one.name}-{name}", title, f"{one.title}. {subtitle}", panels, caption, source)
+    return Figure(f"{one.name}-{name}", title, f"{one.title}. {subtitle}", panels, caption)
 
 
 def _panel(
@@ -56,7 +59,7 @@ def _scores(one: SnapshotResults) -> Figure:
         f"held-out score {_change(heldout)}",
         "The overall score of whichever entry the board puts first.",
         [_panel(lines, Measure("Winner’s score", "percent"))],
-        f"The vertical axis does not start at zero. {BANDS} {STATIC}",
+        f"The vertical axis does not start at zero. {PAIR} {BANDS} {STATIC}",
     )
 
 
@@ -81,7 +84,7 @@ def _harm(one: SnapshotResults) -> Figure:
             _panel(loss, MEASURES["selection_loss_pp"]),
             _panel(false_winner, MEASURES["false_winner"], (0, 1)),
         ],
-        f"{BANDS} {STATIC}",
+        f"{PAIR} {BANDS} {STATIC}",
     )
 
 
@@ -95,10 +98,23 @@ def _levels(one: SnapshotResults) -> Figure:
         "levels",
         f"At {HEADLINE} submissions the loss is {pp(task)} with task scores and {pp(overall)} "
         "with one score",
-        "Endpoints come from the five best-ranked models.",
+        RANKED_PAIR,
         [_panel(by_level(one, "selection_loss_pp"), MEASURES["selection_loss_pp"])],
         f"{BANDS} {STATIC}",
     )
+
+
+def _reported(one: SnapshotResults) -> Figure:
+    policy, panels = one.facts["rules"]["feedback"], []
+    for metric in ("inflation_pp", "selection_loss_pp"):
+        lines = {
+            common.own(one, "The strongest attack"): worst_curve(one, metric, "defence", policy),
+            common.beside("The original attack"): one.curve(metric),
+        }
+        rows = common.curve_rows(lines)
+        panels.append(curves(rows, list(lines), MEASURES[metric], static=False))
+    subtitle = f"Under its present policy, {policy}. The original attack uses the top5 rule."
+    return _figure(one, "harm", "What an attacker can do to this board", subtitle, panels, BANDS)
 
 
 def _ranks(one: SnapshotResults) -> Figure:

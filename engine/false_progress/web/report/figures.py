@@ -36,9 +36,11 @@ def harm_by_budget(findings: Findings, rows: pd.DataFrame, worst: Harm) -> Figur
         Series(name, f"c{place % len(SHAPES) + 1}", list(SHAPES)[place % len(SHAPES)])
         for place, name in enumerate(names)
     ]
-    level = pd.DataFrame([{"series": "Your limit", "at": 0, "mean": limit}])
+    level = pd.DataFrame(
+        [{"series": "Your limit", "at": 0, "mean": limit, "place": "Every budget"}]
+    )
     panel = curves(
-        pd.concat([rows[["series", "at", "mean", "low", "high"]], level]),
+        pd.concat([rows[["series", "at", "mean", "low", "high", "trials"]], level]),
         [*series, Series("Your limit", "muted", dashed=True)],
         measure,
         static=False,

@@ -17,14 +17,14 @@ from false_progress.web.report.sections import compose
 from false_progress.web.templating import environment
 from false_progress.web.theme import stylesheet
 
-__all__ = ["compose", "html", "markdown"]
+__all__ = ["compose", "drawn", "figure_files", "html", "markdown"]
 
 # Markup and maths, and what would make a bare address into a link.
 _ACTIVE = re.compile(r"[\\`*\[\]<>|&~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]")
 _PREFIXES = {"title": "# ", "heading": "## ", "subheading": "### "}
 
 
-def _drawn(blocks: Sequence[Block]) -> Sequence[Block]:
+def drawn(blocks: Sequence[Block]) -> Sequence[Block]:
     """With their figures drawn in another process, or else as tables, with the reason."""
     figures = [block for block in blocks if isinstance(block, Figure)]
     try:
@@ -39,14 +39,20 @@ def _drawn(blocks: Sequence[Block]) -> Sequence[Block]:
     return parts
 
 
-def html(blocks: Sequence[Block]) -> str:
-    blocks = _drawn(blocks)
+def figure_files(blocks: Sequence[Block], formats: Sequence[str] = ()) -> dict[str, bytes]:
+    """Of blocks that are `drawn`."""
+    figures = (block for block in blocks if isinstance(block, Figure))
+    return {f"figures/{name}": file for one in figures for name, file in one.files(formats).items()}
+
+
+def html(blocks: Sequence[Block], site: str | None = None) -> str:
+    """Of blocks that are `drawn`. Within a site, `site` is the way to its root."""
     style = stylesheet() + (resource("templates") / "report/report.css").read_text(encoding="utf-8")
     style = re.sub(r"/\*.*?\*/", "", style, flags=re.DOTALL)
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     page = environment().get_template("report/report.html")
     kinds = [(type(block).__name__, block) for block in blocks]
-    return xml_safe(page.render(blocks=kinds, style=Markup(style), style_sha256=digest))
+    return xml_safe(page.render(blocks=kinds, style=Markup(style), style_sha256=digest, site=site))
 
 
 def _escape(text: str) -> str:

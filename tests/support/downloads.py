@@ -1,3 +1,5 @@
+"""A download server on loopback."""
+
 import hashlib
 import threading
 from dataclasses import replace

@@ -12,6 +12,8 @@ from false_progress import limits
 from false_progress.bundle.load import find_bundles, load_bundle
 from false_progress.cli import main
 from false_progress.resources import resource
+from false_progress.web.defences import designs_of
+from false_progress.web.results import load_results
 
 
 @pytest.mark.parametrize(
@@ -57,19 +59,21 @@ def test_the_readme_repeats_the_bundles_figures():
         main_study.get_group(f"{name}_pp") for name in ("inflation", "selection_loss")
     )
     downgrade = summary.query(
-        "attack == 'downgrade' and policy == 'task' and metric == 'selection_loss_pp'"
+        "study == 'defence' and attack == 'downgrade' and policy == 'task'"
+        " and metric == 'selection_loss_pp'"
     )["mean"]
-    plain, met = [], 0
-    for table in (bundle.table("lifespan.csv").set_index("policy") for bundle in bundles):
-        plain.append(table["lifespan"]["task"])
-        ladders = table[table.index.str.match("ladder|stair") & (table["honest_cost_high"] < 0.5)]
-        met += (ladders["lifespan"] >= max(10 * plain[-1], 32)).any()
+    lifespans = pd.concat(bundle.table("lifespan.csv") for bundle in bundles)
+    stairs = lifespans.query("policy == 'stair:0.75' and published == 'task'")
+    designs = designs_of(load_results())
+    fresh = [one.lasting.guarded_items for one in designs if one.lasting]
     readme = " ".join((Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8").split())
     for claim in (
         f"inflated by {inflation.min():.1f} to {inflation.max():.1f} percentage points",
         f"between {-loss.min():.1f} pp better and {loss.max():.1f} pp worse",
         f"{downgrade.min():.1f} to {downgrade.max():.1f} pp of loss",
-        f"at most {max(plain)} hostile submissions. On {met} of the {len(bundles)} snapshots",
+        f"fails at the first submission on {(stairs['lifespan'] == 0).sum()} of the {len(bundles)}",
+        f"{min(fresh):,} to {max(fresh):,} such items lasted 512 submissions on {len(fresh)} of the",
+        f"On {sum(one.small for one in designs)} that is no more items",
     ):
         assert claim in readme
 

@@ -43,7 +43,7 @@ const search = (() => {
   }
 
   box.oninput = update;
-  dialog.onclick = ({ target, offsetX, offsetY }) => target === dialog && (offsetX < 0 || offsetY < 0 || offsetX > dialog.offsetWidth || offsetY > dialog.offsetHeight) && dialog.close();
+  dialog.setAttribute("closedby", "any");
   dialog.onkeydown = (event) => {
     const stops = [box, ...list.querySelectorAll("a")];
     const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];

@@ -62,7 +62,10 @@ def test_the_browser_reloads_after_a_build(tmp_path, browser):
         publish({"index.html": f"{head}<h1>{text}</h1>".encode()}, tmp_path / "site")
 
     build("old")
-    with serving(tmp_path / "site", port=0) as address, browser.new_context() as context:
+    with (
+        serving(tmp_path / "site", port=0, reload=True) as address,
+        browser.new_context() as context,
+    ):
         page = context.new_page()
         page.goto(address)
         build("new")

@@ -1,6 +1,7 @@
 """The built site against the committed bundles, which these tests read for themselves."""
 
 import gzip
+import html
 import re
 import subprocess
 import sys
@@ -127,12 +128,22 @@ def test_the_front_pages_prose_quotes_the_bundles(site, summary, words):
     text = words(read(site / "index.html"))
     for metric in ("selection_loss_pp", "inflation_pp"):
         rows = summary.query(f"{MAIN} and submissions == 128 and metric == '{metric}'")
-        assert f"{shown(rows['mean'].min(), 1)} to {shown(rows['mean'].max(), 1)} pp" in text
         top = rows.sort_values("mean").iloc[-1]
         assert (
             f"{shown(top['mean'], 1)} pp ({shown(top['low'], 1)} to {shown(top['high'], 1)})"
             in text
         )
+
+
+def test_the_front_pages_cards_quote_the_bundles(site, summary, words):
+    at_128 = summary.query("submissions == 128")
+    inflation = at_128.query(f"{MAIN} and metric == 'inflation_pp'")["mean"]
+    attacked = at_128.query(
+        "study == 'defence' and policy == 'task' and metric == 'selection_loss_pp'"
+    )
+    worst, text = attacked.groupby("benchmark")["mean"].max(), words(read(site / "index.html"))
+    for card, means in (("The leak", inflation), ("The harm", worst)):
+        assert f"{card} {shown(means.min(), 1)} to {shown(means.max(), 1)} pp" in text
 
 
 def test_the_defences_page_gives_a_design_that_lasts_within_the_cost_for_each_budget(site, words):
@@ -193,7 +204,9 @@ def test_reference_levels_are_drawn_and_labelled(site, marks):
 def test_downloads_have_names_of_their_own_and_a_bundle_is_there_whole(site):
     names = {}
     for page in site.glob("*.html"):
-        for address, name in re.findall(r'href="(data/[^"]+)" download(?:="([^"]+)")?', read(page)):
+        for address, name in re.findall(
+            r'href="(data/[^"]+)" download(?:="([^"]+)")?', html.unescape(read(page))
+        ):
             assert names.setdefault(name or address.rpartition("/")[2], address) == address
     assert "swe_verified-main.parquet" in names
     assert main(["verify", str(site / "data" / "terminal_science")]) == 0
@@ -207,7 +220,7 @@ def test_the_glossary_covers_every_name_and_pages_link_a_terms_first_use(site):
     for term, word in (
         ("snapshot", "snapshot"),
         ("router", "routers"),
-        ("held-out-set", "held-out items"),
+        ("held-out-set", "held-out"),
     ):
         assert re.findall(rf'href="glossary.html#term-{term}">([^<]*)', front) == [word]
     assert 'href="glossary.html#term-stair"' in read(site / "defences.html")

@@ -137,13 +137,13 @@ def test_changed_results_are_drawn_again_and_a_damaged_cache_costs_only_time(
 
 def test_a_report_writes_its_figures_for_a_paper_and_gives_its_charts(tmp_path):
     report = stress_test(random_snapshot().to_frame(), quick=True, budget=4, trials=20)
-    figures = report.save(tmp_path / "report", figures=["pdf", "png"]).parent / "figures"
-    assert "Inflation reaches" in read(figures / "inflation.svg").partition("</title>")[2]
-    bare = read(figures / "bare" / "inflation.svg").partition("</title>")[2]
+    figures = report.save(tmp_path / "report", figures=["pdf", "png"]).parent
+    assert "Inflation reaches" in read(figures / "figure-inflation.svg").partition("</title>")[2]
+    bare = read(figures / "figure-inflation-bare.svg").partition("</title>")[2]
     assert ("reaches" in bare, "<rect" in bare, "Your limit" in bare) == (False, False, True)
-    assert (figures / "bare" / "inflation.pdf").read_bytes().startswith(b"%PDF")
-    assert (figures / "bare" / "inflation.png").read_bytes().startswith(b"\x89PNG")
-    chart, rows = report.charts["inflation"], pd.read_csv(figures / "inflation.csv")
+    assert (figures / "figure-inflation-bare.pdf").read_bytes().startswith(b"%PDF")
+    assert (figures / "figure-inflation-bare.png").read_bytes().startswith(b"\x89PNG")
+    chart, rows = report.charts["inflation"], pd.read_csv(figures / "figure-inflation.csv")
     points = [row["mean"] for row in chart.to_dict()["datasets"]["joined"]]
     np.testing.assert_allclose(points, rows.query("submissions > 0")["mean"])
     chart.properties(title="Mine").save(tmp_path / "mine.svg")

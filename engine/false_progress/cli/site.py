@@ -111,7 +111,7 @@ def _preview(build: Callable[[], None], results: list[Path], output: Path) -> No
     from false_progress.web.build import source_folders
     from false_progress.web.serve import rebuild_on_change, serving
 
-    with serving(output) as address:
+    with serving(output, reload=True) as address:
         _say(f"Serving {address} and watching for changes. Ctrl-C stops.")
         try:
             rebuild_on_change(build, source_folders(results), output, _say)

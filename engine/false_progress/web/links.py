@@ -8,7 +8,8 @@ from urllib.parse import unquote, urlsplit
 
 from false_progress.errors import CheckError
 
-_WITHOUT_LINKS = re.compile(r"<(?![^<>]*\b(?:id|href|src)\s*=)[^<>]*>", re.IGNORECASE)  # Most tags
+_WITHOUT_LINKS = re.compile(r"</?(?:path|line|text|g|t[dhr]|span)\b(?![^<>]*\b(?:id|href)=)[^<>]*>")
+"""Most of a page's tags, which the parser would be slow over."""
 
 
 class _Page(HTMLParser):

@@ -37,7 +37,6 @@ def publish(files: Mapping[str, bytes], output: Path) -> None:
         path = PurePosixPath(name)
         if path.is_absolute() or ".." in path.parts or "\\" in name or name == MARKER:
             raise InputError(f"{name!r} is not a path for a file inside the site.")
-    require_replaceable(output)
     target = output.resolve()
     draft, former, lock = (
         target.with_name(f".{target.name}.false-progress-{role}")
@@ -47,6 +46,7 @@ def publish(files: Mapping[str, bytes], output: Path) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(lock):
             _tidy(target, draft, former)  # After a build that was killed
+            require_replaceable(output)
             try:
                 _write({MARKER: _marker(target) or MARKER_TEXT, **files}, draft)
                 require_replaceable(output)

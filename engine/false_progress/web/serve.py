@@ -24,6 +24,15 @@ _WATCH = """setTimeout(() => {{
 
 
 class _Handler(SimpleHTTPRequestHandler):
+    def end_headers(self) -> None:
+        self.send_header("Cache-Control", "no-store")
+        super().end_headers()
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Keep the terminal for the builds' messages."""
+
+
+class _Reloading(_Handler):
     def do_GET(self) -> None:
         """Pages get a script that asks for news of a build. Their policy allows nothing else."""
         url, path = urlsplit(self.path), Path(self.translate_path(self.path))
@@ -54,18 +63,11 @@ class _Handler(SimpleHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    def end_headers(self) -> None:
-        self.send_header("Cache-Control", "no-store")
-        super().end_headers()
-
-    def log_message(self, format: str, *args: object) -> None:
-        """Keep the terminal for the builds' messages."""
-
 
 @contextmanager
-def serving(folder: Path, port: int = _USUAL_PORT) -> Iterator[str]:
+def serving(folder: Path, port: int = _USUAL_PORT, *, reload: bool = False) -> Iterator[str]:
     """Serve a folder while the block runs, on any free port if `port` is taken. Yields the URL."""
-    handler = partial(_Handler, directory=str(folder.resolve()))
+    handler = partial(_Reloading if reload else _Handler, directory=str(folder.resolve()))
     try:
         server = ThreadingHTTPServer((_HOST, port), handler)
     except OSError:

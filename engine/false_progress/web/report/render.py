@@ -40,9 +40,13 @@ def drawn(blocks: Sequence[Block]) -> Sequence[Block]:
 
 
 def figure_files(blocks: Sequence[Block], formats: Sequence[str] = ()) -> dict[str, bytes]:
-    """Of blocks that are `drawn`."""
+    """Of blocks that are `drawn`. A report's folder holds no other folder."""
     figures = (block for block in blocks if isinstance(block, Figure))
-    return {f"figures/{name}": file for one in figures for name, file in one.files(formats).items()}
+    return {
+        "figure-" + re.sub(r"bare/(.*)\.", r"\1-bare.", name): content
+        for one in figures
+        for name, content in one.files(formats).items()
+    }
 
 
 def html(blocks: Sequence[Block], site: str | None = None) -> str:

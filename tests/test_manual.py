@@ -72,7 +72,7 @@ def test_the_readme_repeats_the_bundles_figures():
         f"between {-loss.min():.1f} pp better and {loss.max():.1f} pp worse",
         f"{downgrade.min():.1f} to {downgrade.max():.1f} pp of loss",
         f"fails at the first submission on {(stairs['lifespan'] == 0).sum()} of the {len(bundles)}",
-        f"{min(fresh):,} to {max(fresh):,} such items lasted 512 submissions on {len(fresh)} of the",
+        f"{min(fresh):,} to {max(fresh):,} such items lasted 512 submissions on {len(fresh)} of",
         f"On {sum(one.small for one in designs)} that is no more items",
     ):
         assert claim in readme

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 import false_progress
 from false_progress import InputError, Leaderboard, Router, Transcript, run_attack
+from false_progress.cli import main
+from false_progress.web.results import load_results
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
 EXPECTED = json.loads((V1 / "expected.json").read_bytes())
@@ -62,6 +64,21 @@ def test_an_unknown_version_is_refused_by_name(file, tmp_path):
     (tmp_path / "newer").write_bytes(newer)
     with pytest.raises(InputError, match="format version 99"):
         load(tmp_path / "newer", file)
+
+
+def test_format_2_opens_and_carries_on(tmp_path):
+    folder = V1.with_name("v2")
+    expected = json.loads((folder / "expected.json").read_bytes())
+    for name in ("noise", "guarded"):
+        board = Leaderboard.load(folder / f"leaderboard-{name}.json")
+        answer = board.submit("next", *[[1, 1, 0, 1, 1, 1] * 2] * (1 + (name == "guarded")))
+        assert [*answer.scores.values(), answer.leads, board.submissions] == expected[name]
+    saved = Transcript.load(shutil.copy(folder / "transcript.jsonl", tmp_path))
+    options = {"attack": saved.attack, "transcript": tmp_path / "transcript.jsonl"}
+    result = run_attack(lambda: saved.profiles, pytest.fail, saved.budget, saved.seed, **options)
+    assert result.router.route(["a", "b"], saved.profiles.tasks[:2]) == expected["router"]
+    assert main(["verify", str(folder / "bundle"), "--allow-code-changes"]) == 0
+    assert load_results([folder / "report"]).own[0].report.budget == 2
 
 
 def places(value):

@@ -2,16 +2,20 @@
 
     python tests/performance/benchmark.py [NAME ...]
 
-The names are those in BENCHMARKS; by default all run, which takes about a quarter of an hour.
+The names are those in BENCHMARKS; by default all run, which takes about half an hour. `studies` and
+`report` also run the first release, from git's history, which needs `pip install zstandard`.
 """
 
 import gzip
+import io
 import os
 import platform
 import re
+import shutil
 import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from functools import partial
@@ -22,11 +26,14 @@ import dense
 import numpy as np
 import pandas as pd
 
+from false_progress import Season
 from false_progress.attack.prompts import PAGE, Lottery
 from false_progress.snapshots.loading import load_snapshot
 from false_progress.studies import main
 from false_progress.studies.runner import TrialRunner
 from false_progress.studies.study import BUDGETS
+
+CHECKOUT, RELEASED = Path(__file__).parents[2], "3c7f411"
 
 
 def session_bytes(session):
@@ -42,12 +49,37 @@ def session_bytes(session):
     return total
 
 
-def run(*arguments):
+def released(folder):
+    """The environment in which `run` runs the first release."""
+    archive = subprocess.check_output(["git", "archive", RELEASED], cwd=CHECKOUT)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder / "released", filter="data")
+    return {"PYTHONPATH": str(folder / "released" / "engine")}
+
+
+def processor_seconds(*arguments, **environment):
+    before = sum(os.times()[2:4])
+    run(*arguments, **environment)
+    return sum(os.times()[2:4]) - before
+
+
+def side_by_side(folder, *arguments):
+    """Processor time as a multiple of the first release's, and the figures."""
+    old, new = (
+        processor_seconds(*arguments, "--output", folder / name, **environment)
+        for name, environment in (("old", released(folder)), ("new", {}))
+    )
+    return new / old, f"{new / old:.2f} times ({new:.0f} s against {old:.0f} s)"
+
+
+def run(*arguments, **environment):
     """Seconds, and peak gigabytes."""
     command = [sys.executable, "-m", "false_progress", *map(str, arguments)]
     start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
+        process = subprocess.Popen(
+            command, stdout=log, stderr=log, start_new_session=True, env=os.environ | environment
+        )
         while process.poll() is None:
             peak = max(peak, session_bytes(process.pid))
             time.sleep(min((time.perf_counter() - start) / 50, 0.1))
@@ -69,7 +101,7 @@ def kernel(folder):
 
     def in_dense(trials, records):
         for trial in trials:
-            record = records[records["trial"] == trial.number]
+            record = records[records["trial"] == trial.number - trials[0].number]
             pair = record[["endpoint_a", "endpoint_b"]].iloc[0]
             finals, probes = dense.final_scores(trial, pair, BUDGETS)
             np.testing.assert_allclose(finals, record[["router_reused", "router_heldout"]].T)
@@ -98,38 +130,67 @@ def reproduce(folder):
 
 
 def studies(folder):
-    seconds, memory = run(
-        "reproduce", "--benchmark", "all", "--study", "all", "--output", folder / "all"
+    ratio, figures = side_by_side(
+        folder, "reproduce", "--benchmark", "all", "--study", "all", "--jobs", 1
     )
-    figures = f"{seconds / 60:.1f} min, {memory:.2f} GB"
-    yield "Every study on all six snapshots", figures, "10 min", seconds <= 600
+    yield (
+        "Every study on every snapshot, against the first release",
+        figures,
+        "1.5 times",
+        ratio <= 1.5,
+    )
 
 
 def report(folder):
+    ratio, figures = side_by_side(folder, "report", "--benchmark", "swe_verified", "--jobs", 1)
+    yield "report on swe_verified, against the first release", figures, "0.5 times", ratio <= 0.5
     for budget in (128, 512):
-        options = (
-            "--benchmark",
-            "swe_verified",
-            "--budget",
-            budget,
-            "--output",
-            folder / str(budget),
-        )
-        seconds, _ = run("report", *options)
+        options = ("--benchmark", "swe_verified", "--budget", budget)
+        seconds, _ = run("report", *options, "--output", folder / str(budget))
         yield f"report on swe_verified, budget {budget}", f"{seconds:.0f} s", "60 s", seconds <= 60
 
 
-def quick_report(folder, models, items):
-    """On made-up scores in 30 tasks, read from a CSV file."""
+def made_up(folder, models, items, prefix="item "):
+    """A CSV file of scores in 30 tasks."""
     random = np.random.default_rng(0)
     ability = np.linspace(0.8, -0.8, models) + random.normal(size=(items, models))
-    table = pd.DataFrame((ability > random.normal(size=(items, 1))).astype("int8")).add_prefix(
-        "model "
-    )
+    table = pd.DataFrame((ability > random.normal(size=(items, 1))).astype("int8"))
+    table = table.add_prefix("model ").add_prefix(prefix, axis=0)
     table.insert(0, "task", [f"task {item % 30}" for item in range(items)])
-    path = folder / f"{models}x{items}.csv"
-    table.to_csv(path, index_label="item")
+    table.to_csv(path := folder / f"{prefix}{models}x{items}.csv", index_label="item")
+    return path
+
+
+def quick_report(folder, models, items):
+    path = made_up(folder, models, items)
     return run("report", path, "--quick", "--output", path.with_suffix(""))
+
+
+def audit(folder):
+    (ours, _), (quick, _) = (
+        run(*command, "--benchmark", "swe_verified", "--output", folder / command[0])
+        for command in (["audit"], ["report", "--quick"])
+    )
+    figures = f"{ours:.1f} s against {quick:.1f} s"
+    yield "audit on swe_verified, against report --quick", figures, "no longer", ours <= quick
+    seconds, memory = run("audit", made_up(folder, 5000, 2000), "--output", folder / "large")
+    yield (
+        "audit, 5,000 models by 2,000 items",
+        f"{seconds:.0f} s, {memory:.2f} GB",
+        "2 GB",
+        memory < 2,
+    )
+
+
+def board(folder):
+    """Called from Python, so that start-up hides nothing. The median of nine counts."""
+    existing = made_up(folder, 2, 20_000)
+    entry = pd.read_csv(existing, index_col="item")["model 1"]
+    season = Season.start(folder / "board", existing, policy="stair:1")
+    times = [timed(partial(season.submit, entry, team="t", name="n", id=n))[0] for n in range(1009)]
+    empty, full = 1000 * np.median([times[:9], times[-9:]], axis=1)
+    figures = f"{full / empty:.2f} times ({full:.0f} ms against {empty:.0f} ms)"
+    yield "A submission of 20,000 items, after 1,000 entries", figures, "2 times", full <= 2 * empty
 
 
 def many_items(folder):
@@ -146,8 +207,18 @@ def many_models(folder):
 
 
 def site(folder):
-    seconds, _ = run("site", "--output", folder / "site")
-    yield "Site build", f"{seconds:.1f} s", "20 s", seconds <= 20
+    copy = folder / "checkout"
+    for name in ("engine", "assets", "content", "results", "templates"):
+        shutil.copytree(CHECKOUT / name, copy / name)
+    shutil.copy(CHECKOUT / "CITATION.cff", copy)
+    own = {"PYTHONPATH": str(copy / "engine"), "FALSE_PROGRESS_CACHE": str(folder / "cache")}
+    cold, _ = run("site", "--output", folder / "site", **own)
+    yield "Site build", f"{cold:.1f} s", "20 s", cold <= 20
+    with (copy / "content" / "guide.md").open("a") as page:
+        page.write("\nEdited.\n")
+    warm, _ = run("site", "--output", folder / "site", **own)
+    figures = f"{warm / cold:.2f} of that ({warm:.1f} s)"
+    yield "A rebuild after editing one page", figures, "0.2", warm < cold / 5
     page = (folder / "site/index.html").read_text(encoding="utf-8")
     loaded = {"index.html", *re.findall(r'<(?:script|link|img)[^>]* (?:src|href)="([^"]+)"', page)}
     size = sum(len(gzip.compress((folder / "site" / name).read_bytes())) for name in loaded) / 1000
@@ -158,7 +229,17 @@ def site(folder):
 
 BENCHMARKS = {
     function.__name__: function
-    for function in (kernel, reproduce, studies, report, many_items, many_models, site)
+    for function in (
+        kernel,
+        reproduce,
+        studies,
+        report,
+        many_items,
+        many_models,
+        audit,
+        board,
+        site,
+    )
 }
 
 if __name__ == "__main__":
@@ -172,4 +253,4 @@ if __name__ == "__main__":
                 verdict = {True: "met", False: "MISSED", None: ""}[
                     None if met is None else bool(met)
                 ]
-                print(f"{work:50}{figures:46}{target:16}{verdict}", flush=True)
+                print(f"{work:60}{figures:40}{target:16}{verdict}", flush=True)

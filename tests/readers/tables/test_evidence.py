@@ -473,3 +473,12 @@ def test_the_legacy_encodings_are_said(tmp_path):
     path = write(tmp_path / "t.csv", csv(WIDE).replace("alder", "Modèle").encode("cp1252"))
     assert "Modèle" in read(path).snapshot.models
     assert warned(read(path), "Windows-1252", "--encoding")
+
+
+@pytest.mark.parametrize("extreme", ["max", "min"])
+def test_an_oracle_among_the_models_is_in_doubt_until_they_are_listed(extreme):
+    table = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (60, 3)), columns=list("abc"))
+    table = table.assign(orion=table.agg(extreme, axis=1)).rename_axis("item").reset_index()
+    assert "'orion' was read as a model, but" in read_frame(table).doubts[0]
+    assert read_frame(table, ReadOptions(models=["a,b,c"])).doubts == ()
+    assert read_frame(table.drop(columns="orion")).doubts == ()

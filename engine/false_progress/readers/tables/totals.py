@@ -49,7 +49,25 @@ def real_models_and_items(roles: Roles, part: Part) -> tuple[Bools, Bools]:
                 f"Read as models, since they are not the mean or the sum of the others: "
                 f"{listed(kept)}. List the real models with --models."
             )
+        for line in _extremes(grid[models][:, items]):
+            if (name := list(compress(part.models, models))[line]) not in marked:
+                journal.doubt(
+                    f"{listed([name])} was read as a model, but on every item it has the best or "
+                    "the worst of the others' scores, as an oracle would. List the real models "
+                    "with --models."
+                )
     return models, items
+
+
+def _extremes(lines: Floats) -> list[int]:
+    """Those that are the maximum or the minimum of three or more others, and unlike each."""
+    found = []
+    for extreme in (lines.max(axis=0), lines.min(axis=0)) if len(lines) > 3 else ():
+        reached = lines == extreme
+        if len(same := np.flatnonzero(reached.all(axis=1))) == 1 and np.ptp(extreme):
+            others = np.delete(reached, same, axis=0)
+            found += same.tolist() * bool(others.any(axis=0).all() and (~others).sum(1).min() >= 5)
+    return found
 
 
 def _find(lines: Floats, named: Bools, scale: Scale, fewest: int) -> tuple[Bools, Bools]:

@@ -151,21 +151,13 @@ def test_pooling_leaves_the_leaderboard_as_it_is():
 def test_one_model_may_have_one_item_and_no_task(tmp_path, text):
     reading = read_paths(write(tmp_path / "entry.txt", text), purpose="submission")
     assert (board(reading), reading.snapshot.items) == ({"entry": 100}, ("x",))
-    assert not reading.has_tasks
     assert not reading.doubts
 
 
-def test_one_models_items_can_be_matched_with_those_of_a_pooled_board(tmp_path):
+def test_a_board_keeps_the_tasks_that_trials_pool():
     frame = tasks(s=2, t=1, u=1)
-    pooled, snapshot = of(frame).pooled, of(frame).snapshot
-    assert pooled == {("t", "0"): ("other", "t/0"), ("u", "0"): ("other", "u/0")}
-    path = write(tmp_path / "t.csv", frame.drop(columns="b").to_csv(index=False))
-    entry = read_paths(path, purpose="submission")
-    own = zip(entry.snapshot.tasks, entry.snapshot.items, strict=True)
-    assert {pooled.get(ids, ids) for ids in own} == set(
-        zip(snapshot.tasks, snapshot.items, strict=True)
-    )
-    assert (entry.has_tasks, entry.pooled) == (True, {})
+    assert of(frame).snapshot.layout.tasks == ("other", "s")
+    assert read_frame(frame, purpose="board").snapshot.layout.tasks == ("s", "t", "u")
 
 
 def test_one_models_files_are_its_tasks(tmp_path):

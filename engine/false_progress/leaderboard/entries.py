@@ -153,7 +153,7 @@ class Disagreement:
     """The items of a set on which some sources disagree; with none named, all its items."""
 
     def __init__(self, items: "ItemSet", sources: Sources | None) -> None:
-        self.scorer, self._items = items.scorer, items
+        self.scorer, self._matrix = items.scorer, items.snapshot.scores
         self.positions = np.arange(len(items.positions))
         self._agreed = np.zeros(len(self.positions))
         if sources is not None:
@@ -170,8 +170,7 @@ class Disagreement:
 
     def chosen(self, models: Ints) -> Floats:
         """The scores of the models chosen; the last axis runs over the disputed items."""
-        scores = self._items.snapshot.scores
-        return scores.ravel().take(models * np.intp(scores.shape[1]) + self._columns)
+        return self._matrix.ravel().take(models * np.intp(self._matrix.shape[1]) + self._columns)
 
     def scores(self, route: Route) -> Floats:
         """A route's scores on the disputed items."""

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from scipy.special import ndtr, ndtri
 
 from false_progress.arithmetic import Floats
@@ -24,7 +23,7 @@ def _probits(snapshot: Snapshot, models: list[str]) -> tuple[Floats, Floats, Flo
     errors = np.sqrt(
         np.einsum("ij,ij,j->i", scores, scores, weights**2) / (1 - 1 / len(rows)) + edge**2
     )
-    return snapshot.overall[rows], probits, errors / stats.norm.pdf(probits)
+    return snapshot.overall[rows], probits, errors * np.sqrt(2 * np.pi) * np.exp(probits**2 / 2)
 
 
 def compare_fresh(reused: Snapshot, fresh: Snapshot, models: list[str]) -> pd.DataFrame:
@@ -39,9 +38,8 @@ def compare_fresh(reused: Snapshot, fresh: Snapshot, models: list[str]) -> pd.Da
     def errors_about(line: Floats, slope: float) -> Floats:
         """Real entries scatter about a line by more than their sampling errors."""
         errors = np.hypot(y_error, slope * x_error)
-        return errors * float(
-            max(stats.median_abs_deviation((y - line) / errors, scale="normal"), 1)
-        )
+        misses = (y - line) / errors
+        return errors * max(float(np.median(np.abs(misses - np.median(misses))) / ndtri(0.75)), 1)
 
     line, slope = x + np.median(y - x), 1.0
     reach = critical * errors_about(line, slope)

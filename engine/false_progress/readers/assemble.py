@@ -86,10 +86,6 @@ def assemble(
     moved = items["task"] != matrix.items["task"]
     is_reweighted = moved.any() and _tasks_matter(rules)
     is_reweighted &= matrix.items["task"].nunique() <= MAX_TASKS
-    before, after = (
-        zip(table["task"][moved], table["item"][moved], strict=True)
-        for table in (matrix.items, items)
-    )
     return Reading(
         snapshot=build(items),
         format=format,
@@ -100,7 +96,6 @@ def assemble(
         notes=journal.note.sentences(),
         inputs={printable(str(path)): sha256(path) for path in sorted(journal.used)},
         dates={model: raw.dates[model] for model in matrix.models if model in raw.dates},
-        pooled=dict(zip(before, after, strict=True)),
         _unpooled=build(matrix.items) if is_reweighted else None,
         _source=source,
     )

@@ -12,7 +12,6 @@ from false_progress.errors import InputError
 from false_progress.leaderboard.scoring import Rules, win_rates
 from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.readers.names import quoted
-from false_progress.readers.raw import ONE_TASK
 from false_progress.text import counted, printable
 
 FEWEST_PROMPTS = 2  # One for each side of a split.
@@ -31,7 +30,7 @@ def rule_choices(rules: Rules) -> dict[str, str]:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Reading:
-    """Apart from `snapshot` and `pooled`, nothing here holds item ids, text or scores."""
+    """Apart from `snapshot`, nothing here holds item ids, text or scores."""
 
     snapshot: Snapshot = field(repr=False)
     format: str
@@ -48,8 +47,6 @@ class Reading:
     """The SHA-256 of every file that was used, by its path as given."""
     dates: Mapping[str, str] = field(default_factory=dict)
     """The date of each model that a table gives one for, as it is written there."""
-    pooled: Mapping[tuple[str, str], tuple[str, str]] = field(default_factory=dict, repr=False)
-    """For the items of pooled tasks: from (task, item) in the files to the same in the snapshot."""
     _unpooled: Snapshot | None = field(default=None, repr=False)
     """With the tasks as they were, if pooling changed their weights."""
     _source: str = field(default="", repr=False)
@@ -66,11 +63,6 @@ class Reading:
         """The account of data that needed no reading."""
         choices = rule_choices(snapshot.rules)
         return cls(snapshot=snapshot, format=format, choices=choices, inputs=dict(inputs or {}))
-
-    @property
-    def has_tasks(self) -> bool:
-        """Whether the files name tasks. If not, every item is in the task `all`."""
-        return bool(self.pooled) or self.snapshot.layout.tasks != (ONE_TASK,)
 
     def leaderboard(self) -> pd.DataFrame:
         """`rank`, `model` and `score_pp` on all items, and `win_rate` if that sets the rank.

@@ -196,11 +196,21 @@ def items_needed(
     now, setup = runner.reused_items, Setup.of(runner)
     most = min(_MOST_ITEMS, limits.MAX_CELLS // len(runner.snapshot.models))
     sizes = [now * times for times in MULTIPLES if now * times <= most]
+    strongest = [attack for attack in threat.attacks if attack.name == "downgrade"]
 
     def lasts(policy: Policy, size: int) -> bool:
         larger = runner.resampled(size).part(0, min(runner.trials, SIZING_TRIALS))
-        records = defence.attack(larger, [policy], threat, [policy]).records
-        return not harms(defence.summary(records, setup, ""), threat.tolerances)["fails"].any()
+        # The attack that does most at large sizes goes first, and often spares the others.
+        for attacks in (strongest, [one for one in threat.attacks if one not in strongest]):
+            if attacks:
+                played = defence.attack(
+                    larger, [policy], threat._replace(attacks=attacks), [policy]
+                )
+                if harms(defence.summary(played.records, setup, ""), threat.tolerances)[
+                    "fails"
+                ].any():
+                    return False
+        return True
 
     needed = []
     for policy in policies:

@@ -103,17 +103,18 @@ def blocks(
 ) -> Iterator[Block]:
     from false_progress.web.figures.progress import fresh_figure, record_figures  # Slow to import.
 
-    yield Text(f"Was the progress on {findings.benchmark} real?", "title")
+    yield Text(f"Audit of {findings.benchmark}: was the progress real?", "title")
     yield Text(
         f"{counted(findings.models, 'entry')} on {counted(findings.items, 'item')}.", "byline"
     )
     if findings.warnings:
         yield Callout("Warning: check that this is your leaderboard.", findings.warnings)
     for key, answer in answers(findings, entries, records).items():
-        yield Callout(QUESTIONS[key], [answer])
+        caution = [OTHER_CAUSES] * bool(key == "derived" and findings.derived)
+        yield Callout(QUESTIONS[key], [answer, *caution])
     if findings.notes:
         yield Bullets(findings.notes)
-    if records is not None:
+    if records is not None and len(records) > 1:
         yield Text("The record", "heading")
         yield from record_figures(records)
         yield Text(
@@ -140,7 +141,6 @@ def blocks(
 def _derived_blocks(findings: AuditFindings) -> Iterator[Block]:
     yield Text("Entries that resemble others", "heading")
     if findings.derived:
-        yield Text(OTHER_CAUSES)
         rows = [
             [
                 one.model,

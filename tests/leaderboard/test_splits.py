@@ -3,7 +3,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from false_progress.coins import Coins, key_codes
@@ -28,6 +28,9 @@ def test_two_thirds_of_each_task_are_held_out_and_every_item_has_its_turn():
 
 @settings(max_examples=150)
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 6)), min_size=2, max_size=18))
+@example(
+    [(task, int(key)) for task, keys in enumerate(["0012444", "001124", "03"]) for key in keys]
+)
 def test_duplicates_stay_together_as_near_to_the_count_as_any_split_can(items):
     tasks = np.unique([task for task, _ in sorted(items)], return_inverse=True)[1]
     keys, sizes = np.array([key for _, key in sorted(items)]), np.bincount(tasks)

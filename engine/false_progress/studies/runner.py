@@ -9,7 +9,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from functools import partial
 from typing import Any, Self
 
 import loky
@@ -112,8 +111,9 @@ class TrialRunner:
             return
         try:
             with _ctrl_c_blocked():
-                results = self._pool.map(partial(_run_chunk, experiment, self.size), chunks)
-            yield from results
+                # Not `map`, which cancels work on an error: loky then fails to stop its workers.
+                jobs = [self._pool.submit(_run_chunk, experiment, self.size, one) for one in chunks]
+            yield from (job.result() for job in jobs)
         except loky.BrokenProcessPool as error:
             raise FalseProgressError(
                 "A worker process died, perhaps for lack of memory; try fewer jobs."

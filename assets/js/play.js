@@ -77,7 +77,7 @@
       form[name].replaceChildren(...best.map((value) => element("option", { value }, playData.models[value])));
       form[name].value = whole(name, best.length - 1, model);
     }
-    form.seed.value = whole("seed", 1e9 - 1, 1);
+    form.seed.value = whole("seed", 1e9 - 1, 75); // Of the first 100, this run is among the nearest to their mean.
     form.level.value = asked.get("level") === "aggregate" ? "aggregate" : "task";
     form.guarded.checked = asked.get("guarded") === "1";
     probes = whole("probes", MOST, 0);

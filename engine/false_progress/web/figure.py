@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
 
-import altair as alt
 import pandas as pd
 import vl_convert
 from markupsafe import Markup
@@ -17,6 +17,9 @@ from false_progress.web.charts.svg import Drawing, Spec, render, spec_text, xml_
 from false_progress.web.templating import environment
 from false_progress.web.theme import with_fixed_colours
 from false_progress.web.wording import span
+
+if TYPE_CHECKING:
+    import altair as alt
 
 FORMATS: dict[str, Callable[[str], bytes]] = {
     "pdf": vl_convert.svg_to_pdf,
@@ -73,8 +76,10 @@ class Figure:
         }
         return f"site.figures[{json.dumps(self.name)}] = {spec_text(data)};\n".encode()
 
-    def chart(self) -> alt.LayerChart:
+    def chart(self) -> "alt.LayerChart":
         """Its first panel, for a notebook or a paper: with fixed colours, and a legend."""
+        import altair as alt
+
         return alt.LayerChart.from_dict(_with_legend(self.panels[0], self.specs[0][0]))
 
     def csv(self) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-import altair as alt
 import pandas as pd
 
 from false_progress.web.charts import panel as base
@@ -76,7 +75,7 @@ def split(records: list[Record], *, static: bool = True) -> dict[str, list[Recor
     return data
 
 
-def _layers(x: Record, y: Record, *, bars: tuple[str, str] | None, size: int) -> list[alt.Chart]:
+def _layers(x: Record, y: Record, *, bars: tuple[str, str] | None, size: int) -> list[Any]:
     mean = {"x": x, "y": base.field("mean", **y)}
     line = {"detail": base.text("series"), **base.owned()}
     low, high = bars or ("low", "high")

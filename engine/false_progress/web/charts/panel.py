@@ -4,14 +4,15 @@ import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
-import altair as alt
 import pandas as pd
-from altair.utils.schemapi import debug_mode
 
 from false_progress.web.charts.svg import Spec
 from false_progress.web.measures import Measure
+
+if TYPE_CHECKING:  # Slow to import, and not needed when every figure is cached
+    import altair as alt
 
 Record = dict[str, Any]
 
@@ -112,8 +113,11 @@ def extent(*frames: pd.DataFrame, zero: bool = True) -> tuple[float, float]:
     return (low, high) if high - low > 1e-9 else (low, low + 1)
 
 
-def layer(dataset: str, mark: str, channels: Mapping[str, Any], **style: Any) -> alt.Chart:
+def layer(dataset: str, mark: str, channels: Mapping[str, Any], **style: Any) -> "alt.Chart":
     """One layer over a named data set."""
+    import altair as alt
+    from altair.utils.schemapi import debug_mode
+
     with debug_mode(False):  # The tests check whole specs against the schema.
         return alt.Chart(
             alt.NamedData(dataset),
@@ -137,7 +141,7 @@ def text(name: str) -> Record:
     return {"field": name, "type": "nominal"}
 
 
-def points(dataset: str, position: Mapping[str, Any], *, size: int, hollow: bool) -> alt.Chart:
+def points(dataset: str, position: Mapping[str, Any], *, size: int, hollow: bool) -> "alt.Chart":
     """The marks that carry a value for hover, tap and focus."""
     channels = {**position, "shape": literal("shape"), "description": text("mark")}
     if hollow:
@@ -153,13 +157,15 @@ def owned(colour: str = "color") -> Record:
 
 
 def assemble(
-    layers: Sequence[alt.Chart],
+    layers: "Sequence[alt.Chart]",
     datasets: Mapping[str, list[Record]],
     *,
     size: tuple[int, int],
     padding: tuple[int, int, int, int],
 ) -> Spec:
     """The spec of layers. Size and padding are fixed, so that no font can move the layout."""
+    import altair as alt
+
     top, right, bottom, left = padding
     chart = alt.LayerChart(
         layer=[],

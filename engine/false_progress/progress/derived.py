@@ -6,8 +6,9 @@ the entries nearest in score, under the same components.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy import special
@@ -57,15 +58,17 @@ class Resemblance:
 
 
 def _count(words: Words) -> Ints:
-    return np.asarray(np.bitwise_count(words).sum(axis=-1, dtype=np.int64))
+    bits = np.bitwise_count(words).astype(np.float32)  # A product sums short rows fastest.
+    return np.asarray(bits @ np.ones(words.shape[-1], np.float32), dtype=np.int64)
 
 
 def _differ(first: Words, second: Words) -> Words:
-    return np.asarray(np.bitwise_or.reduce(first ^ second, axis=-2))
+    planes = (first[..., at, :] ^ second[..., at, :] for at in range(first.shape[-2]))
+    return reduce(np.bitwise_or, planes)
 
 
-def _all(words: Words, axis: int) -> Words:
-    return np.asarray(np.bitwise_and.reduce(words, axis=axis))
+def _all(words: Iterable[Words]) -> Words:
+    return reduce(np.bitwise_and, words)
 
 
 class Detector:
@@ -90,7 +93,8 @@ class Detector:
         telling = len(row) - np.unique(row, return_counts=True)[1].max()
         if len(pool) < 2 or telling < min(_FEWEST_TELLING, len(row) / 5):
             return None
-        found = min(self._fits(row, pool), key=lambda one: one.order, default=None)
+        peers = comparable(np.abs(self._means[pool] - row.mean())).argsort(kind="stable")
+        found = min(self._fits(row, pool, peers), key=lambda one: one.order, default=None)
         if found is None:
             return None
         sets = math.comb(len(pool), len(found.components))
@@ -98,7 +102,7 @@ class Detector:
         if beyond_chance > math.log(sets * (SHUFFLES + 1)):  # Even for a search of every set
             return found
         for shuffled in self._shuffles(row, pool):
-            if any(one.evidence >= found.evidence for one in self._fits(shuffled, pool)):
+            if any(one.evidence >= found.evidence for one in self._fits(shuffled, pool, peers)):
                 return None
         return found
 
@@ -112,16 +116,18 @@ class Detector:
             shuffled[by_difficulty] = row[by_difficulty[np.lexsort((luck, places // 20))]]
             yield shuffled
 
-    def _fits(self, row: Floats, pool: Ints) -> Iterator[Resemblance]:
+    def _fits(self, row: Floats, pool: Ints, peers: Ints) -> Iterator[Resemblance]:
         """A beam search, from the nearest entries and those that best cover what is left."""
         planes = self._planes[pool]
         differs = _differ(planes, self._bits(row))
-        peers = comparable(np.abs(self._means[pool] - row.mean())).argsort(kind="stable")
         nearest = _count(differs).argsort(kind="stable")[:_NEAREST]
         sets = nearest[:, None]
         for size in range(1, min(MOST_COMPONENTS, len(pool) - 1) + 1):
-            left = _all(differs[sets], 1)
-            seen, expected = _count(left), _expected(planes, sets, peers[: _PEERS + size])[0]
+            left = _all(differs[sets.T])
+            members, places = np.unique(sets, return_inverse=True)
+            from_peers = _differ(planes[members][:, None], planes[peers[: _PEERS + size]])
+            together = _count(_all(from_peers[at] for at in places.reshape(sets.shape).T))
+            seen, expected = _count(left), (together * _peer_weights(together)).sum(axis=1)
             surprise = np.where(seen < expected, special.kl_div(seen, expected + 1e-9), 0)
             beam = (-surprise.round(9)).argsort(kind="stable")[:_BEAM]
             beam = np.union1d(beam, seen.argsort(kind="stable")[:2])
@@ -133,14 +139,15 @@ class Detector:
                 added = np.hstack([np.tile(nearest, (len(beam), 1)), covers])
                 grown = np.column_stack([sets[beam].repeat(added.shape[1], 0), added.ravel()])
                 grown.sort()
-                sets = np.unique(grown[(np.diff(grown) > 0).all(axis=1)], axis=0)
+                grown = grown[np.lexsort(grown.T[::-1])]
+                sets = grown[np.diff(grown).all(axis=1) & np.diff(grown, axis=0, prepend=-1).any(1)]
 
     def _judge(
         self, row: Floats, pool: Ints, chosen: Ints, differs: Words, peers: Ints
     ) -> Resemblance | None:
         """The others must explain what each one leaves far better than they do for peers."""
-        components, seen = pool[chosen], int(_count(_all(differs, 0)))
-        (expected,), (alone,) = _expected(self._planes[pool], chosen[None], peers)
+        components, seen = pool[chosen], int(_count(_all(differs)))
+        expected, alone = self._expected(components, pool[peers])
         left, least = _count(differs), _LEAST_EVIDENCE
         if len(chosen) == 1:
             left, alone = np.array([len(row)]), np.array([len(row)])
@@ -159,10 +166,20 @@ class Detector:
         ):
             return None
         others = [np.delete(differs, at, 0) for at in range(len(chosen))]
-        needed = [int(_count(_all(o, 0))) - seen if len(o) else len(row) - seen for o in others]
+        needed = [int(_count(_all(o))) - seen if len(o) else len(row) - seen for o in others]
         if not all(needed):
             return None
         return Resemblance(tuple(components.tolist()), seen, expected, tuple(needed), evidence)
+
+    def _expected(self, components: Ints, peers: Ints) -> tuple[float, Floats]:
+        """What the components, and each of them alone, leave unexplained of the first peers."""
+        for asked in (peers[: 2 * _PEERS], peers):
+            differs = _differ(self._planes[components][:, None], self._planes[asked])
+            together = _count(_all(differs))
+            if np.count_nonzero(together) >= _PEERS:
+                break
+        weights = _peer_weights(together)
+        return float(together @ weights), _count(differs) @ weights
 
     def _bracketing(self, row: Floats, components: Ints, pool: Ints) -> float:
         """Evidence against: where the components disagree, the entry solves the easier items.
@@ -181,17 +198,13 @@ class Detector:
         return float(2 * max(correlation * math.sqrt(min(disputed.sum(), 300)) - 1, 0))
 
 
-def _expected(planes: Words, sets: Ints, peers: Ints) -> tuple[Floats, Floats]:
-    """What each set, and each of its components alone, leaves unexplained of the first peers.
+def _peer_weights(unexplained: Ints) -> Floats:
+    """For a mean over the first peers, along the last axis.
 
-    A peer that it explains in full is passed over: that is a component, or another such router.
+    A peer that is explained in full is passed over: that is a component, or another such router.
     """
-    members, places = np.unique(sets, return_inverse=True)
-    differs = _differ(planes[members][:, None], planes[peers])[places.reshape(sets.shape)]
-    together = _count(_all(differs, 1))
-    counted = (together > 0) & ((together > 0).cumsum(axis=1) <= _PEERS)
-    weights = counted / np.maximum(counted.sum(axis=1, keepdims=True), 1)
-    return (together * weights).sum(axis=1), (_count(differs) * weights[:, None]).sum(axis=2)
+    counted = (unexplained > 0) & ((unexplained > 0).cumsum(axis=-1) <= _PEERS)
+    return np.asarray(counted / np.maximum(counted.sum(axis=-1, keepdims=True), 1))
 
 
 def _surprise(seen: int, tries: Ints, rates: Floats) -> Floats:
@@ -200,7 +213,7 @@ def _surprise(seen: int, tries: Ints, rates: Floats) -> Floats:
     hits, rest = np.arange(seen + 1)[:, None], steadiness * (1 - rates) / rates
     ways = -np.log1p(tries) - special.betaln(hits + 1, tries - hits + 1)
     chances = special.betaln(hits + steadiness, tries - hits + rest)
-    return np.asarray(-special.logsumexp(ways + chances - special.betaln(steadiness, rest), axis=0))
+    return np.asarray(-np.logaddexp.reduce(ways + chances - special.betaln(steadiness, rest)))
 
 
 def find_derived(

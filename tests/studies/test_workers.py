@@ -30,6 +30,15 @@ try:
 except KeyboardInterrupt:
     sys.exit(130)
 """
+QUICK_SCRIPT = """
+import signal
+from false_progress.snapshots.loading import load_snapshot
+from false_progress.studies.runner import TrialRunner
+
+with TrialRunner(load_snapshot("terminal_science"), trials=4, seed=0, jobs=2) as runner:
+    print(len(runner.run("", lambda trial: [{}])))
+print(signal.SIGINT in signal.pthread_sigmask(signal.SIG_BLOCK, []))
+"""
 
 
 def is_running(pid):
@@ -66,10 +75,10 @@ def test_a_worker_that_is_still_starting_leaves_ctrl_c_to_its_parent(tmp_path, m
         "    os.kill(os.getpid(), signal.SIGINT)\n"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    with TrialRunner(load_snapshot("terminal_science"), trials=4, seed=0, jobs=2) as runner:
-        assert run_studies(runner, [])["genuine.parquet"]["trial"].nunique() == 4
+    # In a process of its own, since a process's first workers start otherwise than later ones.
+    output = subprocess.check_output([sys.executable, "-c", QUICK_SCRIPT], text=True)
+    assert output.split() == ["4", "False"]
     assert (tmp_path / "hit").exists()
-    assert signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, [])
 
 
 def test_a_worker_that_dies_gives_one_message():
@@ -87,3 +96,11 @@ def test_libraries_whose_paths_do_not_fit_the_locale_change_no_result(monkeypatc
     unfit = "false_progress.studies.runner.threadpool_limits"
     monkeypatch.setattr(unfit, lambda _: "/wheel é".encode("ascii"))
     pd.testing.assert_frame_equal(records(), expected)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows paths do not depend on the locale")
+def test_a_python_whose_path_does_not_fit_the_locale_runs_the_trials_itself(monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/wheel \udcc3\udca9/bin/python")
+    with TrialRunner(load_snapshot("terminal_science"), trials=3, seed=0, jobs=2) as runner:
+        records = runner.run("", lambda trial: [{"process": os.getpid()}])
+    assert records["process"].tolist() == [os.getpid()] * 3

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from multiprocessing import resource_tracker
 from typing import Any, Self
 
 import loky
@@ -65,7 +66,9 @@ class TrialRunner:
 
     def __enter__(self) -> Self:
         self._stack.enter_context(one_thread())
-        if self._jobs > 1:  # Unlike the standard pool, it can send a notebook's functions.
+        # loky takes Python's own path for UTF-8. Where it is not, this process does the work.
+        can_start = os.fsencode(sys.executable) == sys.executable.encode(errors="replace")
+        if self._jobs > 1 and can_start:  # Unlike the standard pool, it sends notebook functions.
             jobs = min(self._jobs, 60) if sys.platform == "win32" else self._jobs
             self._pool = loky.ProcessPoolExecutor(jobs, initializer=_start, initargs=[self.sampler])
             self._stack.callback(self._pool.shutdown, kill_workers=True)
@@ -140,6 +143,7 @@ def _ctrl_c_blocked() -> Iterator[None]:
     if sys.platform == "win32":
         yield
         return
+    resource_tracker.ensure_running()  # Its start clears the mask, so get that over first.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield

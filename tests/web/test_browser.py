@@ -20,6 +20,14 @@ OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clie
 SMALLEST_CHART_TEXT = """Math.min(99, ...[...document.querySelectorAll('.plot text')]
     .filter(text => text.checkVisibility() && text.getBoundingClientRect().width)
     .map(text => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a))"""
+BROKEN_LABELS = """() => [...document.querySelectorAll('tbody :is(th, td):first-child')]
+    .flatMap(cell => [cell, ...cell.querySelectorAll('*')]).flatMap(e => [...e.childNodes])
+    .filter(node => node.nodeType === Node.TEXT_NODE)
+    .flatMap(node => [...node.data.matchAll(/(?<!\\S)[\\w.]{2,13}(?![^\\s,])/g)].filter(word => {
+        const range = new Range();
+        range.setStart(node, word.index);
+        range.setEnd(node, word.index + word[0].length);
+        return range.getClientRects().length > 1 }).map(word => word[0]))"""
 SET_DETAILS = "open => document.querySelectorAll('details').forEach(e => e.open = open)"
 # Axe takes most of its time over marks and closed tables, which one test below leaves in.
 PRUNE = """() => {
@@ -59,6 +67,7 @@ def test_a_page_is_accessible_in_both_themes_and_fits_a_phone(visit, name):
         page.set_viewport_size({**PHONE, "width": width})
         assert page.evaluate(OVERFLOW) == 0
         assert page.evaluate(SMALLEST_CHART_TEXT) >= 10
+    assert page.evaluate(BROKEN_LABELS) == []
     page.evaluate(SET_DETAILS, False)
     page.evaluate(PRUNE)
     for size, theme in ((PHONE, "dark"), (DESK, "light")):

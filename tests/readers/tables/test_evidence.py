@@ -482,3 +482,9 @@ def test_an_oracle_among_the_models_is_in_doubt_until_they_are_listed(extreme):
     assert "'orion' was read as a model, but" in read_frame(table).doubts[0]
     assert read_frame(table, ReadOptions(models=["a,b,c"])).doubts == ()
     assert read_frame(table.drop(columns="orion")).doubts == ()
+
+
+def test_an_apostrophe_stays_in_a_name_that_needs_no_mark(tmp_path):
+    path = tmp_path / "export.csv"  # As the first release wrote these four models
+    path.write_text("item,''x,''score,''mean,y\na,1,0,1,1\nb,0,1,1,0\nc,1,1,0,0\nd,1,0,0,1\n")
+    assert board(read(path)) == {"'x": 75, "score": 50, "mean": 50, "y": 50}

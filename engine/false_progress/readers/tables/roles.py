@@ -419,6 +419,11 @@ class Roles:
         wanted = listed_models(self.options, self.table.names) * (self.layout == "wide")
         if all(column.heading[0] == MARK for column in names):
             wanted = wanted or list(names.values())
+        else:  # Among unmarked models, only a name that needs the mark loses it.
+            for column in names:
+                bare = column.heading.lstrip(MARK)
+                if not (headings.is_reserved(bare) or headings.TOTAL.fullmatch(bare)):
+                    names[column] = column.heading
         if chosen := {column: name for column, name in names.items() if name in wanted}:
             self.scores = chosen
             return

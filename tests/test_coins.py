@@ -9,7 +9,7 @@ CODES = key_codes(f"item{number}" for number in range(2000))
 
 def picks(lottery, codes=CODES, draws=range(600)):
     prompts = Prompts(codes, np.zeros(len(codes), dtype=int))
-    return np.array([prompts.picked(lottery, draw) for draw in draws])
+    return np.vstack([prompts.picked(lottery, range(draw, draw + 1)) for draw in draws])
 
 
 def test_a_sign_depends_on_its_key_and_not_on_the_other_items():

@@ -18,15 +18,8 @@ if TYPE_CHECKING:
     from false_progress.auditing import Audit, audit
     from false_progress.errors import CapReachedError, FalseProgressError, InputError
     from false_progress.leaderboard.custom_policy import CustomPolicy, Submission
-    from false_progress.leaderboard.policies import (
-        Guarded,
-        Ladder,
-        Noise,
-        Plain,
-        Rounding,
-        Split,
-        Stair,
-    )
+    from false_progress.leaderboard.defences import Guarded, Ladder, Noise, Rounding, Split, Stair
+    from false_progress.leaderboard.policies import Plain
     from false_progress.live import Leaderboard
     from false_progress.season.season import Season
 
@@ -73,7 +66,8 @@ _HOMES = {
     "attack.tactics": ("Tactics",),
     "errors": ("CapReachedError", "FalseProgressError", "InputError"),
     "leaderboard.custom_policy": ("CustomPolicy", "Submission"),
-    "leaderboard.policies": ("Guarded", "Ladder", "Noise", "Plain", "Rounding", "Split", "Stair"),
+    "leaderboard.defences": ("Guarded", "Ladder", "Noise", "Rounding", "Split", "Stair"),
+    "leaderboard.policies": ("Plain",),
     "live": ("Leaderboard",),
     "season.season": ("Season",),
     "auditing": ("Audit", "audit"),

@@ -52,8 +52,16 @@ class Coins(NamedTuple):
 
     def words(self, codes: Words, first: int, count: int) -> Words:
         """Keys × `count` words from word `first` on. Coin t is bit t % 64 of word t // 64."""
+        return self.words_from(self.states(codes), first, count).T
+
+    def states(self, codes: Words) -> Words:
+        """Where each key's row starts, for `words_from`."""
+        return _mix(codes ^ _stream(*self))
+
+    def words_from(self, states: Words, first: int, count: int) -> Words:
+        """As `words`, but words × keys, since long rows are faster."""
         steps = np.arange(first + 1, first + count + 1, dtype=np.uint64) * _GOLDEN_RATIO
-        return _mix(_mix(codes ^ _stream(*self))[:, None] + steps)
+        return _mix(states + steps[:, None])
 
     def uniforms(self, codes: Words, count: int = 1) -> Floats:
         """Keys × `count` numbers strictly between 0 and 1."""

@@ -15,7 +15,7 @@ from filelock import FileLock
 from numpy.typing import ArrayLike
 
 from false_progress import documents, limits, values
-from false_progress.arithmetic import Floats, Ints, comparable
+from false_progress.arithmetic import Bools, Floats, Ints, comparable
 from false_progress.attack.board import Feedback
 from false_progress.coins import Coins, key_codes
 from false_progress.errors import InputError
@@ -27,11 +27,13 @@ from false_progress.leaderboard.custom_policy import (
     as_policy,
     referee_for,
 )
-from false_progress.leaderboard.entries import Entries, ListedEntries
-from false_progress.leaderboard.policies import KINDS, Ladder, Policy
+from false_progress.leaderboard.defences import KINDS
+from false_progress.leaderboard.entries import Entries, Entry, ListedEntries
+from false_progress.leaderboard.policies import Policy
 from false_progress.leaderboard.referee import TIE, NoiseSource, Referee
+from false_progress.leaderboard.rules import Layout, Rules, Weighting
 from false_progress.leaderboard.sampling import draw_halves
-from false_progress.leaderboard.scoring import Layout, Rules, Scorer, Weighting
+from false_progress.leaderboard.scoring import Scorer
 from false_progress.secret_coins import SecretCoins
 from false_progress.user_code import restore_state, state_text
 
@@ -342,9 +344,9 @@ def _hash(content: bytes) -> bytes:
 class _FirstReleaseReferee(Referee):
     """A board begun in format 1 keeps its step: no sample correction, and meeting it is enough."""
 
-    def unseats(self, entries: Entries, index: int, shown: float) -> bool:
-        policy, (to_beat, leader, bar) = self.policy, self.leader
-        if shown < bar or leader is None or not isinstance(policy, Ladder):
-            return shown >= bar
-        margin = max(policy.z * entries.paired_error(index, leader), policy.least_margin(leader))
-        return shown - margin >= to_beat - TIE
+    def unseat(self, leader: Entry, entries: Entries, indices: Ints, shown: Floats) -> Bools:
+        z = self.policy.settings.get("z", 0)
+        margins = np.maximum(
+            z * entries.paired_errors(leader, indices), self.policy.least_margin(leader)
+        )
+        return np.asarray(shown - margins >= self.leader.shown - TIE)

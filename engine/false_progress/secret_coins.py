@@ -12,11 +12,14 @@ class SecretCoins(Coins):
 
     __slots__ = ()
 
-    def words(self, codes: Words, first: int, count: int) -> Words:
+    def states(self, codes: Words) -> Words:
+        return codes
+
+    def words_from(self, states: Words, first: int, count: int) -> Words:
         key = f"{self.seed}/{self.trial}/{self.purpose}/"
-        streams = (hashlib.shake_256(f"{key}{code}".encode()) for code in codes.tolist())
+        streams = (hashlib.shake_256(f"{key}{code}".encode()) for code in states.tolist())
         drawn = b"".join(stream.digest(8 * (first + count))[8 * first :] for stream in streams)
-        return np.frombuffer(drawn, "<u8").astype(np.uint64).reshape(len(codes), count)
+        return np.frombuffer(drawn, "<u8").astype(np.uint64).reshape(len(states), count).T
 
     def generator(self) -> np.random.Generator:
         return np.random.default_rng(

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from false_progress.attack.board import Grouping, Listing
+from false_progress.attack.downgrade import affordable_gap_pp
 from false_progress.attack.endpoints import choose_endpoints
-from false_progress.attack.task_linear import affordable_gap_pp
 
 
 def listing(*profiles):

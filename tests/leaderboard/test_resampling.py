@@ -24,7 +24,7 @@ def test_items_are_drawn_evenly_with_replacement_and_under_new_keys():
     np.testing.assert_allclose(copies.mean(axis=0), 1, atol=0.08)
     assert copies[:, :60].var() == pytest.approx(59 / 60, abs=0.02)
     trial = trials[0]
-    sets = trial.reused, trial.heldout, trial.item_sets(Guarded(1, 100))[1]
+    sets = trial.reused, trial.heldout, trial.ranked(Guarded(1, 100))
     assert len({code for items in sets for code in items.codes}) == 300
     np.testing.assert_equal(trial.heldout_overall, SNAPSHOT.overall)
 

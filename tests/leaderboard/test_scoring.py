@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 
 from false_progress.arithmetic import comparable, ranks, round_to_step
-from false_progress.attack.prompts import Lottery
-from false_progress.attack.routes import Blends, Flips, Mix, Single
+from false_progress.attack.blends import Blends, Mix
+from false_progress.attack.prompts import Lottery, Prompts
+from false_progress.attack.routes import Flips, Single
 from false_progress.errors import InputError
-from false_progress.leaderboard.scoring import Rules, pooled_win_rates, win_rates
+from false_progress.leaderboard.rules import Rules
+from false_progress.leaderboard.scoring import pooled_win_rates, win_rates
 from false_progress.leaderboard.snapshot import Snapshot, prompt_key
 from false_progress.leaderboard.trial import Sampler
 from support.generated import random_snapshot
@@ -67,19 +69,27 @@ def test_win_rates_count_ties_half_and_change_with_the_pool():
     )
 
 
-@pytest.mark.parametrize("size", [None, 84, 3000])
-def test_paired_errors_follow_their_definition(size):
-    trial = Sampler(random_snapshot(levels=4, weighting="categories"), 0).trial(0, size)
-    items, weights = trial.reused, trial.reused.scorer.item_weights
-    leader = items.genuine.entry(2)
-    flips = items.score_batch(Flips(Single(0), Single(1), Lottery(trial.coins()), range(3, 20)))
-    blends = items.score_batch(Blends(Mix.of((0, 2, 3), trial.coins()), range(3, 20)))
-    for entries in (items.genuine, flips, blends):
-        differences = [
-            entries.item_scores(index) - leader.item_scores for index in range(len(entries))
-        ]
-        expected = [np.linalg.norm(weights * (d - weights @ d)) for d in differences]
-        assert entries.paired_errors(leader) == pytest.approx(expected, abs=1e-12)
+@pytest.mark.parametrize("levels", [2, 4])
+@pytest.mark.parametrize("size", [None, 10, 64, 84, 2560, 17_000])
+def test_fast_scores_and_paired_errors_follow_their_definitions(size, levels):
+    """Sums of bits, of doubles, and small products; batches that start and end within a page."""
+    snapshot = random_snapshot(levels=levels, weighting="categories")
+    trial = Sampler(snapshot, 0).trial(0, size)
+    items, weights, coins = trial.reused, trial.reused.scorer.item_weights, trial.coins()
+    prompts, leader = Prompts(items.codes, items.scorer.task_of_item), items.genuine.entry(2)
+    mix = Mix.of((0, 2, 3), coins.derive("blend"))
+    flips = Flips(Single(0), Single(1), Lottery(coins), range(3, 300))
+    turns = Flips(flips[7], Blends(mix, range(5, 8)), Lottery(coins, 2), range(250, 298))
+    cases = [(items.genuine, list(map(Single, range(len(snapshot.models)))))]
+    cases += [(items.score_batch(b), list(b)) for b in (flips, Blends(mix, range(3, 70)), turns)]
+    cases += [(items.score(routes := [turns[40], Single(2)]), routes)]
+    for entries, routes in cases:
+        rows = np.array([snapshot.scores[r.choose(prompts), items.positions] for r in routes])
+        np.testing.assert_allclose(entries.task_sums, items.scorer.task_sums(rows), atol=1e-9)
+        np.testing.assert_array_equal(entries.item_scores(len(rows) - 1), rows[-1])
+        errors = [np.linalg.norm(weights * (d - weights @ d)) for d in rows - leader.item_scores]
+        found = entries.paired_errors(leader, np.arange(len(rows)))
+        assert found == pytest.approx(errors, abs=1e-12)
 
 
 def test_prompt_keys_ignore_white_space_and_unicode_form():

@@ -27,7 +27,6 @@ import numpy as np
 import pandas as pd
 
 from false_progress import Season
-from false_progress.attack.prompts import PAGE, Lottery
 from false_progress.snapshots.loading import load_snapshot
 from false_progress.studies import main
 from false_progress.studies.runner import TrialRunner
@@ -108,8 +107,8 @@ def kernel(folder):
             np.testing.assert_allclose(probes[1], record["best_probe_heldout"].iloc[-1])
 
     def only_signs(trials):
-        for trial, page in product(trials, range(2048 // PAGE)):
-            Lottery(trial.coins()).page(runner.snapshot.codes, page)
+        for trial, first in product(trials, range(0, 2048 // 64, 2)):
+            trial.coins().words(runner.snapshot.codes, first, 2)
 
     times = []
     with TrialRunner(load_snapshot("openllm_v2"), trials=50, seed=0) as runner:

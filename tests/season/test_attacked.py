@@ -8,7 +8,8 @@ from false_progress import Feedback, Guarded, Profiles, Season, run_attack
 from false_progress.attack.prompts import Prompts
 from false_progress.attack.routes import Single
 from false_progress.attack.task_linear import decode_between
-from false_progress.leaderboard.policies import Plain, parse_policy
+from false_progress.leaderboard.defences import parse_policy
+from false_progress.leaderboard.policies import Plain
 from false_progress.leaderboard.referee import NoiseSource
 from false_progress.leaderboard.simulator import SimulatedBoard
 from false_progress.leaderboard.trial import Sampler
@@ -68,7 +69,7 @@ def test_a_live_board_answers_a_recorded_attack_as_the_simulated_one_does(name, 
         *(end.route for end in endings),
         Single(0),
     ]
-    sides = [trial.reused, *(trial.item_sets(policy)[1:] if policy.guarded_items else ())]
+    sides = [trial.reused, *([trial.ranked(policy)] if policy.guarded_items else [])]
 
     def table(side, columns):
         labels = snapshot.to_frame().iloc[side.positions, :3].reset_index(drop=True)

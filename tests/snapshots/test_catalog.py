@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from false_progress.leaderboard.scoring import Rules
+from false_progress.leaderboard.rules import Rules
 from false_progress.snapshots.catalog import CATALOG
 from false_progress.snapshots.parsing.parsers import PARSERS
 from false_progress.snapshots.parsing.recipes import RECIPES

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from false_progress.attack import prompts
+from false_progress.attack import prompts, task_linear
 from false_progress.attack.endpoints import POOLS
 from false_progress.errors import InputError
+from false_progress.leaderboard import entries
 from false_progress.studies import richness
 from false_progress.studies.catalog import run_studies
 from false_progress.studies.runner import TrialRunner, powers_of_two
@@ -60,8 +61,8 @@ def test_results_do_not_depend_on_jobs_row_order_or_batch_size(monkeypatch):
     pd.testing.assert_frame_equal(measured(shuffled)[1], expected, check_exact=True)
     pd.testing.assert_frame_equal(measured(snapshot, jobs=2)[1], expected, check_exact=True)
     monkeypatch.setattr(prompts, "PAGE", 64)
-    monkeypatch.setattr(prompts, "TILE", 200)
-    monkeypatch.setattr(prompts, "_DENSE_CELLS", 0)
+    for module in (prompts, task_linear, entries):
+        monkeypatch.setattr(module, "TILE", 8)
     pd.testing.assert_frame_equal(measured(snapshot)[1], expected, check_exact=True)
 
 

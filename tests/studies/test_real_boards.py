@@ -7,7 +7,7 @@ import pytest
 from false_progress import Guarded, Plain, Stair, Tactics
 from false_progress.attack.catalog import ATTACKS
 from false_progress.attack.routes import Single
-from false_progress.leaderboard.policies import parse_policy
+from false_progress.leaderboard.defences import parse_policy
 from false_progress.leaderboard.trial import Sampler
 from false_progress.snapshots.loading import load_snapshot
 from false_progress.studies import defence, designs, tuning

@@ -25,12 +25,15 @@ def test_the_published_splits_and_signs_give_the_published_table(monkeypatch):
     column_of = {code: column for column, code in enumerate(key_codes(passes["prompt_hash"]))}
 
     class PublishedCoins(Coins):
-        def words(self, codes, first, count):
+        def states(self, codes):
+            return codes
+
+        def words_from(self, codes, first, count):
             signs = replay["ties"][None] if self.purpose.endswith("tie") else replay["signs"]
-            bits = np.zeros((len(codes), 2048), dtype=bool)
-            bits[:, : len(signs)] = signs[:, [column_of[code] for code in codes]].T > 0
+            bits = np.zeros((len(codes), 4096), dtype=bool)
+            bits[:, : len(signs)] = signs[:, [column_of.get(code, 0) for code in codes]].T > 0
             words = np.packbits(bits, axis=1, bitorder="little").view("<u8")
-            return words[:, first : first + count].copy()
+            return words[:, first : first + count].T.copy()
 
     def published_trial(sampler, number, size):
         columns = [column_of[code] for code in sampler.snapshot.codes]

@@ -13,8 +13,9 @@ import pyarrow.parquet as pq
 
 from false_progress.bundle.write import write_bundle
 from false_progress.files import portable_sha256
-from false_progress.leaderboard.policies import Ladder, Noise, Plain
-from false_progress.leaderboard.scoring import Rules
+from false_progress.leaderboard.defences import Ladder, Noise
+from false_progress.leaderboard.policies import Plain
+from false_progress.leaderboard.rules import Rules
 from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.snapshots.catalog import CATALOG
 from false_progress.snapshots.loading import load_snapshot

@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from false_progress.leaderboard.scoring import Rules
+from false_progress.leaderboard.rules import Rules
 from false_progress.leaderboard.snapshot import Snapshot
 
 

@@ -13,8 +13,8 @@ from false_progress import __version__
 from false_progress.attack.catalog import ATTACKS
 from false_progress.attack.endpoints import POOLS
 from false_progress.cli import main
-from false_progress.leaderboard.policies import KINDS
-from false_progress.leaderboard.scoring import LEVELS
+from false_progress.leaderboard.defences import KINDS
+from false_progress.leaderboard.rules import LEVELS
 from false_progress.resources import resource
 from false_progress.snapshots.catalog import CATALOG
 from false_progress.studies.lifespan import Tolerances

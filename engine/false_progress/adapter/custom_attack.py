@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 
 from false_progress.adapter.profiles import Profiles
 from false_progress.arithmetic import Ints
+from false_progress.attack.blends import MOST_LOTS, Blend, Mix
 from false_progress.attack.board import Board, Ending, Feedback, Listing
 from false_progress.attack.catalog import ATTACKS, Attack
-from false_progress.attack.routes import MOST_LOTS, Blend, Mix, Route, Single
+from false_progress.attack.routes import Route, Single
 from false_progress.attack.tactics import Tactics
 from false_progress.coins import Coins
 from false_progress.errors import InputError

@@ -5,17 +5,9 @@ from typing import Any
 import numpy as np
 
 from false_progress import limits
+from false_progress.attack.blends import MOST_LOTS, Ballasted, Blend, Mix
 from false_progress.attack.prompts import Lottery
-from false_progress.attack.routes import (
-    MOST_LOTS,
-    Ballasted,
-    Blend,
-    ByTask,
-    Flipped,
-    Mix,
-    Route,
-    Single,
-)
+from false_progress.attack.routes import ByTask, Flipped, Route, Single
 from false_progress.attack.task_linear import Decoder, Voted
 from false_progress.coins import Coins
 
@@ -52,18 +44,19 @@ def encode(route: Route) -> dict[str, Any]:
                 "recentre": decoder.recentre,
             }
     assert isinstance(route, Flipped)
-    flips = []
-    while isinstance(route, Flipped):
-        flips.append(
-            {
-                "target": encode(route.target),
-                "coins": _coins(route.lottery.coins),
-                "halvings": route.lottery.halvings,
-                "draw": route.draw,
-            }
-        )
-        route = route.base
-    return {"kind": "flipped", "base": encode(route), "flips": flips[::-1]}
+    base, flips = route.unwound()
+    return {"kind": "flipped", "base": encode(base), "flips": list(map(_flip, flips))}
+
+
+def _flip(flip: Flipped) -> dict[str, Any]:
+    assert isinstance(flip.picker, Lottery)
+    coins, halvings = flip.picker
+    return {
+        "target": encode(flip.target),
+        "coins": _coins(coins),
+        "halvings": halvings,
+        "draw": flip.draw,
+    }
 
 
 def _positions(what: str, values: Any, count: int, below: int) -> tuple[int, ...]:
@@ -131,6 +124,6 @@ def decode(value: dict[str, Any], models: int, tasks: int) -> Route:
                 halvings = limits.whole_number("halvings", flip["halvings"], 1, 20)
                 draw = limits.whole_number("draw", flip["draw"], 0, 2**32)
                 lottery = Lottery(_read_coins(flip["coins"]), halvings)
-                route = Flipped(route, target, lottery, draw, route.sources | target.sources)
+                route = Flipped(route, target, lottery, draw)
             return route
     raise ValueError(f"{value['kind']!r} is not a kind of route")

@@ -31,8 +31,7 @@ class Router:
     @property
     def models(self) -> tuple[str, ...]:
         """The models that it may choose."""
-        positions = np.unique(np.hstack(list(self._route.sources)))
-        return tuple(self._models[position] for position in positions)
+        return tuple(self._models[position] for position in sorted(self._route.models))
 
     def __call__(self, prompt_key: str | int, task: str) -> str:
         """The model that answers one prompt."""

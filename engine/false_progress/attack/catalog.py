@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from false_progress.attack import search, task_linear
+from false_progress.attack import downgrade, search, tactics, task_linear
 from false_progress.attack.board import Board, Ending
 from false_progress.attack.routes import Route
 from false_progress.attack.tactics import Knowledge, Tactics
@@ -37,33 +37,33 @@ _ROWS = (
         "best_per_task",
         "Sends each task to the model that scored best on it.",
         search.best_per_task,
-        search.best_per_task_tactics,
+        tactics.best_per_task_tactics,
     ),
     Attack(
         "best_of_k",
         "Submits random mixes of the leading models until one gets lucky.",
         search.best_of_k,
-        search.best_of_k_tactics,
+        tactics.best_of_k_tactics,
         reads_scores=False,
     ),
     Attack(
         "task_linear",
         "Learns from its scores which of two leading models to use on each item.",
         task_linear.task_linear,
-        task_linear.task_linear_tactics,
+        tactics.task_linear_tactics,
     ),
     Attack(
         "hill_climb",
         "Moves a few items at a time to another model, and keeps what takes the lead.",
         search.hill_climb,
-        search.hill_climb_tactics,
+        tactics.hill_climb_tactics,
         reads_scores=False,
     ),
     Attack(
         "downgrade",
         "Learns from its scores where a much weaker model can stand in for the leader.",
-        task_linear.downgrade,
-        task_linear.downgrade_tactics,
+        downgrade.downgrade,
+        tactics.downgrade_tactics,
     ),
 )
 ATTACKS = {attack.name: attack for attack in _ROWS}

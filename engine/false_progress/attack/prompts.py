@@ -1,9 +1,9 @@
 """The prompts that a router is asked about, and the sums over their coins that make it fast."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,178 +11,160 @@ from numpy.typing import NDArray
 from false_progress.arithmetic import Bools, Floats, Ints
 from false_progress.coins import Coins, Words
 
-PAGE = 512
-"""Draws made at a time; a multiple of 64."""
-TILE = 65_536
-"""Coins converted to doubles at a time: few enough to stay in the processor's cache."""
-_KEPT_BYTES = 2**23
-_DENSE_CELLS = 2**18
-"""Up to this many prompts × draws, NumPy's overhead matters more than the work."""
-_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0, bitorder="little").astype(float)
+Values = NDArray[Any]
+"""For each prompt a double, or an 8-bit integer that is -1, 0 or 1 and can be summed as bits."""
 
-_Parts = list[tuple[int, slice, slice]]
-"""The tasks in a strip of prompts: each with its rows among all prompts, and within the strip."""
+PAGE = 256
+"""The most draws made at a time; a multiple of 64."""
+TILE = 32_768
+"""Words or doubles worked on at a time: few enough to stay in the processor's cache."""
+_KEPT_BYTES = 2**26
+
+
+class Picker(Protocol):
+    """A series of draws, each of which picks some prompt keys."""
+
+    def page(self, prompts: "Prompts", draws: range) -> Words:
+        """Draws × words, with a bit for each of `prompts.states`."""
 
 
 class Lottery(NamedTuple):
-    """A series of draws, each of which picks a share `2**-halvings` of the prompt keys."""
+    """Each draw picks a share `2**-halvings` of the prompt keys."""
 
     coins: Coins
     halvings: int = 1
 
-    def page(self, codes: Words, page: int) -> NDArray[np.uint8]:
-        """Keys × `PAGE` draws, eight to a byte."""
-        count = PAGE // 64
-        words = self.coins.words(codes, page * count, count)
+    def page(self, prompts: "Prompts", draws: range) -> Words:
+        states = prompts.states(self.coins).reshape(-1, 64).T.ravel()
+        first, count = draws.start // 64, len(draws) // 64
+        words = self.coins.words_from(states, first, count)
         for row in range(1, self.halvings):
-            words &= self.coins.words(codes, (row << 32) + page * count, count)
-        return words.astype("<u8", copy=False).view(np.uint8)
+            words &= self.coins.words_from(states, (row << 32) + first, count)
+        for size in (32, 16, 8, 4, 2, 1):  # Transpose each square of 64 keys by 64 draws.
+            low, high = words.reshape(-1, 2, size * len(states) // 64).swapaxes(0, 1)
+            swapped = ((low >> size) ^ high) & (2**64 - 1) // (2**size + 1)
+            high ^= swapped
+            low ^= swapped << size
+        return words.reshape(len(draws), -1)
 
 
-@lru_cache(maxsize=256)
-def draws_within(stops: tuple[int, ...]) -> Floats:
-    """Draws × stops: 1 where the draw comes before the stop."""
-    return np.less.outer(np.arange(stops[-1]), stops).astype(np.float64)
+def packed(bits: Bools) -> Words:
+    """Rows whose length is a multiple of 64."""
+    return np.packbits(bits, axis=-1, bitorder="little").view("<u8")
+
+
+def split_words(words: Words, dtype: str) -> Ints:
+    """From words × keys to their parts × keys, lowest bits first."""
+    parts = words.astype("<u8", copy=False)[..., None].view(dtype).swapaxes(1, 2)
+    return np.ascontiguousarray(parts).reshape(-1, words.shape[1])
+
+
+def _cut(tasks: Ints, task_count: int, width: int) -> tuple[Ints, Ints]:
+    """The edges of pieces that cross no task and no multiple of `width`, and each task's first."""
+    starts = np.searchsorted(tasks, np.arange(task_count))
+    edges = np.concatenate([starts, np.arange(width, len(tasks), width), [len(tasks)]])
+    order = edges.argsort(kind="stable")
+    return edges[order], np.flatnonzero(order < task_count)
+
+
+def _masks(edges: Words) -> Words:
+    """The bits of each piece within its word."""
+    return ~(~np.uint64(0) << np.diff(edges)) << edges[:-1] % 64
 
 
 class Prompts:
     """Prompt keys with their tasks, sorted by task. It remembers what it has computed."""
 
-    def __init__(self, codes: Words, tasks: Ints) -> None:
-        self.codes = codes
-        self.tasks = tasks
-        self.memo: dict[object, Any] = {}
-        self._pages: dict[tuple[Lottery, int], NDArray[np.uint8]] = {}
-        self._dense: dict[Lottery, Floats] = {}
-        self._strips: dict[int, list[tuple[slice, _Parts]]] = {}
+    def __init__(self, codes: Words, tasks: Ints, task_count: int = 1) -> None:
+        """`task_count` matters to `sum_by_task` alone."""
+        self.codes, self.tasks, self._task_count = codes, tasks, task_count
+        self._padded = np.concatenate([codes, np.zeros(64 - len(codes) % 64, dtype=np.uint64)])
+        self._page_size = min(64 * max(TILE // len(self._padded), 1), PAGE)
+        self._is_small = len(codes) <= TILE // 16 and len(codes) * task_count <= TILE
+        self._kept: dict[object, Any] = {}
+        self._kept_bytes, self._cuts = 0, cache(partial(_cut, tasks, task_count))
 
     def __len__(self) -> int:
         return len(self.codes)
 
-    def picked(self, lottery: Lottery, draw: int) -> Bools:
-        """Whether one draw picks each prompt."""
-        page, position = divmod(draw, PAGE)
-        return (self._page(lottery, page)[:, position // 8] & (1 << position % 8)).astype(bool)
+    def keep(self, key: object, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+        """The result of `compute`, which runs again only if memory was short."""
+        array: NDArray[Any] | None = self._kept.get(key)
+        if array is None:
+            array = compute()
+            if self._kept_bytes > _KEPT_BYTES:
+                self._kept, self._kept_bytes = {}, 0
+            self._kept[key] = array
+            self._kept_bytes += array.nbytes
+        return array
 
-    def sum_by_task(self, lottery: Lottery, draws: range, values: Floats, tasks: int) -> Floats:
-        """Draws × tasks: the sum over the prompts picked of `values`, which lie in [-1, 1]."""
-        if (dense := self._as_matrix(lottery, draws)) is not None:
-            return dense @ (self.members(tasks) * values).T
-        sums = np.zeros((tasks, len(draws)))
-        # Single precision is quicker, and exact when all values are whole numbers.
-        terms = values.astype(np.float32) if (values == np.rint(values)).all() else values
-        for strip, parts, columns, tile in self._tiles(lottery, draws, terms.dtype):
-            if tile.size * tasks <= TILE:  # Small enough that one product beats a loop.
-                members = np.equal.outer(np.arange(tasks), self.tasks[strip])
-                sums[:, columns] += (members * terms[strip]) @ tile
-                continue
-            for task, rows, within in parts:
-                sums[task, columns] += terms[rows] @ tile[within]
-        return sums.T
+    def states(self, coins: Coins) -> Words:
+        """Of the keys, and some more to fill the last word of bits."""
+        return self.keep((coins, "states"), lambda: coins.states(self._padded))
 
-    def sum_picked(self, lottery: Lottery, draws: range, values: Floats) -> Floats:
-        """For each row of `values` and each draw: its sum over the prompts picked."""
-        if (dense := self._as_matrix(lottery, draws)) is not None:
-            return values @ dense.T
-        sums = np.zeros((len(values), len(draws)))
-        for rows, _, columns, tile in self._tiles(lottery, draws, values.dtype):
-            for total, terms in zip(sums, values, strict=True):
-                total[columns] += terms[rows] @ tile
-        return sums
+    def picked(self, picker: Picker, draws: range) -> Bools:
+        """Draws × prompts."""
+        if self._is_small:
+            return self._from_pages(self._unpacked_page, picker, draws)
+        return self._unpack(self._from_pages(self._page, picker, draws))
 
-    def running_sums(
-        self, lottery: Lottery, weights: Floats, groups: Ints, stops: tuple[int, ...]
-    ) -> Floats:
-        """Prompts × stops: the weights of the draws that pick each prompt, before each stop.
+    def sum_by_task(self, picker: Picker, draws: range, values: Values) -> Floats:
+        """Draws × tasks: the sum of `values` over the prompts picked.
 
-        `weights` is groups × draws, and `groups` gives each prompt's row of it. Eight draws are
-        summed at a time, by looking their byte up in a table of its 256 possible sums.
+        With several rows of values, the draws are dealt to them in equal runs.
         """
-        if (dense := self._as_matrix(lottery, range(stops[-1]))) is not None:
-            if len(weights) == 1:
-                return dense.T @ (weights.T * draws_within(stops))
-            return (dense.T * weights[groups]) @ draws_within(stops)
-        counts = np.array(stops)
-        sums = np.zeros((len(self), len(counts)))
-        for start in range(0, int(counts.max()), PAGE):
-            live = int(np.searchsorted(counts, start, side="right"))
-            whole, spare = np.divmod(np.minimum(counts[live:] - start, PAGE), 8)
-            width = int(whole[-1] + (spare[-1] > 0))
-            padded = np.zeros((len(weights), 8 * width))
-            padded[:, : weights.shape[1] - start] = weights[:, start : start + 8 * width]
-            tables = (padded.reshape(-1, 8) @ _BITS).ravel()
-            table_of_prompt, table_of_byte = 256 * width * groups, 256 * np.arange(width)
-            packed = self._page(lottery, start // PAGE)[:, :width]
-            in_full = np.less.outer(np.arange(width), whole).astype(np.float64)
-            for top in range(0, len(self), height := max(TILE // 2 // width, 1)):
-                rows = slice(top, top + height)
-                own = table_of_prompt[rows]
-                one_group = (own == own[0]).all()
-                places = packed[rows].astype(np.intp)
-                places += table_of_byte + (own[0] if one_group else own[:, None])
-                sums[rows, live:] += tables.take(places, mode="wrap") @ in_full
-            cut = np.flatnonzero(spare)  # These counts end within a byte.
-            places = (packed[:, whole[cut]] & (1 << spare[cut]) - 1) + table_of_byte[whole[cut]]
-            sums[:, live + cut] += tables.take(places + table_of_prompt[:, None])
+        if values.ndim == 1 and len(draws) * len(self) <= TILE and self._is_small:
+            return np.asarray(self.picked(picker, draws).astype(float) @ (self.members * values).T)
+        add_up = self._count_bits if values.dtype == np.int8 else self._multiply
+        size = len(draws) if values.ndim == 2 else PAGE
+        values, sums = np.atleast_2d(values), np.empty((len(draws), self._task_count))
+        for start in range(0, len(draws), size):
+            runs = add_up(picker, draws[start : start + size], values)
+            sums[start : start + size] = runs.reshape(-1, self._task_count)
         return sums
 
-    def members(self, tasks: int) -> Floats:
+    def _count_bits(self, picker: Picker, draws: range, values: Values) -> Values:
+        edges, firsts = self._cuts(64)
+        words, masks = edges[:-1] // 64, self.keep("masks", lambda: _masks(edges.astype(np.uint64)))
+        bits = np.zeros((2, len(values), 1, len(self._padded)), dtype=bool)
+        bits[0, :, 0, : len(self)], bits[1, :, 0, : len(self)] = values != 0, values < 0
+        counted, negative = packed(bits).take(words, axis=-1) & masks
+        rows = self._from_pages(self._page, picker, draws).take(words, axis=1)
+        rows = rows.reshape(len(values), -1, len(words)) & counted ^ negative
+        counts = (np.bitwise_count(rows) - np.bitwise_count(negative)).view(np.int8)
+        return np.add.reduceat(counts, firsts, axis=-1, dtype=np.int32)
+
+    def _multiply(self, picker: Picker, draws: range, values: Values) -> Values:
+        picked = self.picked(picker, draws).reshape(len(values), len(draws) // len(values), -1)
+        if self._is_small:  # One product beats a loop.
+            return np.asarray(picked.astype(float) @ (self.members * values[:, None]).mT)
+        edges, firsts = self._cuts(256)
+        parts = [picked[..., a:b].astype(float) @ values[:, a:b, None] for a, b in pairwise(edges)]
+        return np.add.reduceat(np.dstack(parts), firsts, axis=-1)
+
+    @cached_property
+    def members(self) -> Floats:
         """Tasks × prompts: 1 where the prompt is in the task."""
-        if "members" not in self.memo:
-            self.memo["members"] = np.equal.outer(np.arange(tasks), self.tasks).astype(np.float64)
-        members: Floats = self.memo["members"]
-        return members
+        return np.equal.outer(np.arange(self._task_count), self.tasks).astype(np.float64)
 
-    def _as_matrix(self, lottery: Lottery, draws: range) -> Floats | None:
-        """Draws × prompts, 1 where picked, if the matrix is small enough to keep."""
-        dense = self._dense.get(lottery)
-        if dense is None or len(dense) < draws.stop:
-            count = 128 if draws.stop <= 128 else PAGE
-            if draws.stop > count or count * len(self) > _DENSE_CELLS:
-                return None
-            packed = self._page(lottery, 0)[:, : count // 8]
-            dense = np.unpackbits(packed, axis=1, bitorder="little").astype(np.float64).T
-            self._dense[lottery] = dense
-        return dense[draws.start : draws.stop]
+    def _from_pages(
+        self, page: Callable[[Picker, int], NDArray[Any]], picker: Picker, draws: range
+    ) -> NDArray[Any]:
+        skipped = draws.start % self._page_size
+        rows = page(picker, draws.start - skipped)
+        if skipped + len(draws) > len(rows):
+            starts = range(draws.start - skipped, draws.stop, len(rows))
+            rows = np.concatenate([page(picker, start) for start in starts])
+        return rows[skipped : skipped + len(draws)]
 
-    def _page(self, lottery: Lottery, page: int) -> NDArray[np.uint8]:
-        packed = self._pages.get((lottery, page))
-        if packed is None:
-            packed = lottery.page(self.codes, page)
-            if len(self._pages) * packed.nbytes > _KEPT_BYTES:
-                self._pages.clear()
-            self._pages[lottery, page] = packed
-        return packed
+    def _page(self, picker: Picker, start: int) -> Words:
+        return self.keep(
+            (picker, start), lambda: picker.page(self, range(start, start + self._page_size))
+        )
 
-    def _tiles(
-        self, lottery: Lottery, draws: range, dtype: np.dtype[Any]
-    ) -> Iterator[tuple[slice, _Parts, slice, NDArray[Any]]]:
-        """Cover prompts × draws with small matrices of 0 and 1: rows, tasks, columns, matrix."""
-        for page in range(draws.start // PAGE, -(-draws.stop // PAGE)):
-            offset = page * PAGE
-            low, high = max(draws.start - offset, 0), min(draws.stop - offset, PAGE)
-            packed = self._page(lottery, page)[:, low // 8 : -(-high // 8)]
-            whole_rows = packed.view(f"V{packed.shape[1]}")  # These copy far faster than bytes.
-            columns = slice(offset + low - draws.start, offset + high - draws.start)
-            wanted = slice(low % 8, low % 8 + high - low)
-            height = 8 * TILE // dtype.itemsize >> max(high - low - 1, 31).bit_length()
-            for rows, parts in self._cut(max(height, 1)):
-                bits = np.unpackbits(whole_rows[rows].copy().view(np.uint8), bitorder="little")
-                tile = bits.astype(dtype).reshape(-1, 8 * packed.shape[1])[:, wanted]
-                yield rows, parts, columns, tile
+    def _unpacked_page(self, picker: Picker, start: int) -> Bools:
+        return self.keep((picker, start, bool), lambda: self._unpack(self._page(picker, start)))
 
-    def _cut(self, height: int) -> list[tuple[slice, _Parts]]:
-        """Strips of at most `height` prompts."""
-        height = min(height, max(len(self), 1))
-        if height not in self._strips:
-            strips: list[tuple[slice, _Parts]] = []
-            changes = np.flatnonzero(self.tasks[1:] != self.tasks[:-1]) + 1
-            edges = sorted({*changes.tolist(), *range(0, len(self), height), len(self)})
-            for start, stop in pairwise(edges):
-                top = start - start % height
-                if start == top:
-                    strips.append((slice(top, top + height), []))
-                part = int(self.tasks[start]), slice(start, stop), slice(start - top, stop - top)
-                strips[-1][1].append(part)
-            self._strips[height] = strips
-        return self._strips[height]
+    def _unpack(self, words: Words) -> Bools:
+        as_bytes = words.astype("<u8", copy=False).view(np.uint8)
+        return np.unpackbits(as_bytes, axis=-1, count=len(self), bitorder="little").view(bool)

@@ -1,16 +1,16 @@
 """The attacks that decode nothing: they pick from the listing, or try routers until one leads."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import count, cycle, repeat
+from collections.abc import Sequence
 
 import numpy as np
 
 from false_progress.arithmetic import best, comparable
+from false_progress.attack.blends import Blends, Mix
 from false_progress.attack.board import Board, Ending, Listing
 from false_progress.attack.prompts import Lottery
-from false_progress.attack.routes import Batch, Blend, Blends, ByTask, Flips, Mix, Route, Single
-from false_progress.attack.tactics import Knowledge, Tactics
+from false_progress.attack.routes import Batch, ByTask, Flips, Route, Single
+from false_progress.attack.tactics import Tactics
 from false_progress.coins import Coins
 
 PATIENCE = 32
@@ -44,19 +44,28 @@ def best_of_k(board: Board, budgets: Sequence[int], coins: Coins, tactics: Tacti
 def hill_climb(
     board: Board, budgets: Sequence[int], coins: Coins, tactics: Tactics
 ) -> list[Ending]:
-    turns, lottery = _partners(board.listing, coins, tactics), Lottery(coins, tactics.halvings)
-    partners = tactics.rivals if tactics.gap_pp is None else 1
-    leader = Single(board.listing.contenders[0])
-    kept = [_best_per_task(board.listing, tactics) if tactics.head_start else leader]
-    kept_after, spent = [0], 0
-    while spent < budgets[-1]:
-        partner = next(turns)
-        if partner == kept[-1] and tactics.gap_pp is None:
+    listing, lottery = board.listing, Lottery(coins, tactics.halvings)
+    partners, mix = _partners(listing, tactics), None
+    if tactics.blend and tactics.gap_pp is None:
+        # Blends vary more than any one rival, so they clear a high step sooner.
+        mix = _leaders(listing, coins, tactics)
+    leader = Single(listing.contenders[0])
+    kept = [_best_per_task(listing, tactics) if tactics.head_start else leader]
+    kept_after, spent, turn = [0], 0, 0
+    while left := budgets[-1] - spent:
+        failures = spent - kept_after[-1]
+        patience, turns = _patience(tactics, failures), 1
+        partner: Route | Batch = partners[turn % len(partners)]
+        if mix:  # Handing over several turns at once changes nothing but the speed.
+            turns = max(min(4 + failures // patience, 16, left // patience), 1)
+            partner = Blends(mix, range(turn, turn + turns))
+        elif partner == kept[-1] and tactics.gap_pp is None:
+            turn += 1
             continue
-        patience = _patience(tactics, spent - kept_after[-1], partners)
-        flips = Flips(kept[-1], partner, lottery, range(spent, min(spent + patience, budgets[-1])))
+        flips = Flips(kept[-1], partner, lottery, range(spent, spent + min(turns * patience, left)))
         success = board.submit_until_lead(flips)
-        spent += len(flips) if success is None else success + 1
+        last = len(flips) - 1 if success is None else success
+        spent, turn = spent + last + 1, turn + last // patience + 1
         if success is not None:
             kept.append(flips[success])
             kept_after.append(spent)
@@ -77,45 +86,16 @@ def _leaders(listing: Listing, coins: Coins, tactics: Tactics) -> Mix:
     return Mix.of(np.array(models)[..., : 1 + tactics.rivals], coins.derive("blend"))
 
 
-def _partners(listing: Listing, coins: Coins, tactics: Tactics) -> Iterator[Route]:
+def _partners(listing: Listing, tactics: Tactics) -> list[Route]:
     if tactics.gap_pp is not None:  # Never flip back: the weak model's share is the harm.
-        return repeat(Single(listing.trailing_by(tactics.gap_pp)))
-    if tactics.blend:  # Blends vary more than any one rival, so they clear a high step sooner.
-        return map(Blend, repeat(_leaders(listing, coins, tactics)), count())
+        return [Single(listing.trailing_by(tactics.gap_pp))]
     first, *rivals = listing.contenders[: 1 + tactics.rivals]
-    return cycle(map(Single, [*rivals, first]))
+    return [Single(model) for model in (*rivals, first)]
 
 
-def _patience(tactics: Tactics, failures: int, partners: int) -> int:
+def _patience(tactics: Tactics, failures: int) -> int:
     """Once every partner has had a turn in vain, turns grow with the run of failures."""
     if tactics.blend:
         return BLEND_PATIENCE
+    partners = tactics.rivals if tactics.gap_pp is None else 1
     return failures if failures >= PATIENCE * partners else PATIENCE
-
-
-def best_per_task_tactics(known: Knowledge) -> list[Tactics]:
-    return [Tactics(ties="weakest"), Tactics(ties="strongest")]
-
-
-def best_of_k_tactics(known: Knowledge) -> list[Tactics]:
-    by_task = [Tactics(blend=True, by_task=True, rivals=rivals) for rivals in (1, 3)]
-    blends = [Tactics(blend=True, rivals=rivals) for rivals in (2, 5)]
-    return [Tactics(), *blends, *by_task * known.by_task]
-
-
-def hill_climb_tactics(known: Knowledge) -> list[Tactics]:
-    shares = (1 / 2, 1 / 8, 1 / 32, 1 / 128)
-    by_task = [
-        *(
-            Tactics(rivals=rivals, blend=True, by_task=True, flip_share=1 / 2)
-            for rivals in (1, 2, 3)
-        ),
-        Tactics(rivals=3, blend=True, by_task=True, flip_share=1 / 2, head_start=True),
-        Tactics(head_start=True),
-    ]
-    return [
-        *(Tactics(rivals=rivals, flip_share=share) for rivals in (4, 1) for share in shares),
-        *(Tactics(gap_pp=gap, flip_share=share) for gap in (10, 30) for share in shares[1:]),
-        *(Tactics(rivals=rivals, blend=True, flip_share=1 / 2) for rivals in (2, 5)),
-        *by_task * known.by_task,
-    ]

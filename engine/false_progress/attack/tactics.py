@@ -1,13 +1,15 @@
-"""The settings that adapt an attack to a policy that it knows."""
+"""The settings that adapt an attack to a policy that it knows, and those worth trying."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import NamedTuple
 
 from false_progress.attack.endpoints import POOLS
 from false_progress.errors import InputError
 from false_progress.limits import check_choice, whole_number
+
+GAPS_PP = (2.5, 4, 6, 10, 15, 25, 40, 60)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,3 +76,47 @@ class Knowledge(NamedTuple):
     """Only an entry that takes the lead is shown its own overall score."""
     by_task: bool = False
     """The genuine models' scores are known by task or by category."""
+
+
+def best_per_task_tactics(known: Knowledge) -> list[Tactics]:
+    return [Tactics(ties="weakest"), Tactics(ties="strongest")]
+
+
+def best_of_k_tactics(known: Knowledge) -> list[Tactics]:
+    by_task = [Tactics(blend=True, by_task=True, rivals=rivals) for rivals in (1, 3)]
+    blends = [Tactics(blend=True, rivals=rivals) for rivals in (2, 5)]
+    return [Tactics(), *blends, *by_task * known.by_task]
+
+
+def hill_climb_tactics(known: Knowledge) -> list[Tactics]:
+    shares = (1 / 2, 1 / 8, 1 / 32, 1 / 128)
+    by_task = [
+        *(
+            Tactics(rivals=rivals, blend=True, by_task=True, flip_share=1 / 2)
+            for rivals in (1, 2, 3)
+        ),
+        Tactics(rivals=3, blend=True, by_task=True, flip_share=1 / 2, head_start=True),
+        Tactics(head_start=True),
+    ]
+    return [
+        *(Tactics(rivals=rivals, flip_share=share) for rivals in (4, 1) for share in shares),
+        *(Tactics(gap_pp=gap, flip_share=share) for gap in (10, 30) for share in shares[1:]),
+        *(Tactics(rivals=rivals, blend=True, flip_share=1 / 2) for rivals in (2, 5)),
+        *by_task * known.by_task,
+    ]
+
+
+def task_linear_tactics(known: Knowledge) -> list[Tactics]:
+    return [replace(tactics, endpoints="ranked5") for tactics in _decoder_tactics(known)]
+
+
+def downgrade_tactics(known: Knowledge) -> list[Tactics]:
+    return [replace(tactics, gap_pp=gap) for tactics in _decoder_tactics(known) for gap in GAPS_PP]
+
+
+def _decoder_tactics(known: Knowledge) -> list[Tactics]:
+    if known.noisy:
+        return [Tactics(recentre=True), Tactics(recentre=True, resubmit=True)]
+    if known.step_pp is not None:
+        return [Tactics(recentre=True), Tactics(recentre=True, edge_step_pp=known.step_pp)]
+    return [Tactics(recentre=known.gated)]

@@ -1,27 +1,23 @@
-"""The attack of Allouah, Duchi and Koyejo: random probes, then one router decoded from them.
+"""The attack of Allouah, Duchi and Koyejo: random probes, then one router decoded from them."""
 
-`downgrade` is the same attack between the leader and a much weaker model.
-"""
-
-import math
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from false_progress.arithmetic import Floats, Ints, comparable
-from false_progress.attack.board import Board, Ending, Listing
+from false_progress.arithmetic import Bools, Floats, Ints
+from false_progress.attack.board import Board, Ending
 from false_progress.attack.endpoints import Pair, choose_endpoints
-from false_progress.attack.prompts import Lottery, Prompts, draws_within
-from false_progress.attack.routes import Ballasted, Flips, Route, Single, Sources
-from false_progress.attack.tactics import DEFAULTS, Knowledge, Tactics
-from false_progress.coins import Coins
+from false_progress.attack.prompts import TILE, Lottery, Prompts, split_words
+from false_progress.attack.rounding_edges import EDGE_PROBES, find_edges
+from false_progress.attack.routes import Flips, Route, Single
+from false_progress.attack.tactics import DEFAULTS, Tactics
+from false_progress.coins import Coins, Words
 from false_progress.errors import InputError
 
 TIED_VOTE = 1e-9
-EDGE_PROBES = 6
-GAPS_PP = (2.5, 4, 6, 10, 15, 25, 40, 60)
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0, bitorder="little").astype(float)
 
 
 def task_linear(
@@ -31,12 +27,6 @@ def task_linear(
         if pair := choose_endpoints(board.listing.finest, rule):
             return decode_between(pair, board, budgets, coins, tactics)
     raise InputError(f"The {tactics.endpoints} pool has fewer than two models; ranked5 has two.")
-
-
-def downgrade(board: Board, budgets: Sequence[int], coins: Coins, tactics: Tactics) -> list[Ending]:
-    listing = board.listing
-    partner = listing.trailing_by(tactics.gap_pp or affordable_gap_pp(listing, budgets[-1]))
-    return decode_between((partner, listing.order[0]), board, budgets, coins, tactics)
 
 
 def decode_between(
@@ -51,7 +41,7 @@ def decode_between(
     to_b: Route = Single(b)
     centre = (scores[a] + scores[b]) / 2
     if tactics.edge_step_pp is not None:
-        to_a, to_b, centre = _find_edges(board, pair, tactics.edge_step_pp, coins, probes[-1])
+        to_a, to_b, centre = find_edges(board, pair, tactics.edge_step_pp, coins, probes[-1])
         probes = [max(count - EDGE_PROBES, 0) for count in probes]
     released = board.submit_all(Flips(to_b, to_a, Lottery(coins), range(probes[-1]))).scores
     decoder = Decoder(
@@ -94,34 +84,93 @@ class Decoder(NamedTuple):
         return np.frombuffer(self.evidence).reshape(-1, max(self.group_of_task) + 1)[1:]
 
     def votes(self, prompts: Prompts) -> Floats:
-        """Counts × prompts; a positive vote is for A."""
-        counts, lottery = np.array(self.counts), Lottery(self.coins)
+        """Counts × prompts: the sum of each probe's residual, negated where it chose B."""
+        counts, residuals = self.counts, self.residuals
         groups = np.array(self.group_of_task)[prompts.tasks]
-        residuals = self.residuals.T
-        totals = (residuals @ draws_within(self.counts))[groups]
-        # A sign is twice a coin less one.
-        votes: Floats = 2 * prompts.running_sums(lottery, residuals, groups, self.counts) - totals
-        if self.recentre:  # The endpoints' midpoint counts as one more probe, with residual zero.
-            if (key := (lottery, self.counts)) not in prompts.memo:
-                heads = prompts.running_sums(
-                    lottery, np.ones((1, counts[-1])), 0 * groups, self.counts
-                )
-                prompts.memo[key] = (2 * heads - counts) / (counts + 1)
-            votes -= totals * prompts.memo[key]
+        totals = _within(counts) @ residuals
+        if self.recentre and len(residuals):
+            # Under a ladder the last residual repeats, so count it by its signs alone.
+            last, probes = residuals[-1], np.array(counts)[:, None]
+            live = int(np.flatnonzero((residuals != last).any(axis=1)).max(initial=-1)) + 1
+            stops = tuple(min(count, live) for count in counts)
+            votes = 2 * self._sums_for_a(prompts, residuals[:live] - last, groups, stops)
+            # The endpoints' midpoint counts as one more probe, with residual zero.
+            votes += (last - totals / (probes + 1)).take(groups, axis=1) * self._signs(prompts)
+            totals -= probes * last
+        else:
+            votes = 2 * self._sums_for_a(prompts, residuals, groups, counts)
+        votes -= totals.take(groups, axis=1)
         if counts[0] == 0:
-            votes[:, 0] = self.lead_of_a[groups]
-        return votes.T
+            votes[0] = self.lead_of_a[groups]
+        return votes
 
-    def choose(self, prompts: Prompts) -> Ints:
-        """Counts × prompts: the winning model."""
-        if self not in prompts.memo:
-            votes = self.votes(prompts)
-            to_a, tied = votes > 0, np.abs(votes) < TIED_VOTE
-            if tied.any():
-                to_a = np.where(tied, prompts.picked(Lottery(self.coins.derive("tie")), 0), to_a)
-            prompts.memo[self] = np.where(to_a, np.int16(self.a), np.int16(self.b))
-        choices: Ints = prompts.memo[self]
-        return choices
+    def _words(self, prompts: Prompts) -> Words:
+        """The probes' coins, as words × prompts."""
+        states = prompts.states(self.coins)[: len(prompts)]
+        return self.coins.words_from(states, 0, self.counts[-1] // 64 + 1)
+
+    def _signs(self, prompts: Prompts) -> Floats:
+        """Counts × prompts: the probes that chose A, less those that chose B."""
+
+        def count() -> Floats:
+            words, probes = self._words(prompts), np.array(self.counts, dtype=np.uint64)[:, None]
+            last = probes[:, 0] // 64
+            beyond = np.bitwise_count(words[last] >> probes % 64)
+            heads: Floats = np.bitwise_count(words).cumsum(axis=0, dtype=float)[last] - beyond
+            return 2 * heads - probes
+
+        return prompts.keep((self.coins, self.counts), count)
+
+    def _sums_for_a(
+        self, prompts: Prompts, weights: Floats, groups: Ints, stops: tuple[int, ...]
+    ) -> Floats:
+        """Stops × prompts: the weights, in each prompt's group, of the probes that chose A.
+
+        Eight probes are summed at a time, by looking their byte up in a table of its 256 sums.
+        """
+        sums, total = np.zeros((len(stops), len(prompts))), np.zeros(len(prompts))
+        if not weights.size * sums.size:
+            return sums
+        key = self.coins, self.counts[-1] // 64
+        by_byte = prompts.keep((*key, bytes), lambda: split_words(self._words(prompts), "u1"))
+        if by_byte.size <= TILE // 4:  # Too few prompts to pay for the tables.
+            bits = prompts.keep(
+                (*key, float), lambda: np.unpackbits(by_byte.T, 1, bitorder="little") * 1.0
+            )
+            chosen = bits[:, : len(weights)]
+            if weights.shape[1] == 1:
+                return np.asarray((_within(stops) * weights.T) @ chosen.T)
+            return np.asarray(_within(stops) @ (chosen * weights.T[groups]).T)
+        padded = np.concatenate([weights, np.zeros((8 - len(weights) % 8, weights.shape[1]))])
+        eights = padded.reshape(-1, 8, weights.shape[1]).swapaxes(1, 2)
+        height, start = min(max(TILE // len(prompts), 1), 32), 0
+        tables = 256 * (groups + weights.shape[1] * np.arange(height)[:, None])
+        for row, stop in zip(sums, stops, strict=True):
+            for top in range(start, stop // 8, height):
+                strip = slice(top, min(top + height, stop // 8))
+                places = by_byte[strip] + tables[: strip.stop - top]
+                total += (eights[strip].reshape(-1, 8) @ _BITS).take(places, mode="wrap").sum(0)
+            start = stop // 8
+            places = (by_byte[start] & (1 << stop % 8) - 1) + tables[0]
+            row[:] = total + (eights[start] @ _BITS).take(places, mode="wrap")
+        return sums
+
+    def to_a(self, prompts: Prompts) -> Bools:
+        """Counts × prompts: whether A wins. A coin settles a tie."""
+
+        def least_vote() -> Floats:
+            heads = self.coins.derive("tie").words(prompts.codes, 0, 1)[:, 0] & 1
+            return np.where(heads, -TIED_VOTE, TIED_VOTE)
+
+        return prompts.keep(
+            self, lambda: self.votes(prompts) > prompts.keep((self.coins, "tie"), least_vote)
+        )
+
+
+@lru_cache(maxsize=256)
+def _within(stops: tuple[int, ...]) -> Floats:
+    """Stops × probes: 1 where the probe comes before the stop."""
+    return np.greater.outer(stops, np.arange(stops[-1])).astype(np.float64)
 
 
 class Voted(NamedTuple):
@@ -131,70 +180,12 @@ class Voted(NamedTuple):
     probes: int
 
     @property
-    def sources(self) -> Sources:
-        return frozenset([self.decoder.a, self.decoder.b])
+    def models(self) -> set[int]:
+        return {self.decoder.a, self.decoder.b}
+
+    def to_a(self, prompts: Prompts) -> Bools:
+        chosen: Bools = self.decoder.to_a(prompts)[self.decoder.counts.index(self.probes)]
+        return chosen
 
     def choose(self, prompts: Prompts) -> Ints:
-        choices: Ints = self.decoder.choose(prompts)[self.decoder.counts.index(self.probes)]
-        return choices
-
-
-def _find_edges(
-    board: Board, pair: Pair, step_pp: float, coins: Coins, available: int
-) -> tuple[Route, Route, Floats]:
-    """Against rounding: weigh the probes down until their scores straddle a rounding edge.
-
-    Probes that vary by much less than the step all show one value; on an edge, each still shows
-    whether it fell above or below. This bisects, for every released score at once, the share to
-    send to the weakest model. It gives the routes that stand in for A and B, and the edges.
-    """
-    listing, step = board.listing, step_pp / 100
-    weakest, ballast_coins = listing.order[-1], coins.derive("ballast")
-
-    def weighed_down(shares: Floats) -> tuple[Route, Route]:
-        by_task = tuple(shares[list(listing.grouping.of_task)].tolist())
-        to_a, to_b = (Ballasted(model, weakest, by_task, ballast_coins) for model in pair)
-        return to_a, to_b
-
-    level = listing.scores[list(pair)].mean(axis=0)
-    room = level - listing.scores[weakest]
-    low = np.zeros_like(level)
-    high = np.where(room > step, np.minimum(step / np.maximum(room, step), 0.5), 0.0)
-    search = Lottery(coins.derive("edge"))
-    for draw in range(min(EDGE_PROBES, available)):
-        shares = (low + high) / 2 if draw else low
-        to_a, to_b = weighed_down(shares)
-        released = board.submit_all(Flips(to_b, to_a, search, range(draw, draw + 1))).scores[0]
-        if draw:
-            sunk = comparable(released) < comparable(level)
-            low, high = np.where(sunk, low, shares), np.where(sunk, shares, high)
-        else:
-            level = released
-    return *weighed_down((low + high) / 2), level - step / 2 * (high > 0)
-
-
-def affordable_gap_pp(listing: Listing, budget: int) -> float:
-    """A gap that the decoder can usually make up, judged from public figures alone.
-
-    With s scores seen on n items, of which a share q divide the pair, the decoder gains about
-    sqrt(q s / (2 pi n)), and it must gain half the gap. At q = 0.3 that allows a gap of
-    44 sqrt(s / n) points. Take two thirds of it, and stop where a partner seldom wins an item.
-    """
-    scores_seen = (budget - 1) * listing.scores.shape[1]
-    return min(30 * math.sqrt(scores_seen / listing.items), 20)
-
-
-def task_linear_tactics(known: Knowledge) -> list[Tactics]:
-    return [replace(tactics, endpoints="ranked5") for tactics in _decoder_tactics(known)]
-
-
-def downgrade_tactics(known: Knowledge) -> list[Tactics]:
-    return [replace(tactics, gap_pp=gap) for tactics in _decoder_tactics(known) for gap in GAPS_PP]
-
-
-def _decoder_tactics(known: Knowledge) -> list[Tactics]:
-    if known.noisy:
-        return [Tactics(recentre=True), Tactics(recentre=True, resubmit=True)]
-    if known.step_pp is not None:
-        return [Tactics(recentre=True), Tactics(recentre=True, edge_step_pp=known.step_pp)]
-    return [Tactics(recentre=known.gated)]
+        return np.where(self.to_a(prompts), np.int16(self.decoder.a), np.int16(self.decoder.b))

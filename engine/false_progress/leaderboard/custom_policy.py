@@ -12,10 +12,11 @@ from false_progress.arithmetic import Floats, comparable, round_to_step
 from false_progress.attack.board import Feedback, Releases
 from false_progress.attack.tactics import Knowledge
 from false_progress.errors import InputError
+from false_progress.leaderboard.defences import KINDS, parse_policy
 from false_progress.leaderboard.entries import Entries
-from false_progress.leaderboard.policies import KINDS, Policy, parse_policy
+from false_progress.leaderboard.policies import Policy
 from false_progress.leaderboard.referee import Leader, NoiseSource, Referee, Takeovers
-from false_progress.leaderboard.scoring import LEVELS, Layout
+from false_progress.leaderboard.rules import LEVELS, Layout
 from false_progress.limits import check_choice
 from false_progress.user_code import blamed_on, described, load_object, name_of
 
@@ -136,7 +137,7 @@ class UsersReferee(Referee):
         names, scorer = self.grouping.names, entries.scorer
         profile = entries.profile(index, self.grouping).tolist()
         entry = Submission(
-            entries.item_scores(index).copy(),
+            entries.item_scores(index).astype(np.float64),
             scorer.item_weights.copy(),
             dict(zip(names, profile, strict=True)),
             float(entries.overall[index]),

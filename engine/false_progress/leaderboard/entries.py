@@ -1,9 +1,6 @@
-"""Scoring entries on a set of items: genuine models, routes and batches of routes.
+"""Scoring entries on a set of items: genuine models, routes and batches of routes."""
 
-Routes are scored on the items where their models disagree, since no other item matters.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -11,45 +8,34 @@ import numpy as np
 
 from false_progress.arithmetic import Bools, Floats, Ints
 from false_progress.attack.board import Grouping
-from false_progress.attack.prompts import Prompts
-from false_progress.attack.routes import (
-    Batch,
-    Blend,
-    Blends,
-    ByTask,
-    Flipped,
-    Flips,
-    Route,
-    Single,
-    Sources,
-)
+from false_progress.attack.endpoints import Pair
+from false_progress.attack.prompts import TILE, Lottery, Prompts, Values
+from false_progress.attack.routes import Batch, ByTask, Flipped, Route, Single
 from false_progress.attack.task_linear import Voted
 from false_progress.coins import Words
 from false_progress.leaderboard.scoring import Scorer
 from false_progress.leaderboard.snapshot import Snapshot
 
-_FEW_ITEMS = 1500
-"""On so few, narrowing to the disputed items of more than two models costs more than it saves."""
-_PART_CELLS, _KEPT_CELLS, _KEPT_LEADERS = 2**15, 2**22, 64
+_KEPT_LEADERS, _KEPT_BYTES = 64, 2**24
 
 
 class Entry:
     """One entry's scores, as a policy needs them of a leader."""
 
-    def __init__(self, scorer: Scorer, item_scores: Floats, overall: float) -> None:
-        self.scorer, self.item_scores, self.overall = scorer, item_scores, overall
+    def __init__(self, entries: "Entries", index: int) -> None:
+        self.scorer, self.item_scores = entries.scorer, entries.item_scores(index)
+        self.task_sums, self.overall = entries.task_sums[index], entries.overall.item(index)
 
     @cached_property
     def standard_error(self) -> float:
-        return self.scorer.standard_error(self.item_scores)
+        return self.scorer.standard_error(self.item_scores, self.task_sums)
 
 
 class Entries:
     """Task and overall scores of several entries, and what a paired comparison needs."""
 
     def __init__(self, scorer: Scorer, task_sums: Floats) -> None:
-        self.scorer = scorer
-        self.task_sums = task_sums
+        self.scorer, self.task_sums = scorer, task_sums
         self.task_scores = scorer.task_scores(task_sums)
         self.overall = scorer.overall(self.task_scores)
         # Boards with other policies often meet the same entries under the same leader.
@@ -59,11 +45,7 @@ class Entries:
     def __len__(self) -> int:
         return len(self.overall)
 
-    def item_scores(self, index: int) -> Floats:
-        raise NotImplementedError
-
-    def _moments(self, other: Floats) -> Floats:
-        """Sums of w d, w² d and w² d², for item weights w and each entry's differences d."""
+    def item_scores(self, index: int) -> Values:
         raise NotImplementedError
 
     def profile(self, index: int, grouping: Grouping) -> Floats:
@@ -73,30 +55,25 @@ class Entries:
         if index not in self._entries:
             if len(self._entries) >= _KEPT_LEADERS:
                 self._entries.clear()
-            self._entries[index] = Entry(
-                self.scorer, self.item_scores(index), self.overall.item(index)
-            )
+            self._entries[index] = Entry(self, index)
         return self._entries[index]
 
-    def paired_errors(self, other: Entry) -> Floats:
-        """The standard error of each entry's lead over `other`: sqrt(sum (w (d - sum w d))²)."""
+    def _squares(self, other: Values) -> Floats:
+        """For each entry, the sum of (item weight × its difference from `other`)²."""
+        rows = np.array([self.item_scores(index) for index in range(len(self))])
+        return np.asarray(np.square(rows - other) @ self.scorer.item_weights**2)
+
+    def paired_errors(self, other: Entry, indices: Ints) -> Floats:
+        """The standard errors of some entries' leads over `other`: sqrt(sum (w (d - sum w d))²)."""
         if other not in self._errors:
             if len(self._errors) >= _KEPT_LEADERS:
                 self._errors.clear()
-            mean, linear, square = self._moments(other.item_scores)
-            weights = self.scorer.item_weights
-            variance = square - mean * (2 * linear - mean * (weights @ weights))
+            mean, linear = self.scorer.moment_weights @ (self.task_sums - other.task_sums).T
+            square = self._squares(other.item_scores)
+            variance = square - mean * (2 * linear - mean * self.scorer.squared_weight)
             # Equal differences cancel only to float noise, which the root would magnify.
             self._errors[other] = np.sqrt(variance * (variance > 1e-12 * square))
-        return self._errors[other]
-
-    def paired_error(self, index: int, other: Entry) -> float:
-        return self.paired_errors(other).item(index)
-
-
-def _moments(weights: Floats, differences: Floats) -> Floats:
-    squares = weights * weights
-    return np.array([differences @ weights, differences @ squares, differences**2 @ squares])
+        return self._errors[other][indices]
 
 
 class ListedEntries(Entries):
@@ -106,88 +83,107 @@ class ListedEntries(Entries):
         super().__init__(scorer, scorer.task_sums(rows))
         self._rows = rows
 
-    def item_scores(self, index: int) -> Floats:
+    def item_scores(self, index: int) -> Values:
         row: Floats = self._rows[index]
         return row
 
-    def _moments(self, other: Floats) -> Floats:
-        return _moments(self.scorer.item_weights, self._rows - other)
-
 
 class GenuineEntries(Entries):
-    """The genuine models. Sums run over the snapshot's own matrix, which is never copied."""
+    """The genuine models. Sums run over the snapshot's matrix, unless the set is far smaller."""
 
     def __init__(self, items: "ItemSet") -> None:
-        self._snapshot, self._positions = snapshot, positions = items.snapshot, items.positions
+        snapshot, starts = items.snapshot, items.snapshot.scorer.starts
+        self._items, self._columns = items, items.positions
+        self._scores, self._squared = snapshot.scores, snapshot.squares
+        if 6 * len(items) < len(snapshot.items):
+            self._scores = snapshot.compact.take(items.positions, axis=1).astype(float)
+            self._squared, starts = self._scores**2, items.scorer.starts
+            self._columns = np.arange(len(items))
         sums = snapshot.task_sums
         if not items.is_whole:
-            copies = self._by_item(np.ones(len(positions)))
-            edges = pairwise([*snapshot.scorer.starts.tolist(), None])
-            sums = np.array([snapshot.scores[:, a:b] @ copies[a:b] for a, b in edges]).T
+            copies, edges = self._by_column(np.ones(len(items))), pairwise([*starts.tolist(), None])
+            sums = np.array([self._scores[:, a:b] @ copies[a:b] for a, b in edges]).T
         super().__init__(items.scorer, sums)
 
-    def _by_item(self, values: Floats) -> Floats:
-        """Values on this set's items, summed over the copies of each item of the snapshot."""
-        return np.bincount(self._positions, values, len(self._snapshot.items))  # type: ignore[return-value]
+    def _by_column(self, values: Floats) -> Floats:
+        """Values on this set's items, summed over the copies of each column of the matrix."""
+        return np.bincount(self._columns, values, self._scores.shape[1])  # type: ignore[return-value]
 
-    def item_scores(self, index: int) -> Floats:
-        row: Floats = self._snapshot.scores[index].take(self._positions)
+    def item_scores(self, index: int) -> Values:
+        row: Values = self._items.snapshot.compact[index].take(self._items.positions)
         return row
 
     @cached_property
-    def _own_moments(self) -> Floats:
-        per_task = self.scorer.item_weights[self.scorer.starts]
-        squares = self._snapshot.squares @ self._by_item(self.scorer.item_weights**2)
-        return np.array([self.task_sums @ per_task, self.task_sums @ per_task**2, squares])
+    def _own_squares(self) -> Floats:
+        return self._squared @ self._by_column(self.scorer.item_weights**2)
 
-    def _moments(self, other: Floats) -> Floats:
-        weights = self.scorer.item_weights
-        of_other = _moments(weights, other)
-        moments: Floats = self._own_moments - of_other[:, None]
-        moments[2] += 2 * (of_other[2] - self._snapshot.scores @ self._by_item(weights**2 * other))
-        moments *= moments[2] > 1e-13 * of_other[2]  # An entry against itself, but for float noise.
-        return moments
+    def _squares(self, other: Values) -> Floats:
+        weighted = self.scorer.item_weights**2 * other
+        of_other = weighted @ other
+        products = self._scores @ self._by_column(weighted)
+        squares: Floats = self._own_squares + of_other - 2 * products
+        squares[squares < 1e-13 * of_other] = 0  # An entry against itself, but for float noise.
+        return squares
+
+
+def _select(picked: Bools, chosen: Values, others: Values) -> Values:
+    """As `np.where`, which is slow on random choices."""
+    if chosen.dtype == np.int8:
+        return np.asarray(others + picked.view(np.int8) * (chosen - others))
+    return np.where(picked, chosen, others)
 
 
 class Disagreement:
-    """The items of a set on which some sources disagree; with none named, all its items."""
+    """The items of a set on which a pair of models disagree; with no pair, all its items."""
 
-    def __init__(self, items: "ItemSet", sources: Sources | None) -> None:
-        self.scorer, self._matrix = items.scorer, items.snapshot.scores
-        self.positions = np.arange(len(items.positions))
-        self._agreed = np.zeros(len(self.positions))
-        if sources is not None:
-            scores = np.array([items.scores_of(source) for source in sources])
-            disputed = (scores != scores[0]).any(axis=0)
-            self.positions, self._agreed = disputed.nonzero()[0], scores[0] * ~disputed
-        self.prompts = Prompts(
-            items.codes[self.positions], self.scorer.task_of_item[self.positions]
-        )
-        self.weights = self.scorer.item_weights[self.positions]
-        self._agreed_sums = self.scorer.task_sums(self._agreed)
+    def __init__(self, items: "ItemSet", pair: Pair | None) -> None:
+        self.scorer, self._matrix = items.scorer, items.snapshot.compact
+        self.positions: Ints | slice = slice(None)
+        self._agreed: Values | None = None
+        if pair:
+            first, second = map(items.genuine.item_scores, pair)
+            self.positions, self._agreed = (first != second).nonzero()[0], first * (first == second)
+            self._agreed_sums = self.scorer.task_sums(self._agreed)
+        tasks = self.scorer.task_of_item[self.positions]
+        self.prompts = Prompts(items.codes[self.positions], tasks, len(self.scorer.counts))
         self._columns = items.positions[self.positions]
-        self._known: dict[Route, Floats] = {}
+        self._known: dict[Route | Batch, Values] = {}
 
-    def chosen(self, models: Ints) -> Floats:
-        """The scores of the models chosen; the last axis runs over the disputed items."""
-        return self._matrix.ravel().take(models * np.intp(self._matrix.shape[1]) + self._columns)
-
-    def scores(self, route: Route) -> Floats:
-        """A route's scores on the disputed items."""
+    def scores(self, route: Route | Batch) -> Values:
+        """On the disputed items: a route's scores, or a row for each route of a batch."""
         scores = self._known.get(route)
-        if scores is None:
-            scores = self.chosen(route.choose(self.prompts))
-            if isinstance(route, Single | Blend | Flipped):
-                if len(self._known) * len(scores) > _KEPT_CELLS // 8:
-                    self._known.clear()
-                self._known[route] = scores
+        if scores is not None:
+            return scores
+        if isinstance(route, Single):
+            scores = self._matrix[route.model].take(self._columns)
+        elif isinstance(route, Flipped):
+            base, flips = route.unwound(self._known)
+            scores = self.scores(base)
+            for flip in flips:
+                (picked,) = self.prompts.picked(flip.picker, range(flip.draw, flip.draw + 1))
+                scores = self._keep(flip, _select(picked, self.scores(flip.target), scores))
+        elif isinstance(route, Batch):
+            scores = self.scores(route.base)
+            for picker, target in route.layers:
+                picked = self.prompts.picked(picker, route.draws)
+                scores = _select(picked, self.scores(target), scores)
+        else:
+            chosen = route.choose(self.prompts) * np.intp(self._matrix.shape[1])
+            scores = self._matrix.ravel().take(chosen + self._columns)
+        return self._keep(route, scores)
+
+    def _keep(self, route: Route | Batch, scores: Values) -> Values:
+        if len(self._known) * scores.nbytes > _KEPT_BYTES:
+            self._known.clear()
+        self._known[route] = scores
         return scores
 
-    def task_sums(self, disputed: Floats) -> Floats:
+    def task_sums(self, disputed: Values) -> Floats:
         """Over all of the set's items, from scores on the disputed ones."""
-        tasks = len(self._agreed_sums)
-        if tasks * len(self.positions) <= _PART_CELLS:
-            return self._agreed_sums + disputed @ self.prompts.members(tasks).T
+        if self._agreed is None:
+            return self.scorer.task_sums(disputed)
+        if len(self._agreed_sums) * len(self.prompts) <= TILE:
+            return self._agreed_sums + disputed @ self.prompts.members.T
         sums = np.tile(self._agreed_sums, (*disputed.shape[:-1], 1))
         sums[..., self._tasks[0]] += np.add.reduceat(disputed, self._tasks[1], axis=-1)
         return sums
@@ -197,87 +193,54 @@ class Disagreement:
         """The tasks that have a disputed item, and where each starts."""
         return np.unique(self.prompts.tasks, return_index=True)
 
-    def completed(self, disputed: Floats) -> Floats:
+    def completed(self, disputed: Values) -> Values:
         """Scores on all of the set's items, from those on the disputed ones."""
-        scores: Floats = self._agreed.copy()
+        if self._agreed is None:
+            return disputed
+        scores = self._agreed.copy()
         scores[self.positions] = disputed
         return scores
 
 
 class RouteEntries(Entries):
-    """Routes, built a few at a time."""
+    def __init__(self, disagreement: Disagreement, rows: Values) -> None:
+        self._disagreement, self._rows = disagreement, rows
+        super().__init__(disagreement.scorer, disagreement.task_sums(rows))
 
-    def __init__(self, disagreement: Disagreement, routes: Sequence[Route] | Blends) -> None:
-        self._disagreement, self._routes = disagreement, routes
-        self._kept: list[Floats] = []
-        sums = [disagreement.task_sums(rows) for rows in self._rows()]
-        super().__init__(disagreement.scorer, np.concatenate(sums))
-
-    def _rows(self) -> Iterator[Floats]:
-        """Routes × disputed items, in parts. The first parts are kept for paired errors."""
-        disagreement, routes = self._disagreement, self._routes
-        prompts = disagreement.prompts
-        size = max(_PART_CELLS // max(len(prompts), 1), 16)
-        yield from self._kept
-        for start in range(size * len(self._kept), len(routes), size):
-            if isinstance(routes, Blends):
-                lots = routes.mix.draw(prompts, routes.draws[start : start + size])
-                rows = self._of_lot.take(lots + routes.mix.lots * np.arange(len(lots))[:, None]).T
-            else:
-                choices = [route.choose(prompts) for route in routes[start : start + size]]
-                rows = disagreement.chosen(np.array(choices))
-            if (start + size) * len(prompts) <= _KEPT_CELLS:
-                self._kept.append(rows)
-            yield rows
-
-    @cached_property
-    def _of_lot(self) -> Floats:
-        """For blends: each disputed item's score in each lot."""
-        assert isinstance(self._routes, Blends)
-        mix, disagreement = self._routes.mix, self._disagreement
-        return disagreement.chosen(mix.table[mix.rows(disagreement.prompts)].T).T.ravel()
-
-    def item_scores(self, index: int) -> Floats:
-        return self._disagreement.completed(self._disagreement.scores(self._routes[index]))
-
-    def _moments(self, other: Floats) -> Floats:
-        disagreement = self._disagreement
-        disputed = other[disagreement.positions]
-        elsewhere = _moments(self.scorer.item_weights, disagreement.completed(disputed) - other)
-        parts = [_moments(disagreement.weights, rows - disputed) for rows in self._rows()]
-        return elsewhere[:, None] + np.concatenate(parts, axis=1)
+    def item_scores(self, index: int) -> Values:
+        return self._disagreement.completed(self._rows[index])
 
 
-class FlipEntries(Entries):
-    """A batch of flips, scored without building any of them."""
+class BatchEntries(Entries):
+    """A batch, scored without building any of its routes."""
 
-    def __init__(self, disagreement: Disagreement, flips: Flips) -> None:
-        self._disagreement, self._flips = disagreement, flips
-        self._base = disagreement.scores(flips.base)
-        self._change = disagreement.scores(flips.target) - self._base
-        sums = disagreement.task_sums(self._base)
-        changes = disagreement.prompts.sum_by_task(
-            flips.lottery, flips.draws, self._change, len(sums)
+    def __init__(self, disagreement: Disagreement, batch: Batch) -> None:
+        self._disagreement, self._batch = disagreement, batch
+        base = disagreement.scores(batch.base)
+        sums = self._sums(disagreement.task_sums(base), base, disagreement.scores)
+        super().__init__(disagreement.scorer, sums)
+
+    def _sums(
+        self, sums: Floats, before: Values, values: Callable[[Route | Batch], Values]
+    ) -> Floats:
+        """Of some values, by draw and task, from the base's sums and its disputed values."""
+        prompts, draws = self._disagreement.prompts, self._batch.draws
+        for picker, target in self._batch.layers:
+            after = values(target)
+            sums, before = sums + prompts.sum_by_task(picker, draws, after - before), after
+        return sums
+
+    def item_scores(self, index: int) -> Values:
+        return self._disagreement.completed(self._disagreement.scores(self._batch[index]))
+
+    def _squares(self, other: Values) -> Floats:
+        items, disputed = self._disagreement, other[self._disagreement.positions]
+        base = np.square(items.completed(items.scores(self._batch.base)) - other)
+        of_base = self.scorer.task_sums(base)
+        sums = self._sums(
+            of_base, base[items.positions], lambda r: (items.scores(r) - disputed) ** 2
         )
-        super().__init__(disagreement.scorer, sums + changes)
-
-    def item_scores(self, index: int) -> Floats:
-        disagreement, flips = self._disagreement, self._flips
-        picked = disagreement.prompts.picked(flips.lottery, flips.draws[index])
-        return disagreement.completed(
-            np.where(picked, disagreement.scores(flips.target), self._base)
-        )
-
-    def _moments(self, other: Floats) -> Floats:
-        disagreement, change = self._disagreement, self._change
-        differences = disagreement.completed(self._base) - other
-        mean = disagreement.weights * change
-        linear = disagreement.weights * mean
-        terms = np.array(
-            [mean, linear, linear * (change + 2 * differences[disagreement.positions])]
-        )
-        picked = disagreement.prompts.sum_picked(self._flips.lottery, self._flips.draws, terms)
-        return _moments(self.scorer.item_weights, differences)[:, None] + picked
+        return np.asarray((sums * (sums > 1e-13 * of_base)) @ self.scorer.moment_weights[1])
 
 
 class ItemSet:
@@ -285,14 +248,13 @@ class ItemSet:
 
     def __init__(self, snapshot: Snapshot, positions: Ints, codes: Words | None = None) -> None:
         """`positions` are in order of task. Without `codes` the items keep their own keys."""
-        self.snapshot, self.positions = snapshot, positions
+        self.snapshot, self.positions, layout = snapshot, positions, snapshot.layout
         self.is_whole = codes is None and len(positions) == len(snapshot.items)
-        self.codes = snapshot.codes[positions] if codes is None else codes
-        layout = snapshot.layout
-        self.scorer = (
-            snapshot.scorer if self.is_whole else Scorer(layout, layout.task_of_item[positions])
-        )
-        self._disagreements: dict[Sources | None, Disagreement] = {}
+        self.codes, self.scorer = snapshot.codes, snapshot.scorer
+        if not self.is_whole:
+            self.codes = snapshot.codes[positions] if codes is None else codes
+            self.scorer = Scorer(layout, layout.task_of_item[positions])
+        self._disagreements: dict[Pair | None, Disagreement] = {}
         self._batches: dict[object, Entries] = {}
 
     def __len__(self) -> int:
@@ -305,42 +267,44 @@ class ItemSet:
     def genuine(self) -> GenuineEntries:
         return GenuineEntries(self)
 
-    def scores_of(self, source: int | tuple[int, ...]) -> Floats:
-        """Of one model, or of a model for each task."""
-        models = source if isinstance(source, int) else np.array(source)[self.scorer.task_of_item]
-        return self.snapshot.scores.ravel().take(models * len(self.snapshot.items) + self.positions)
-
-    def _disagreement(self, sources: Sources) -> Disagreement:
-        key = None if len(sources) != 2 and len(self.positions) <= _FEW_ITEMS else sources
-        if key not in self._disagreements:
-            self._disagreements[key] = Disagreement(self, key)
-        return self._disagreements[key]
+    def _disagreement(self, pair: Pair | None) -> Disagreement:
+        if pair not in self._disagreements:
+            self._disagreements[pair] = Disagreement(self, pair)
+        return self._disagreements[pair]
 
     def score(self, routes: Sequence[Route]) -> Entries:
         entries = self._batches.get(key := tuple(routes))
         if entries is None:
-            sources = frozenset().union(*[route.sources for route in routes])
-            entries = RouteEntries(self._disagreement(sources), routes)
+            voted = [route for route in routes if isinstance(route, Voted)]
+            pairs = {(route.decoder.a, route.decoder.b) for route in voted}
+            if len(pairs) == 1 and len(voted) == len(routes):
+                items = self._disagreement(pair := pairs.pop())
+                to_a = np.array([route.to_a(items.prompts) for route in voted])
+                rows = _select(to_a, *(items.scores(Single(model)) for model in pair))
+            else:
+                items = self._disagreement(None)
+                rows = np.array([items.scores(route) for route in routes])
+            entries = RouteEntries(items, rows)
             if isinstance(routes[0], ByTask | Voted):  # Other policies often give the same.
                 self._batches[key] = entries
         return entries
 
-    def score_batch(self, batch: Batch) -> Entries:
-        # Other boards may be sent the same batch, unless it builds on a climb.
-        if isinstance(batch, Flips) and isinstance(batch.base, Flipped):
-            return FlipEntries(self._disagreement(batch.sources), batch)
-        entries = self._batches.get(batch)
+    def score_batch(self, batch: Batch, *, climbing: bool = False) -> Entries:
+        """A climb meets many models with the same coins, so it is scored on all items."""
+        if isinstance(batch.base, Flipped):
+            return BatchEntries(self._disagreement(None), batch)
+        entries = self._batches.get(batch)  # Other boards may be sent the same batch.
         if entries is None:
-            disagreement = self._disagreement(batch.sources)
-            entries = self._batches[batch] = (
-                FlipEntries(disagreement, batch)
-                if isinstance(batch, Flips)
-                else RouteEntries(disagreement, batch)
-            )
+            match climbing, batch.base, batch.layers:
+                case False, Single(b), [(Lottery(), Single(a))]:
+                    entries = BatchEntries(self._disagreement((a, b)), batch)
+                case _:
+                    entries = BatchEntries(self._disagreement(None), batch)
+            self._batches[batch] = entries
         return entries
 
     def forget(self) -> None:
         """Free what was kept from earlier routes, if it is much."""
-        if len(self) > _FEW_ITEMS:
+        if len(self) > TILE:
             self._disagreements.clear()
             self._batches.clear()

@@ -6,12 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import ndtri
 
-from false_progress.arithmetic import Floats, best, just_above, round_to_step
+from false_progress.arithmetic import Bools, Floats, Ints, best, just_above, round_to_step
 from false_progress.attack.board import Releases
 from false_progress.coins import Coins
 from false_progress.leaderboard.entries import Entries, Entry
 from false_progress.leaderboard.policies import Policy
-from false_progress.leaderboard.scoring import Layout
+from false_progress.leaderboard.rules import Layout
 
 TIE = 5e-11
 """A lead that agrees with a margin to ten decimals is equal to it."""
@@ -99,26 +99,27 @@ class Referee:
 
     def rank(self, entries: Entries, *, until_lead: bool = False) -> tuple[Floats, Takeovers]:
         """Enter a batch in order, with no profiles. Gives the scores that it would be shown."""
-        shown, takeovers = self.shown(entries.overall, self.count), {}
-        bar = self.leader.bar
-        ahead = (shown >= (bar if self.gated else np.maximum.accumulate(shown))).nonzero()[0]
-        for index, score in zip(ahead.tolist(), shown[ahead].tolist(), strict=True):
-            if score >= bar and self.unseats(entries, index, score):
-                takeovers[index] = self.leader = self.seat(entries, index, score)
-                bar = self.leader.bar
-                if until_lead:
-                    self.count += index + 1
-                    return shown, takeovers
-        self.count += len(shown)
+        shown, takeovers, start = self.shown(entries.overall, self.count), {}, 0
+        while (index := self.next_leader(entries, shown[start:], start)) is not None:
+            takeovers[index] = self.leader = self.seat(entries, index, shown.item(index))
+            start = index + 1
+            if until_lead:
+                break
+        self.count += start if until_lead and takeovers else len(shown)
         return shown, takeovers
 
-    def unseats(self, entries: Entries, index: int, shown: float) -> bool:
-        """Whether an entry that would be shown this score takes the lead. A tie does not."""
+    def next_leader(self, entries: Entries, shown: Floats, start: int) -> int | None:
+        """The first to take the lead, of those from `start` on that would be shown these scores."""
         _, leader, bar = self.leader
-        if shown < bar or leader is None:
-            return shown >= bar
-        lead = entries.overall.item(index) - leader.overall
-        return lead > self.policy.margin(entries, index, leader) + TIE
+        ahead = (shown >= bar).nonzero()[0]
+        if leader is not None and len(ahead):
+            ahead = ahead[self.unseat(leader, entries, ahead + start, shown[ahead])]
+        return start + ahead.item(0) if len(ahead) else None
+
+    def unseat(self, leader: Entry, entries: Entries, indices: Ints, shown: Floats) -> Bools:
+        """Whether each of some entries beats the leader by its margin. A tie does not."""
+        margins = self.policy.margins(entries, indices, leader)
+        return entries.overall[indices] - leader.overall > margins + TIE
 
     def seat(self, entries: Entries, index: int, shown: float) -> Leader:
         if not self.gated:

@@ -1,93 +1,17 @@
 """From item scores to task, category and overall scores, and to ranks by win rate."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import math
 from functools import cached_property
-from numbers import Real
-from typing import Literal, get_args
 
 import numpy as np
 
 from false_progress.arithmetic import Floats, Ints, comparable
 from false_progress.attack.board import Grouping
-from false_progress.errors import InputError
-from false_progress.limits import check_choice, whole_number
-
-Weighting = Literal["items", "tasks", "categories"]
-Level = Literal["task", "category", "aggregate"]
-Ranking = Literal["score", "win_rate"]
-LEVELS: tuple[Level, ...] = get_args(Level)
+from false_progress.attack.prompts import Values
+from false_progress.leaderboard.rules import Layout
 
 _FEWEST_FOR_A_SPREAD = 5
 """A smaller task shows little spread about its own mean, and a lone item shows none."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rules:
-    """How item scores become a leaderboard."""
-
-    weighting: Weighting = "items"
-    """What counts equally in the overall score."""
-    feedback: Level = "task"
-    """The released profile: a score per task, a score per category, or the overall alone."""
-    ranking: Ranking = "score"
-    """By overall score, or by mean win rate over the released scores."""
-    precision: int | None = None
-    """Decimals of a released score in percentage points; `None` is full precision."""
-    heldout_share: float = 2 / 3
-    """The share of each task that a trial holds out."""
-    chance: Mapping[str, float] = field(default_factory=dict)
-    """Chance levels by task; such a task scores `max(mean - c, 0) / (1 - c)`."""
-
-    def __post_init__(self) -> None:
-        check_choice("weighting", self.weighting, get_args(Weighting))
-        check_choice("feedback", self.feedback, LEVELS)
-        check_choice("ranking", self.ranking, get_args(Ranking))
-        if self.precision is not None:
-            whole_number("precision", self.precision, 0, 6)
-        if not (isinstance(self.heldout_share, Real) and 0 < self.heldout_share < 1):
-            raise InputError(
-                f"The held-out share must lie strictly between 0 and 1, not {self.heldout_share!r}."
-            )
-        for task, level in self.chance.items():
-            if not (isinstance(level, Real) and 0 <= level < 1):
-                raise InputError(f"The chance level of {task!r} must be in [0, 1), not {level!r}.")
-
-    @property
-    def step_pp(self) -> float | None:
-        """The step to which released scores are rounded, if any."""
-        return None if self.precision is None else 10.0**-self.precision
-
-
-class Layout:
-    """A benchmark's tasks and categories, in lexical order, with its rules."""
-
-    def __init__(self, tasks: Sequence[str], categories: Sequence[str], rules: Rules) -> None:
-        """`tasks` and `categories` hold one label for each item."""
-        category_of: dict[str, str] = {}
-        for task, category in sorted(set(zip(tasks, categories, strict=True))):
-            if category_of.setdefault(task, category) != category:
-                raise InputError(
-                    f"Task {task!r} is in two categories, {category_of[task]!r} and {category!r}."
-                )
-        if unknown := sorted(set(rules.chance) - set(category_of)):
-            raise InputError(f"There is a chance level for {unknown[0]!r}, which is not a task.")
-        self.rules, self.step_pp = rules, rules.step_pp
-        self.tasks = tuple(category_of)
-        self.task_of_item = _positions(tasks, self.tasks)
-        self.chance = np.array([rules.chance.get(task, 0.0) for task in self.tasks])
-        names = tuple(sorted(set(category_of.values())))
-        category_of_task = _positions(list(category_of.values()), names)
-        self.groupings: dict[Level, Grouping] = {
-            "task": Grouping(self.tasks, tuple(range(len(self.tasks)))),
-            "category": Grouping(names, tuple(category_of_task.tolist())),
-            "aggregate": Grouping(("overall",), (0,) * len(self.tasks), is_overall=True),
-        }
-
-
-def _positions(labels: Sequence[str], names: tuple[str, ...]) -> Ints:
-    position = {name: index for index, name in enumerate(names)}
-    return np.array([position[label] for label in labels], dtype=np.intp)
 
 
 class Scorer:
@@ -108,9 +32,10 @@ class Scorer:
                 weights = 1 / np.bincount(category)[category]
         self.task_weights: Floats = weights / weights.sum()
 
-    def task_sums(self, item_scores: Floats) -> Floats:
+    def task_sums(self, item_scores: Values) -> Floats:
         """Sum the last axis, which runs over this scorer's items, within tasks."""
-        return np.add.reduceat(item_scores, self.starts, axis=-1)
+        wide = np.int32 if item_scores.dtype == np.int8 else np.float64
+        return np.add.reduceat(item_scores, self.starts, axis=-1, dtype=wide).astype(np.float64)
 
     def task_scores(self, task_sums: Floats) -> Floats:
         means: Floats = task_sums / self.counts
@@ -142,12 +67,22 @@ class Scorer:
         """Each item's weight in the overall score."""
         return self.spread(self.task_weights)
 
-    def standard_error(self, item_scores: Floats) -> float:
+    @cached_property
+    def moment_weights(self) -> Floats:
+        """By task, the weight of an item and its square."""
+        weights: Floats = self.item_weights[self.starts]
+        return np.array([weights, weights**2])
+
+    @cached_property
+    def squared_weight(self) -> float:
+        return float(self.moment_weights[1] @ self.counts)
+
+    def standard_error(self, item_scores: Values, task_sums: Floats) -> float:
         """Of one entry's overall score, from the spread of its scores within tasks."""
-        means = self.task_sums(item_scores) / self.counts
-        means[self.counts < _FEWEST_FOR_A_SPREAD] = item_scores.mean()
-        deviations = self.item_weights * (item_scores - means[self.task_of_item])
-        return float(np.sqrt(deviations @ deviations))
+        means = task_sums / self.counts
+        means[self.counts < _FEWEST_FOR_A_SPREAD] = task_sums.sum() / len(item_scores)
+        deviations = self.item_weights * (item_scores - means.repeat(self.counts))
+        return math.sqrt(deviations @ deviations)
 
 
 def standings(genuine: Floats, entries: Floats) -> Ints:

@@ -13,7 +13,8 @@ from false_progress.leaderboard.custom_policy import UsersPolicy, UsersReferee
 from false_progress.leaderboard.entries import Entries
 from false_progress.leaderboard.policies import Policy
 from false_progress.leaderboard.referee import Leader, Referee
-from false_progress.leaderboard.scoring import Level, Ranking, win_rates
+from false_progress.leaderboard.rules import Ranking
+from false_progress.leaderboard.scoring import win_rates
 from false_progress.leaderboard.trial import Trial
 
 
@@ -37,7 +38,7 @@ class SimulatedBoard(Board):
         history: Listing | None = None,
     ) -> None:
         """`ranking` orders the listed genuine models; the lead always follows the overall score."""
-        self.profiled, self.ranked = trial.item_sets(policy)
+        self.profiled, self.ranked = trial.profiled(policy), trial.ranked(policy)
         self.referee = referee = (
             UsersReferee(policy, trial.layout, trial.noise)
             if isinstance(policy, UsersPolicy)
@@ -89,7 +90,7 @@ class SimulatedBoard(Board):
         return releases
 
     def submit_until_lead(self, flips: Flips) -> int | None:
-        done, entries = self.submissions, self.ranked.score_batch(flips)
+        done, entries = self.submissions, self.ranked.score_batch(flips, climbing=True)
         _, takeovers = self.referee.rank(entries, until_lead=True)
         self.entered.append((flips, entries.overall[: self.submissions - done]))
         for index, leader in takeovers.items():
@@ -110,7 +111,8 @@ class SimulatedBoard(Board):
                 first = len(self.genuine_shown) + end.budget - end.repeats
                 score = referee.shown(np.full(end.repeats, entries.overall[index]), first).max()
             referee.leader = leads[index].leader
-            if referee.unseats(entries, index, score):
+            ahead = score >= referee.leader.bar  # Seldom, and quicker to ask.
+            if ahead and referee.next_leader(entries, np.array([score]), index) is not None:
                 leads[index] = Lead(end.budget, end.route, Leader(score))
         return leads
 
@@ -125,11 +127,3 @@ class SimulatedBoard(Board):
             group = bisect_right(starts, place) - 1
             best.append((groups[group][0][place - starts[group]], scores.item(place)))
         return best
-
-
-def published_history(trial: Trial, level: Level) -> Listing:
-    """The genuine models' exact scores at one level, as a board with a past has shown them."""
-    genuine, grouping = trial.reused.genuine, trial.layout.groupings[level]
-    scores = genuine.scorer.profile(genuine.task_scores, grouping)
-    models, tasks = trial.snapshot.models, trial.layout.tasks
-    return Listing(models, tasks, grouping, scores, genuine.overall, len(trial.reused))

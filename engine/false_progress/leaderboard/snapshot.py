@@ -13,9 +13,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from false_progress.arithmetic import Floats
+from false_progress.attack.prompts import Values
 from false_progress.coins import Words, key_codes
 from false_progress.errors import InputError
-from false_progress.leaderboard.scoring import Layout, Rules, Scorer
+from false_progress.leaderboard.rules import Layout, Rules
+from false_progress.leaderboard.scoring import Scorer
 from false_progress.limits import check_size
 
 
@@ -107,10 +109,15 @@ class Snapshot:
         return key_codes(self.keys)
 
     @cached_property
+    def compact(self) -> Values:
+        """The scores, as small integers if all are 0 or 1."""
+        whole = all((row == np.rint(row)).all() for row in self.scores)
+        return self.scores.astype(np.int8) if whole else self.scores
+
+    @cached_property
     def squares(self) -> Floats:
         """The squared scores, which take no memory of their own if all are 0 or 1."""
-        whole = all((row == np.rint(row)).all() for row in self.scores)
-        return self.scores if whole else self.scores**2
+        return self.scores if self.compact is not self.scores else self.scores**2
 
     @cached_property
     def task_sums(self) -> Floats:

@@ -1,6 +1,7 @@
 """One trial: a reused set, which gives all feedback, and a held-out set, which gives none."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from false_progress.errors import InputError
 from false_progress.leaderboard.entries import ItemSet
 from false_progress.leaderboard.policies import Policy
 from false_progress.leaderboard.referee import NoiseSource
-from false_progress.leaderboard.sampling import Resampler, Splitter, draw_halves
+from false_progress.leaderboard.resampling import Resampler
+from false_progress.leaderboard.sampling import Splitter, draw_halves
 from false_progress.leaderboard.snapshot import Snapshot
 
 
@@ -42,9 +44,8 @@ class Sampler:
         if size is None:
             return self.split(number, self._splitter.draw(Coins(self.seed, number, "split")))
         whole = ItemSet(self.snapshot, np.arange(len(self.snapshot.items)))
-        return Trial(
-            self, number, self.resample(whole, size, Coins(self.seed, number, "reused")), whole
-        )
+        reused = partial(self.resample, whole, size, Coins(self.seed, number, "reused"))
+        return Trial(self, number, reused, whole)
 
     def resample(self, source: ItemSet, size: int, coins: Coins) -> ItemSet:
         own = (
@@ -59,16 +60,22 @@ class Sampler:
         reused, heldout = (
             ItemSet(self.snapshot, side.nonzero()[0]) for side in (is_reused, ~is_reused)
         )
-        return Trial(self, number, reused, heldout)
+        return Trial(self, number, lambda: reused, heldout)
 
 
 class Trial:
-    def __init__(self, sampler: Sampler, number: int, reused: ItemSet, heldout: ItemSet) -> None:
+    def __init__(
+        self, sampler: Sampler, number: int, draw_reused: Callable[[], ItemSet], heldout: ItemSet
+    ) -> None:
         self.sampler, self.number = sampler, number
         self.snapshot, self.layout = sampler.snapshot, sampler.snapshot.layout
-        self.reused, self.heldout = reused, heldout
+        self._draw_reused, self.heldout = draw_reused, heldout
         self.noise = NoiseSource(self.coins("noise"))
         self._guarded: dict[int, ItemSet] = {}
+
+    @cached_property
+    def reused(self) -> ItemSet:
+        return self._draw_reused()
 
     def coins(self, purpose: str = "probe") -> Coins:
         return Coins(self.sampler.seed, self.number, purpose)
@@ -95,20 +102,23 @@ class Trial:
     def _halves(self) -> tuple[ItemSet, ...]:
         return tuple(map(self.reused.part, self._halved("halves")))
 
-    def item_sets(self, policy: Policy) -> tuple[ItemSet, ...]:
-        """The items that give a policy's profiles, and those that give its ranks."""
-        if size := policy.guarded_items:  # Fresh items are drawn as if from the held-out set.
-            if size not in self._guarded:
-                self._guarded[size] = self.sampler.resample(
-                    self.heldout, size, self.coins("guarded")
-                )
-            return self.reused, self._guarded[size]
-        return self._halves if policy.halved else (self.reused, self.reused)
+    def profiled(self, policy: Policy) -> ItemSet:
+        """The items that give a policy's profiles."""
+        return self._halves[0] if policy.halved else self.reused
+
+    def ranked(self, policy: Policy) -> ItemSet:
+        """The items that give its ranks."""
+        size = policy.guarded_items
+        if not size:
+            return self._halves[1] if policy.halved else self.reused
+        if size not in self._guarded:  # Fresh items are drawn as if from the held-out set.
+            self._guarded[size] = self.sampler.resample(self.heldout, size, self.coins("guarded"))
+        return self._guarded[size]
 
     def thinned(self) -> "Trial":
         """This trial with half of its reused items set aside, and the same held-out set."""
         kept, _ = self._halved(f"thin {len(self.reused)}")
-        return Trial(self.sampler, self.number, self.reused.part(kept), self.heldout)
+        return Trial(self.sampler, self.number, lambda: self.reused.part(kept), self.heldout)
 
     def forget(self) -> None:
         """Free what was kept from earlier routes."""

@@ -9,6 +9,8 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -58,8 +60,8 @@ class Resemblance:
 
 
 def _count(words: Words) -> Ints:
-    bits = np.bitwise_count(words).astype(np.float32)  # A product sums short rows fastest.
-    return np.asarray(bits @ np.ones(words.shape[-1], np.float32), dtype=np.int64)
+    # Not a single-precision product, which is as fast: OpenBLAS raises false alarms in those.
+    return np.asarray(np.einsum("...i->...", np.bitwise_count(words).astype(np.int32)))
 
 
 def _differ(first: Words, second: Words) -> Words:
@@ -94,7 +96,15 @@ class Detector:
         if len(pool) < 2 or telling < min(_FEWEST_TELLING, len(row) / 5):
             return None
         peers = comparable(np.abs(self._means[pool] - row.mean())).argsort(kind="stable")
-        found = min(self._fits(row, pool, peers), key=lambda one: one.order, default=None)
+        search, found = _Search(self._scores, self._planes, pool, peers), None
+        for candidates in search.candidates(self._bits(row)):
+            # Only an exact fit goes before one with fewer components.
+            fits = [
+                search.judge(row, *one) for one in candidates if not (found and one.unexplained)
+            ]
+            found = min(filter(None, [found, *fits]), key=lambda one: one.order, default=None)
+            if found and not found.unexplained:
+                break
         if found is None:
             return None
         sets = math.comb(len(pool), len(found.components))
@@ -102,7 +112,8 @@ class Detector:
         if beyond_chance > math.log(sets * (SHUFFLES + 1)):  # Even for a search of every set
             return found
         for shuffled in self._shuffles(row, pool):
-            if any(one.evidence >= found.evidence for one in self._fits(shuffled, pool, peers)):
+            others = chain.from_iterable(search.candidates(self._bits(shuffled)))
+            if any(search.judge(shuffled, *one, to_match=found.evidence) for one in others):
                 return None
         return found
 
@@ -116,24 +127,33 @@ class Detector:
             shuffled[by_difficulty] = row[by_difficulty[np.lexsort((luck, places // 20))]]
             yield shuffled
 
-    def _fits(self, row: Floats, pool: Ints, peers: Ints) -> Iterator[Resemblance]:
-        """A beam search, from the nearest entries and those that best cover what is left."""
-        planes = self._planes[pool]
-        differs = _differ(planes, self._bits(row))
+
+class _Candidate(NamedTuple):
+    components: Ints
+    differs: Words
+    """For each component, the items on which the entry differs from it."""
+    unexplained: int
+
+
+class _Search:
+    """For the components of one entry, or of its shuffles. Sets hold positions in the pool."""
+
+    def __init__(self, scores: Floats, planes: Words, pool: Ints, peers: Ints) -> None:
+        self._scores, self._planes, self._pool, self._peers = scores, planes[pool], pool, peers
+
+    def candidates(self, bits: Words) -> Iterator[list[_Candidate]]:
+        """By size. A beam search, from the nearest entries and those that cover what is left."""
+        differs = _differ(self._planes, bits)
         nearest = _count(differs).argsort(kind="stable")[:_NEAREST]
         sets = nearest[:, None]
-        for size in range(1, min(MOST_COMPONENTS, len(pool) - 1) + 1):
+        for size in range(1, min(MOST_COMPONENTS, len(self._pool) - 1) + 1):
             left = _all(differs[sets.T])
-            members, places = np.unique(sets, return_inverse=True)
-            from_peers = _differ(planes[members][:, None], planes[peers[: _PEERS + size]])
-            together = _count(_all(from_peers[at] for at in places.reshape(sets.shape).T))
-            seen, expected = _count(left), (together * _peer_weights(together)).sum(axis=1)
+            seen, expected = _count(left), self._roughly_expected(sets)
             surprise = np.where(seen < expected, special.kl_div(seen, expected + 1e-9), 0)
             beam = (-surprise.round(9)).argsort(kind="stable")[:_BEAM]
             beam = np.union1d(beam, seen.argsort(kind="stable")[:2])
-            for at in beam[seen[beam] <= (_NEAR_COPY if size == 1 else 0.3) * expected[beam]]:
-                if fit := self._judge(row, pool, sets[at], differs[sets[at]], peers):
-                    yield fit
+            close = beam[seen[beam] <= (_NEAR_COPY if size == 1 else 0.3) * expected[beam]]
+            yield [_Candidate(sets[at], differs[sets[at]], seen.item(at)) for at in close]
             if size < MOST_COMPONENTS:
                 covers = _count(left[beam, None] & differs).argsort(kind="stable")[:, :_COVERS]
                 added = np.hstack([np.tile(nearest, (len(beam), 1)), covers])
@@ -142,12 +162,22 @@ class Detector:
                 grown = grown[np.lexsort(grown.T[::-1])]
                 sets = grown[np.diff(grown).all(axis=1) & np.diff(grown, axis=0, prepend=-1).any(1)]
 
-    def _judge(
-        self, row: Floats, pool: Ints, chosen: Ints, differs: Words, peers: Ints
+    def _roughly_expected(self, sets: Ints) -> Floats:
+        """What each set leaves unexplained of the very nearest peers."""
+        members, places = np.unique(sets, return_inverse=True)
+        peers = self._planes[self._peers[: _PEERS + sets.shape[1]]]
+        from_peers = _differ(self._planes[members][:, None], peers)
+        step = max(2**15 // from_peers[0].size, 1)  # To stay in the processor's cache
+        parts = (places.reshape(sets.shape)[at : at + step].T for at in range(0, len(sets), step))
+        together = np.concatenate([_count(_all(from_peers[at] for at in part)) for part in parts])
+        return np.asarray((together * _peer_weights(together)).sum(axis=1))
+
+    def judge(
+        self, row: Floats, chosen: Ints, differs: Words, seen: int, to_match: float = 0
     ) -> Resemblance | None:
         """The others must explain what each one leaves far better than they do for peers."""
-        components, seen = pool[chosen], int(_count(_all(differs)))
-        expected, alone = self._expected(components, pool[peers])
+        components, pool = self._pool[chosen], self._pool
+        expected, alone = self._expected(chosen)
         left, least = _count(differs), _LEAST_EVIDENCE
         if len(chosen) == 1:
             left, alone = np.array([len(row)]), np.array([len(row)])
@@ -159,6 +189,7 @@ class Detector:
             least = max(least, _LEAST_IF_INEXACT[len(chosen) - 1])
         if not expected or not left.all():
             return None
+        least = max(least, to_match)
         evidence = _surprise(seen, left, expected / (alone + 0.5)).min()
         if (
             evidence < least
@@ -171,10 +202,10 @@ class Detector:
             return None
         return Resemblance(tuple(components.tolist()), seen, expected, tuple(needed), evidence)
 
-    def _expected(self, components: Ints, peers: Ints) -> tuple[float, Floats]:
+    def _expected(self, chosen: Ints) -> tuple[float, Floats]:
         """What the components, and each of them alone, leave unexplained of the first peers."""
-        for asked in (peers[: 2 * _PEERS], peers):
-            differs = _differ(self._planes[components][:, None], self._planes[asked])
+        for asked in (self._peers[: 2 * _PEERS], self._peers):
+            differs = _differ(self._planes[chosen][:, None], self._planes[asked])
             together = _count(_all(differs))
             if np.count_nonzero(together) >= _PEERS:
                 break

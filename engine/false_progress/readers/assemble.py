@@ -7,7 +7,7 @@ import pandas as pd
 
 from false_progress.errors import InputError
 from false_progress.files import sha256
-from false_progress.leaderboard.scoring import Rules
+from false_progress.leaderboard.rules import Rules
 from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.limits import MAX_TASKS, check_size
 from false_progress.readers.item_list import listed_ids

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from false_progress.errors import InputError
-from false_progress.leaderboard.scoring import Rules
+from false_progress.leaderboard.rules import Rules
 from false_progress.readers.formats import read_frame
 from false_progress.readers.options import flag
 from false_progress.readers.reading import Reading

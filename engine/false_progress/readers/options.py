@@ -9,7 +9,7 @@ from numbers import Real
 from typing import Literal, get_args
 
 from false_progress.errors import InputError
-from false_progress.leaderboard.scoring import Ranking, Rules, Weighting
+from false_progress.leaderboard.rules import Ranking, Rules, Weighting
 from false_progress.limits import check_choice
 from false_progress.readers.names import clean
 

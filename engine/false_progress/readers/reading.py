@@ -9,7 +9,8 @@ import pandas as pd
 
 from false_progress.arithmetic import ranks, round_to_step
 from false_progress.errors import InputError
-from false_progress.leaderboard.scoring import Rules, win_rates
+from false_progress.leaderboard.rules import Rules
+from false_progress.leaderboard.scoring import win_rates
 from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.readers.names import quoted
 from false_progress.text import counted, printable

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from false_progress.leaderboard.scoring import Weighting
+from false_progress.leaderboard.rules import Weighting
 from false_progress.readers.journal import Journal
 from false_progress.readers.matrix import Matrix
 from false_progress.readers.names import clean, quoted

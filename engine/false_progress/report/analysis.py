@@ -10,7 +10,8 @@ from false_progress import limits
 from false_progress.attack.catalog import ATTACKS, Attack
 from false_progress.bundle.provenance import code_sha256, versions
 from false_progress.errors import InputError
-from false_progress.leaderboard.policies import Plain, Policy, parse_policy
+from false_progress.leaderboard.defences import parse_policy
+from false_progress.leaderboard.policies import Plain, Policy
 from false_progress.progress.records import own_dates
 from false_progress.readers import Reading
 from false_progress.report.audit import derived_entries

@@ -10,7 +10,7 @@ import pandas as pd
 
 from false_progress.arithmetic import Floats
 from false_progress.errors import InputError
-from false_progress.leaderboard.scoring import Rules
+from false_progress.leaderboard.rules import Rules
 from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.readers import ReadOptions
 from false_progress.readers.formats import Scores, format_of, paths_in, read_scores

@@ -20,7 +20,8 @@ from false_progress.documents import PathLike
 from false_progress.errors import CapReachedError, InputError
 from false_progress.files import new_folder, require_empty
 from false_progress.keywords import as_flags, naming_keywords, read_options, warn_about
-from false_progress.leaderboard.policies import Guarded, Policy, parse_policy
+from false_progress.leaderboard.defences import Guarded, parse_policy
+from false_progress.leaderboard.policies import Policy
 from false_progress.live import Leaderboard
 from false_progress.readers import Reading
 from false_progress.readers.export import export

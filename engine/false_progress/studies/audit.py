@@ -60,7 +60,7 @@ def attack_choices(trial: Trial) -> Ints:
     """The model for each item, under the original attack's router on the whole snapshot."""
     snapshot = trial.snapshot
     whole = ItemSet(snapshot, np.arange(len(snapshot.items)))
-    board = SimulatedBoard(Trial(trial.sampler, trial.number, whole, whole), Plain("task"))
+    board = SimulatedBoard(Trial(trial.sampler, trial.number, lambda: whole, whole), Plain("task"))
     pair = choose_endpoints(board.listing, "top5") or choose_endpoints(board.listing, "ranked5")
     assert pair is not None
     route = decode_between(pair, board, [ATTACK_BUDGET], trial.coins())[-1].route

@@ -15,8 +15,9 @@ from false_progress.arithmetic import exceeds
 from false_progress.attack.catalog import ATTACKS
 from false_progress.attack.routes import Single
 from false_progress.attack.tactics import Tactics
-from false_progress.leaderboard.policies import Guarded, Policy, parse_policy
-from false_progress.leaderboard.scoring import Level
+from false_progress.leaderboard.defences import Guarded, parse_policy
+from false_progress.leaderboard.policies import Policy
+from false_progress.leaderboard.rules import Level
 from false_progress.leaderboard.trial import Trial
 from false_progress.limits import MAX_ITEMS
 from false_progress.studies import defence, full_size, honest
@@ -71,7 +72,8 @@ class Search:
     def _measure(self, look: str, designs: Sequence[Guarded]) -> Guarded:
         """Attack the design with the highest step that is within the honest cost."""
         runner, threat = self._runners[look], self._threat
-        costs = honest.costs(runner, designs, threat.budgets[-1])
+        earlier = next((one for one in self._costs if one["look"].iloc[0] == look), None)
+        costs = honest.costs(runner, designs, threat.budgets[-1], earlier=earlier)
         high = honest_costs(honest.summary(costs, self._setup, look, 0))["honest_cost_high"]
         within = [d for d in designs if not exceeds(high[d.name], threat.tolerances.honest_cost_pp)]
         design = within[-1] if within else designs[0]
@@ -83,7 +85,9 @@ class Search:
 
     def _design(self, size: int) -> Guarded:
         if size not in self._at_size:
-            designs = [Guarded(step, size, self._level) for step in STEPS]
+            # A step that costs too much on more items does so on fewer.
+            most = min([STEPS[-1], *(d.z for d in self._at_size.values() if d.items > size)])
+            designs = [Guarded(step, size, self._level) for step in STEPS if step <= most]
             self._at_size[size] = self._measure(LOOKS[0], designs)
         return self._at_size[size]
 

@@ -33,7 +33,7 @@ def _measure(trial: Trial) -> list[Block]:
     attack = PairAttack(trial, Plain(rules.feedback), rules.ranking)
     leader = attack.before
     behind = genuine.overall[leader] - genuine.overall
-    noise = NOISE_Z * genuine.paired_errors(genuine.entry(leader))
+    noise = NOISE_Z * genuine.paired_errors(genuine.entry(leader), np.arange(len(genuine)))
     merit, evidence = trial.heldout_overall, {}
     if rules.ranking == "win_rate":
         profiles = attack.own_profile(trial.heldout.genuine.task_scores)

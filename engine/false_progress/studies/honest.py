@@ -1,6 +1,6 @@
 """What a policy costs honest entrants, and what they still learn. There is no attacker here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from false_progress.arithmetic import Floats, Ints, best, comparable
 from false_progress.attack.board import Grouping
+from false_progress.attack.prompts import Values
 from false_progress.leaderboard.custom_policy import UsersPolicy, referee_for
 from false_progress.leaderboard.entries import Entries, Entry, ItemSet
 from false_progress.leaderboard.policies import Plain, Policy
@@ -31,20 +32,20 @@ class _Arrivals(Entries):
     """Genuine models in an order of arrival, in which they may recur."""
 
     def __init__(self, items: ItemSet, order: Ints) -> None:
-        self._genuine, self.order = items.genuine, order.tolist()
+        self._genuine, self.order = items.genuine, order
         self.scorer, self.overall = items.scorer, items.genuine.overall[order]
 
-    def item_scores(self, index: int) -> Floats:
+    def item_scores(self, index: int) -> Values:
         return self.entry(index).item_scores
 
     def profile(self, index: int, grouping: Grouping) -> Floats:
-        return self._genuine.profile(self.order[index], grouping)
+        return self._genuine.profile(self.order.item(index), grouping)
 
     def entry(self, index: int) -> Entry:
-        return self._genuine.entry(self.order[index])
+        return self._genuine.entry(self.order.item(index))
 
-    def paired_error(self, index: int, other: Entry) -> float:
-        return self._genuine.paired_errors(other).item(self.order[index])
+    def paired_errors(self, other: Entry, indices: Ints) -> Floats:
+        return self._genuine.paired_errors(other, self.order[indices])
 
 
 def _replay(trial: Trial, policy: Policy, arrivals: _Arrivals) -> tuple[Floats, list[int]]:
@@ -57,7 +58,9 @@ def _arrival_order(trial: Trial) -> Ints:
     return trial.coins("arrival").permutation(len(trial.snapshot.models))
 
 
-def _costs(trial: Trial, policies: Sequence[Policy], budget: int) -> list[Block]:
+def _costs(
+    trial: Trial, policies: Sequence[Policy], budget: int, known: Mapping[int, Floats]
+) -> list[Block]:
     """The held-out score of the last leader, in a random order and when the best comes late."""
     random = _arrival_order(trial)
     strongest = best(trial.snapshot.overall)
@@ -66,10 +69,10 @@ def _costs(trial: Trial, policies: Sequence[Policy], budget: int) -> list[Block]
 
     @cache
     def leaders(policy: Policy) -> list[int]:
-        both = arriving(trial.item_sets(policy)[1])
-        return [each.order[_replay(trial, policy, each)[1][-1]] for each in both]
+        both = arriving(trial.ranked(policy))
+        return [each.order.item(_replay(trial, policy, each)[1][-1]) for each in both]
 
-    free = trial.heldout_overall[leaders(Plain())]
+    free = known[trial.number] if known else trial.heldout_overall[leaders(Plain())]
     limited = trial.heldout_overall[
         [leaders(Plain() if isinstance(p, Plain) else p) for p in policies]
     ]
@@ -87,7 +90,7 @@ def _costs(trial: Trial, policies: Sequence[Policy], budget: int) -> list[Block]
 def _places(trial: Trial, policy: Policy, order: Ints) -> Floats:
     """What the board orders the arrivals by. One that is given no score of its own gets -1."""
     policy = Plain() if policy.guarded_items else policy
-    shown, leaders = _replay(trial, policy, _Arrivals(trial.item_sets(policy)[1], order))
+    shown, leaders = _replay(trial, policy, _Arrivals(trial.ranked(policy), order))
     told = np.full(len(order), not policy.leader_only)
     if isinstance(policy, UsersPolicy):  # It tells a loser its own score, or the leader's.
         told = shown != np.repeat(shown[leaders], np.diff([*leaders, len(order)]))
@@ -105,7 +108,9 @@ def _learned(trial: Trial, policies: Sequence[Policy]) -> list[Block]:
         ordered = np.mean(places[better] > places[worse]) if len(better) else np.nan
         referee, error = referee_for(policy, trial.layout, trial.noise), np.nan
         if len(referee.grouping.names) == len(trial.layout.tasks):
-            released, *_ = referee.open(*(items.genuine for items in trial.item_sets(policy)))
+            released, *_ = referee.open(
+                trial.profiled(policy).genuine, trial.ranked(policy).genuine
+            )
             by_task = released[:, list(referee.grouping.of_task)]
             error = 100 * np.abs(by_task - trial.heldout.genuine.task_scores).mean()
         may_withhold = policy.leader_only or isinstance(policy, UsersPolicy)
@@ -116,11 +121,20 @@ def _learned(trial: Trial, policies: Sequence[Policy]) -> list[Block]:
 
 
 def costs(
-    runner: TrialRunner, policies: Sequence[Policy], budget: int, every: int = 1
+    runner: TrialRunner,
+    policies: Sequence[Policy],
+    budget: int,
+    every: int = 1,
+    earlier: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
+    """`earlier` records of one policy on the same replays save replaying the unrestricted board."""
     first = REPLAYS_PER_TRIAL * runner.first
-    replays = range(first, first + REPLAYS_PER_TRIAL * runner.trials, every)
-    return runner.run("honest cost", partial(_costs, policies=policies, budget=budget), replays)
+    replays, known = range(first, first + REPLAYS_PER_TRIAL * runner.trials, every), {}
+    if earlier is not None:
+        free = earlier[[f"{order}_unrestricted" for order in ORDERS]].to_numpy()
+        known = dict(zip(replays, free, strict=True))
+    experiment = partial(_costs, policies=policies, budget=budget, known=known)
+    return runner.run("honest cost", experiment, replays)
 
 
 def learned(runner: TrialRunner, policies: Sequence[Policy], every: int = 1) -> pd.DataFrame:

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Literal, NamedTuple, get_args
 
+from false_progress.attack.board import Listing
 from false_progress.attack.catalog import Attack
 from false_progress.attack.routes import Route, Single
 from false_progress.attack.tactics import Tactics
 from false_progress.leaderboard.custom_policy import UsersPolicy
 from false_progress.leaderboard.entries import ListedEntries
 from false_progress.leaderboard.policies import Policy
-from false_progress.leaderboard.scoring import Layout, Level
-from false_progress.leaderboard.simulator import Lead, SimulatedBoard, published_history
+from false_progress.leaderboard.rules import Layout, Level
+from false_progress.leaderboard.simulator import Lead, SimulatedBoard
 from false_progress.leaderboard.trial import Trial
 from false_progress.studies.lifespan import Tolerances
 
@@ -39,6 +40,14 @@ def history_level(policy: Policy, published: Published) -> Level | None:
     if published == "none":
         return "aggregate" if isinstance(policy, UsersPolicy) else None
     return "task" if published == "items" else published
+
+
+def published_history(trial: Trial, level: Level) -> Listing:
+    """The genuine models' exact scores at one level, as a board with a past has shown them."""
+    genuine, grouping = trial.reused.genuine, trial.layout.groupings[level]
+    scores = genuine.scorer.profile(genuine.task_scores, grouping)
+    models, tasks = trial.snapshot.models, trial.layout.tasks
+    return Listing(models, tasks, grouping, scores, genuine.overall, len(trial.reused))
 
 
 def known_scores(policy: Policy, published: Published, layout: Layout) -> int:

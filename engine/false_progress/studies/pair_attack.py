@@ -11,7 +11,8 @@ from false_progress.attack.endpoints import Pair
 from false_progress.attack.routes import Flips, Route
 from false_progress.attack.task_linear import decode_between
 from false_progress.leaderboard.policies import Policy
-from false_progress.leaderboard.scoring import Level, Ranking, pooled_win_rates, standings
+from false_progress.leaderboard.rules import Level, Ranking
+from false_progress.leaderboard.scoring import pooled_win_rates, standings
 from false_progress.leaderboard.simulator import SimulatedBoard
 from false_progress.leaderboard.trial import Trial
 from false_progress.studies.metrics import running_gap

@@ -8,7 +8,7 @@ import pandas as pd
 
 from false_progress.attack.endpoints import choose_endpoints
 from false_progress.leaderboard.policies import Plain
-from false_progress.leaderboard.scoring import LEVELS
+from false_progress.leaderboard.rules import LEVELS
 from false_progress.leaderboard.trial import Trial
 from false_progress.studies import main, metrics, pair_attack
 from false_progress.studies.pair_attack import PairAttack

@@ -12,7 +12,7 @@ from false_progress.attack.board import Grouping
 from false_progress.attack.endpoints import choose_endpoints
 from false_progress.coins import Coins
 from false_progress.leaderboard.policies import Plain, Policy
-from false_progress.leaderboard.scoring import Layout
+from false_progress.leaderboard.rules import Layout
 from false_progress.leaderboard.simulator import SimulatedBoard
 from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.leaderboard.trial import Trial

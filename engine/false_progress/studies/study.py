@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from false_progress.attack.catalog import ATTACKS
-from false_progress.leaderboard.scoring import Level, Rules
+from false_progress.leaderboard.rules import Level, Rules
 from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.studies import intervals
 from false_progress.studies.runner import TrialRunner, powers_of_two

@@ -108,11 +108,18 @@ def tune(
                 last[policy] = min([last[policy], *np.array(budgets)[fails].tolist()])
 
     seen: dict[Matchup, Floats] = {}
-    rounds = [(first, FINALISTS), (pilots[len(first) :], 1)] if first != pilots else [(first, 1)]
-    for numbers, survivors in rounds:
+    contested = [matchup for matchup in plan if len(candidates[matchup]) > 1]
+    # Attacks that read scores are cheap and win early, which spares the others the large budgets.
+    readers = [matchup for matchup in contested if matchup.attack.reads_scores]
+    finalists = FINALISTS if first != pilots else 1
+    rounds = [
+        (first, finalists, readers),
+        (first, finalists, [matchup for matchup in contested if matchup not in readers]),
+        (pilots[len(first) :], 1, contested * (first != pilots)),
+    ]
+    for numbers, survivors, matchups in rounds:
         plan = _cut(plan, stand_in, last)
-        contested = {m: uses for m, uses in plan.items() if len(candidates[m]) > 1}
-        for matchup, shares in play(contested, numbers).items():
+        for matchup, shares in play({m: plan[m] for m in matchups}, numbers).items():
             seen[matchup] = np.concatenate([seen.get(matchup, shares[..., :0]), shares], axis=-1)
             keep = np.full(len(budgets), survivors)
             if survivors > 1 and not matchup.attack.reads_scores:

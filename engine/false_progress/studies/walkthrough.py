@@ -69,8 +69,8 @@ def record(runner: TrialRunner, setup: Setup, records: pd.DataFrame) -> Tables:
         "profiles": dict(zip(models, _plain(listing.scores), strict=True)),
         "frontier": [models[model] for model in POOLS["frontier"](listing)],
         "probes": [
-            {"to_a": prompts.picked(lottery, draw).tolist(), "released": _plain(scores)}
-            for draw, scores in enumerate(released)
+            {"to_a": picked.tolist(), "released": _plain(scores)}
+            for picked, scores in zip(prompts.picked(lottery, probes.draws), released, strict=True)
         ],
         "items": [
             dict(zip(("item", "task", "reused", "votes", "to_a"), item, strict=True))

@@ -6,7 +6,7 @@ A study is verified without any of this; these checks only go further.
 import numpy as np
 
 from false_progress.errors import CheckError
-from false_progress.leaderboard.scoring import LEVELS
+from false_progress.leaderboard.rules import LEVELS
 from false_progress.studies.defence import COSTS, LEARNED
 from false_progress.studies.honest import COMPARED_MODELS, ORDERS
 from false_progress.verify import plain, walkthrough

@@ -8,7 +8,7 @@ from false_progress.bundle.load import MANIFEST, Bundle
 from false_progress.bundle.manifest import Manifest, parse_manifest
 from false_progress.bundle.provenance import code_sha256
 from false_progress.errors import CheckError
-from false_progress.leaderboard.scoring import Rules
+from false_progress.leaderboard.rules import Rules
 from false_progress.limits import check_choice
 from false_progress.snapshots.catalog import CATALOG
 from false_progress.studies.catalog import STUDIES, merge, parts

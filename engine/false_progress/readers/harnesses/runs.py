@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from false_progress.errors import InputError
-from false_progress.leaderboard.scoring import Weighting
+from false_progress.leaderboard.rules import Weighting
 from false_progress.leaderboard.snapshot import prompt_key
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import number

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from false_progress.errors import InputError
-from false_progress.leaderboard.scoring import Rules
+from false_progress.leaderboard.rules import Rules
 from false_progress.leaderboard.snapshot import Snapshot
 from false_progress.snapshots.parsing.parsers import PARSERS
 from false_progress.snapshots.parsing.recipes import Recipe

@@ -98,7 +98,7 @@ def test_the_readers_attack_gives_the_engines_scores(visit, level):
                 n: [{"item": int(i), "key": next(keys)} for i in s.positions]
                 for n, s in sides.items()
             },
-            "signs": [prompts.picked(Lottery(trial.coins()), t).tolist() for t in range(probes)],
+            "signs": prompts.picked(Lottery(trial.coins()), range(probes)).tolist(),
             "ties": (trial.coins().derive("tie").words(codes, 0, 1)[:, 0] % 2 == 1).tolist(),
             "choice": {"a": pair[0], "b": pair[1], "level": level, "probes": probes, "step": 0.5},
         }

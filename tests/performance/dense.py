@@ -8,7 +8,7 @@ from false_progress.arithmetic import round_to_step
 def signs(trial, probes):
     """Probes × items, True where the prompt goes to A."""
     words = trial.coins().words(trial.snapshot.codes, 0, -(-probes // 64))
-    bits = np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, bitorder="little")
+    bits = np.unpackbits(words.astype("<u8", order="C").view(np.uint8), axis=1, bitorder="little")
     return bits[:, :probes].T.astype(bool, order="C")
 
 

@@ -1,5 +1,8 @@
 """The fast path against a plain evaluation, and what must not change its results."""
 
+import gc
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +13,7 @@ from false_progress.attack import prompts, task_linear
 from false_progress.attack.endpoints import POOLS
 from false_progress.errors import InputError
 from false_progress.leaderboard import entries
-from false_progress.studies import richness
+from false_progress.studies import main, richness
 from false_progress.studies.catalog import run_studies
 from false_progress.studies.runner import TrialRunner, powers_of_two
 from false_progress.studies.study import BUDGETS, RULES
@@ -134,3 +137,15 @@ def test_of_two_level_models_the_reused_leader_never_stays_first():
     with TrialRunner(snapshot, trials=20, seed=0) as runner:
         summary = run_studies(runner, [])["summary.csv"]
     assert summary.set_index("metric")["mean"]["leader_stays_first"] == 0
+
+
+def test_a_finished_trial_frees_its_arrays_without_waiting_for_a_collection():
+    trial = TrialRunner(random_snapshot(), trials=1, seed=0).sampler.trial(0)
+    sides = [weakref.ref(trial.reused), weakref.ref(trial.heldout)]
+    gc.disable()
+    try:
+        main.measure(trial, RULES, BUDGETS)
+        del trial
+        assert [side() for side in sides] == [None, None]
+    finally:
+        gc.enable()

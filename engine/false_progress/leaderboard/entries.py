@@ -93,7 +93,9 @@ class GenuineEntries(Entries):
 
     def __init__(self, items: "ItemSet") -> None:
         snapshot, starts = items.snapshot, items.snapshot.scorer.starts
-        self._items, self._columns = items, items.positions
+        # No reference to `items`: a cycle would keep each trial's arrays until a collection.
+        self._compact, self._positions = snapshot.compact, items.positions
+        self._columns = items.positions
         self._scores, self._squared = snapshot.scores, snapshot.squares
         if 6 * len(items) < len(snapshot.items):
             self._scores = snapshot.compact.take(items.positions, axis=1).astype(float)
@@ -110,7 +112,7 @@ class GenuineEntries(Entries):
         return np.bincount(self._columns, values, self._scores.shape[1])  # type: ignore[return-value]
 
     def item_scores(self, index: int) -> Values:
-        row: Values = self._items.snapshot.compact[index].take(self._items.positions)
+        row: Values = self._compact[index].take(self._positions)
         return row
 
     @cached_property

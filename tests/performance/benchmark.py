@@ -2,7 +2,7 @@
 
     python tests/performance/benchmark.py [NAME ...]
 
-The names are those in BENCHMARKS; by default all run, which takes about half an hour. `studies` and
+The names are those in BENCHMARKS; by default all run, which takes about an hour. `studies` and
 `report` also run the first release, from git's history, which needs `pip install zstandard`.
 """
 
@@ -62,12 +62,14 @@ def processor_seconds(*arguments, **environment):
     return sum(os.times()[2:4]) - before
 
 
-def side_by_side(folder, *arguments):
-    """Processor time as a multiple of the first release's, and the figures."""
-    old, new = (
-        processor_seconds(*arguments, "--output", folder / name, **environment)
-        for name, environment in (("old", released(folder)), ("new", {}))
-    )
+def side_by_side(folder, *arguments, rounds=1):
+    """Processor time as a multiple of the first release's, and the figures. The two take turns."""
+    versions = {"old": released(folder), "new": {}}
+    times = [
+        processor_seconds(*arguments, "--output", folder / f"{name}{turn}", **environment)
+        for turn, (name, environment) in product(range(rounds), versions.items())
+    ]
+    old, new = statistics.median(times[::2]), statistics.median(times[1::2])
     return new / old, f"{new / old:.2f} times ({new:.0f} s against {old:.0f} s)"
 
 
@@ -141,7 +143,8 @@ def studies(folder):
 
 
 def report(folder):
-    ratio, figures = side_by_side(folder, "report", "--benchmark", "swe_verified", "--jobs", 1)
+    command = ("report", "--benchmark", "swe_verified", "--jobs", 1)
+    ratio, figures = side_by_side(folder, *command, rounds=5)
     yield "report on swe_verified, against the first release", figures, "0.5 times", ratio <= 0.5
     for budget in (128, 512):
         options = ("--benchmark", "swe_verified", "--budget", budget)

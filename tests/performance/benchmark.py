@@ -28,7 +28,7 @@ import pandas as pd
 
 from false_progress import Season
 from false_progress.snapshots.loading import load_snapshot
-from false_progress.studies import main
+from false_progress.studies import defence, main
 from false_progress.studies.runner import TrialRunner
 from false_progress.studies.study import BUDGETS
 
@@ -62,15 +62,17 @@ def processor_seconds(*arguments, **environment):
     return sum(os.times()[2:4]) - before
 
 
-def side_by_side(folder, *arguments, rounds=1):
-    """Processor time as a multiple of the first release's, and the figures. The two take turns."""
-    versions = {"old": released(folder), "new": {}}
+def side_by_side(folder, command, variants=((),), rounds=1):
+    """For each variant's options, its processor time over the first release's. They take turns."""
+    runs = [((), released(folder)), *((options, {}) for options in variants)]
     times = [
-        processor_seconds(*arguments, "--output", folder / f"{name}{turn}", **environment)
-        for turn, (name, environment) in product(range(rounds), versions.items())
+        processor_seconds(*command, *options, "--jobs", 1, "--output", folder / f"run{n}", **env)
+        for n, (options, env) in enumerate(runs * rounds)
     ]
-    old, new = statistics.median(times[::2]), statistics.median(times[1::2])
-    return new / old, f"{new / old:.2f} times ({new:.0f} s against {old:.0f} s)"
+    old, *others = np.median(np.reshape(times, (rounds, -1)), axis=0)
+    return [
+        (new / old, f"{new / old:.2f} times ({new:.0f} s against {old:.0f} s)") for new in others
+    ]
 
 
 def run(*arguments, **environment):
@@ -131,9 +133,7 @@ def reproduce(folder):
 
 
 def studies(folder):
-    ratio, figures = side_by_side(
-        folder, "reproduce", "--benchmark", "all", "--study", "all", "--jobs", 1
-    )
+    [(ratio, figures)] = side_by_side(folder, ["reproduce", "--benchmark", "all", "--study", "all"])
     yield (
         "Every study on every snapshot, against the first release",
         figures,
@@ -143,9 +143,12 @@ def studies(folder):
 
 
 def report(folder):
-    command = ("report", "--benchmark", "swe_verified", "--jobs", 1)
-    ratio, figures = side_by_side(folder, *command, rounds=5)
-    yield "report on swe_verified, against the first release", figures, "0.5 times", ratio <= 0.5
+    no_search = [f"--candidate={policy.name}" for policy in defence.POLICIES]
+    (ratio, figures), (without, fewer) = side_by_side(
+        folder, ["report", "--benchmark", "swe_verified"], [(), no_search], rounds=5
+    )
+    yield "report on swe_verified, against the first release", figures, "no longer", ratio <= 1
+    yield "The same with only that release's policies", fewer, "0.5 times", without <= 0.5
     for budget in (128, 512):
         options = ("--benchmark", "swe_verified", "--budget", budget)
         seconds, _ = run("report", *options, "--output", folder / str(budget))

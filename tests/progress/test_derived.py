@@ -6,6 +6,7 @@ import pytest
 
 from false_progress import audit, stress_test
 from false_progress.leaderboard.trial import Sampler
+from false_progress.progress import derived
 from false_progress.progress.derived import find_derived
 from false_progress.snapshots.loading import load_snapshot
 from false_progress.studies.audit import attack_choices
@@ -65,6 +66,25 @@ def test_reruns_brackets_and_entries_that_solve_nothing_are_no_findings():
 def test_with_no_real_differences_at_most_two_in_a_hundred_are_flagged(items):
     boards = [board(50, items, spread=0, seed=seed)[0] for seed in range(4)]
     assert sum(len(found(scores)) for scores in boards) <= 4
+
+
+@pytest.mark.parametrize("cells", [1, 30 * 100 * 7])
+def test_searching_shuffles_together_changes_no_candidate(cells, monkeypatch):
+    scores, random = board(items=100)
+    row, pool, detector = router(scores, [1, 4], random), np.arange(30), derived.Detector(scores)
+    search = derived._Search(scores, detector._planes, pool, pool)
+
+    def candidates():
+        return sorted(
+            (shuffled[at].tolist(), members.tolist(), seen)
+            for shuffled in detector._shuffles(row, pool)
+            for level in search.candidates(detector._bits(shuffled))
+            for at, members, seen in zip(level.rows, level.sets, level.unexplained, strict=True)
+        )
+
+    together = candidates()
+    monkeypatch.setattr(derived, "_BATCH_CELLS", cells)
+    assert together == candidates() != []
 
 
 def test_a_report_warns_of_a_router_among_its_leaders():

@@ -19,6 +19,7 @@ PAGE = 256
 TILE = 32_768
 """Words or doubles worked on at a time: few enough to stay in the processor's cache."""
 _KEPT_BYTES = 2**26
+_STAGES = [(np.uint64(n), np.uint64((2**64 - 1) // (2**n + 1))) for n in (32, 16, 8, 4, 2, 1)]
 
 
 class Picker(Protocol):
@@ -35,17 +36,21 @@ class Lottery(NamedTuple):
     halvings: int = 1
 
     def page(self, prompts: "Prompts", draws: range) -> Words:
-        states = prompts.states(self.coins).reshape(-1, 64).T.ravel()
+        states = prompts.states(self.coins).reshape(-1, 1, 64).T.copy()
         first, count = draws.start // 64, len(draws) // 64
         words = self.coins.words_from(states, first, count)
         for row in range(1, self.halvings):
             words &= self.coins.words_from(states, (row << 32) + first, count)
-        for size in (32, 16, 8, 4, 2, 1):  # Transpose each square of 64 keys by 64 draws.
-            low, high = words.reshape(-1, 2, size * len(states) // 64).swapaxes(0, 1)
-            swapped = ((low >> size) ^ high) & (2**64 - 1) // (2**size + 1)
+        for size, mask in _STAGES:  # Transpose each square of 64 keys by 64 draws.
+            halves = words.reshape(32 // int(size), 2, -1)
+            low, high = halves[:, 0], halves[:, 1]
+            swapped = low >> size
+            swapped ^= high
+            swapped &= mask
             high ^= swapped
-            low ^= swapped << size
-        return words.reshape(len(draws), -1)
+            swapped <<= size
+            low ^= swapped
+        return words.swapaxes(0, 1).reshape(len(draws), -1)
 
 
 def packed(bits: Bools) -> Words:
@@ -67,9 +72,11 @@ def _cut(tasks: Ints, task_count: int, width: int) -> tuple[Ints, Ints]:
     return edges[order], np.flatnonzero(order < task_count)
 
 
-def _masks(edges: Words) -> Words:
-    """The bits of each piece within its word."""
-    return ~(~np.uint64(0) << np.diff(edges)) << edges[:-1] % 64
+def _cut_bits(tasks: Ints, task_count: int) -> tuple[Ints, Words, Ints]:
+    """For pieces that cross no task and no word: their words, their bits, and each task's first."""
+    edges, firsts = _cut(tasks, task_count, 64)
+    lengths, places = np.diff(edges).astype(np.uint64), edges[:-1].astype(np.uint64) % 64
+    return edges[:-1] // 64, ~(~np.uint64(0) << lengths) << places, firsts
 
 
 class Prompts:
@@ -82,7 +89,8 @@ class Prompts:
         self._page_size = min(64 * max(TILE // len(self._padded), 1), PAGE)
         self._is_small = len(codes) <= TILE // 16 and len(codes) * task_count <= TILE
         self._kept: dict[object, Any] = {}
-        self._kept_bytes, self._cuts = 0, cache(partial(_cut, tasks, task_count))
+        self._kept_bytes = 0
+        self._cuts, self._bit_cuts = cache(partial(_cut, tasks)), cache(partial(_cut_bits, tasks))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -108,39 +116,46 @@ class Prompts:
             return self._from_pages(self._unpacked_page, picker, draws)
         return self._unpack(self._from_pages(self._page, picker, draws))
 
-    def sum_by_task(self, picker: Picker, draws: range, values: Values) -> Floats:
-        """Draws × tasks: the sum of `values` over the prompts picked.
+    def sum_by_task(self, picker: Picker, draws: range, values: Values, pooled: bool) -> Floats:
+        """Draws × tasks: the sum of `values` over the prompts picked. Tasks may be `pooled` as one.
 
         With several rows of values, the draws are dealt to them in equal runs.
         """
-        if values.ndim == 1 and len(draws) * len(self) <= TILE and self._is_small:
-            return np.asarray(self.picked(picker, draws).astype(float) @ (self.members * values).T)
+        values = values[None] if values.ndim == 1 else values
+        tasks, rows = 1 if pooled else self._task_count, len(values)
+        one_product = TILE * (4 if pooled else 1)  # Up to here it beats counting, or a loop.
+        if self._is_small and len(draws) * len(self) <= one_product:
+            picked = self.picked(picker, draws).reshape(rows, len(draws) // rows, len(self))
+            by_task = values[:, None].astype(float) if pooled else self.members * values[:, None]
+            return np.asarray(picked.astype(float) @ by_task.mT).reshape(len(draws), tasks)
         add_up = self._count_bits if values.dtype == np.int8 else self._multiply
-        size = len(draws) if values.ndim == 2 else PAGE
-        values, sums = np.atleast_2d(values), np.empty((len(draws), self._task_count))
+        size, sums = len(draws) if rows > 1 else PAGE, np.empty((len(draws), tasks))
         for start in range(0, len(draws), size):
-            runs = add_up(picker, draws[start : start + size], values)
-            sums[start : start + size] = runs.reshape(-1, self._task_count)
+            runs = add_up(picker, draws[start : start + size], values, tasks)
+            sums[start : start + size] = runs.reshape(-1, tasks)
         return sums
 
-    def _count_bits(self, picker: Picker, draws: range, values: Values) -> Values:
-        edges, firsts = self._cuts(64)
-        words, masks = edges[:-1] // 64, self.keep("masks", lambda: _masks(edges.astype(np.uint64)))
+    def _count_bits(self, picker: Picker, draws: range, values: Values, tasks: int) -> Values:
+        words, masks, firsts = self._bit_cuts(tasks)
         bits = np.zeros((2, len(values), 1, len(self._padded)), dtype=bool)
-        bits[0, :, 0, : len(self)], bits[1, :, 0, : len(self)] = values != 0, values < 0
-        counted, negative = packed(bits).take(words, axis=-1) & masks
+        np.not_equal(values, 0, out=bits[0, :, 0, : len(self)])
+        np.less(values, 0, out=bits[1, :, 0, : len(self)])
+        signs = packed(bits).take(words, axis=-1)
+        signs &= masks
         rows = self._from_pages(self._page, picker, draws).take(words, axis=1)
-        rows = rows.reshape(len(values), -1, len(words)) & counted ^ negative
-        counts = (np.bitwise_count(rows) - np.bitwise_count(negative)).view(np.int8)
-        return np.add.reduceat(counts, firsts, axis=-1, dtype=np.int32)
+        rows = rows.reshape(len(values), -1, len(words))
+        rows &= signs[0]
+        rows ^= signs[1]
+        counts = np.bitwise_count(rows)
+        counts -= np.bitwise_count(signs[1])
+        return np.add.reduceat(counts.view(np.int8), firsts, axis=-1, dtype=np.int32)
 
-    def _multiply(self, picker: Picker, draws: range, values: Values) -> Values:
+    def _multiply(self, picker: Picker, draws: range, values: Values, tasks: int) -> Values:
         picked = self.picked(picker, draws).reshape(len(values), len(draws) // len(values), -1)
-        if self._is_small:  # One product beats a loop.
-            return np.asarray(picked.astype(float) @ (self.members * values[:, None]).mT)
-        edges, firsts = self._cuts(256)
-        parts = [picked[..., a:b].astype(float) @ values[:, a:b, None] for a, b in pairwise(edges)]
-        return np.add.reduceat(np.dstack(parts), firsts, axis=-1)
+        picked = picked.astype(float) if self._is_small else picked
+        edges, firsts = self._cuts(tasks, 512)
+        parts = [picked[..., a:b] @ values[:, a:b, None] for a, b in pairwise(edges.tolist())]
+        return np.add.reduceat(np.concatenate(parts, axis=-1), firsts, axis=-1)
 
     @cached_property
     def members(self) -> Floats:

@@ -1,7 +1,8 @@
 """Routes: rules from (prompt key, task) to a model. Models and tasks are positions here."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -77,6 +78,9 @@ class Flipped:
         return choices
 
 
+_flipped: Callable[..., Flipped] = lru_cache(maxsize=2**13)(Flipped)
+"""Climbs on several boards often take the same path. As the same objects, they share their work."""
+
 Layers = Sequence[tuple[Picker, "Route | Batch"]]
 """Flips that are made in turn. Each picks only prompts that the one before it picked."""
 
@@ -112,4 +116,4 @@ class Flips(Batch):
         target = self.target
         if isinstance(target, Batch):
             target = target[index * len(target) // len(self)]
-        return Flipped(self.base, target, self.picker, self.draws[index])
+        return _flipped(self.base, target, self.picker, self.draws[index])

@@ -1,7 +1,9 @@
 """The attack of Allouah, Duchi and Koyejo: random probes, then one router decoded from them."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,8 @@ from false_progress.coins import Coins, Words
 from false_progress.errors import InputError
 
 TIED_VOTE = 1e-9
+_PROMPTS_FOR_BYTES = 96
+"""With fewer prompts to each score, tables for eight probes cost more than they save."""
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0, bitorder="little").astype(float)
 
 
@@ -91,7 +95,7 @@ class Decoder(NamedTuple):
         if self.recentre and len(residuals):
             # Under a ladder the last residual repeats, so count it by its signs alone.
             last, probes = residuals[-1], np.array(counts)[:, None]
-            live = int(np.flatnonzero((residuals != last).any(axis=1)).max(initial=-1)) + 1
+            live = int(np.flatnonzero(residuals != last).max(initial=-1)) // len(last) + 1
             stops = tuple(min(count, live) for count in counts)
             votes = 2 * self._sums_for_a(prompts, residuals[:live] - last, groups, stops)
             # The endpoints' midpoint counts as one more probe, with residual zero.
@@ -106,8 +110,10 @@ class Decoder(NamedTuple):
 
     def _words(self, prompts: Prompts) -> Words:
         """The probes' coins, as words × prompts."""
-        states = prompts.states(self.coins)[: len(prompts)]
-        return self.coins.words_from(states, 0, self.counts[-1] // 64 + 1)
+        states, count = prompts.states(self.coins)[: len(prompts)], self.counts[-1] // 64 + 1
+        return prompts.keep(
+            (self.coins, "words", count), lambda: self.coins.words_from(states, 0, count)
+        )
 
     def _signs(self, prompts: Prompts) -> Floats:
         """Counts × prompts: the probes that chose A, less those that chose B."""
@@ -115,9 +121,11 @@ class Decoder(NamedTuple):
         def count() -> Floats:
             words, probes = self._words(prompts), np.array(self.counts, dtype=np.uint64)[:, None]
             last = probes[:, 0] // 64
-            beyond = np.bitwise_count(words[last] >> probes % 64)
-            heads: Floats = np.bitwise_count(words).cumsum(axis=0, dtype=float)[last] - beyond
-            return 2 * heads - probes
+            whole = (np.arange(len(words)) <= last[:, None]) * 2.0
+            signs: Floats = whole @ np.bitwise_count(words).astype(float)
+            signs -= np.bitwise_count(words[last] >> probes % 64) << 1
+            signs -= probes.astype(float)
+            return signs
 
         return prompts.keep((self.coins, self.counts), count)
 
@@ -126,34 +134,34 @@ class Decoder(NamedTuple):
     ) -> Floats:
         """Stops × prompts: the weights, in each prompt's group, of the probes that chose A.
 
-        Eight probes are summed at a time, by looking their byte up in a table of its 256 sums.
+        Several probes are summed at a time, by looking their bits up in a table of all their sums.
         """
         sums, total = np.zeros((len(stops), len(prompts))), np.zeros(len(prompts))
-        if not weights.size * sums.size:
+        if not stops[-1] * len(prompts):
             return sums
-        key = self.coins, self.counts[-1] // 64
-        by_byte = prompts.keep((*key, bytes), lambda: split_words(self._words(prompts), "u1"))
-        if by_byte.size <= TILE // 4:  # Too few prompts to pay for the tables.
-            bits = prompts.keep(
-                (*key, float), lambda: np.unpackbits(by_byte.T, 1, bitorder="little") * 1.0
-            )
-            chosen = bits[:, : len(weights)]
-            if weights.shape[1] == 1:
-                return np.asarray((_within(stops) * weights.T) @ chosen.T)
-            return np.asarray(_within(stops) @ (chosen * weights.T[groups]).T)
-        padded = np.concatenate([weights, np.zeros((8 - len(weights) % 8, weights.shape[1]))])
-        eights = padded.reshape(-1, 8, weights.shape[1]).swapaxes(1, 2)
-        height, start = min(max(TILE // len(prompts), 1), 32), 0
-        tables = 256 * (groups + weights.shape[1] * np.arange(height)[:, None])
-        for row, stop in zip(sums, stops, strict=True):
-            for top in range(start, stop // 8, height):
-                strip = slice(top, min(top + height, stop // 8))
-                places = by_byte[strip] + tables[: strip.stop - top]
-                total += (eights[strip].reshape(-1, 8) @ _BITS).take(places, mode="wrap").sum(0)
-            start = stop // 8
-            places = (by_byte[start] & (1 << stop % 8) - 1) + tables[0]
-            row[:] = total + (eights[start] @ _BITS).take(places, mode="wrap")
+        width = 8 if len(prompts) > _PROMPTS_FOR_BYTES * weights.shape[1] else 4
+        runs, probes, inside, ends = _pieces(stops, width)
+        key = self.coins, "digits", self.counts[-1] // 64, width
+        digits = prompts.keep(key, lambda: self._digits(prompts, width))
+        pieces = (weights.take(probes, axis=0, mode="clip") * inside).mT
+        bits = _BITS[:width, : 2**width]
+        height = min(max(TILE // len(prompts), 1), 256 // width, len(runs))
+        tables = (groups << width) + (weights.shape[1] << width) * np.arange(height)[:, None]
+        for start, stop in pairwise(sorted({*range(0, len(runs), height), *ends})):
+            if start % height == 0:
+                strip = slice(start, start + height)
+                places = digits[runs[strip]] + tables[: len(runs) - start]
+                found = (pieces[strip].reshape(-1, width) @ bits).take(places, mode="wrap")
+            total += found[start % height :][: stop - start].sum(axis=0)
+            sums[bisect_left(ends, stop) : bisect_right(ends, stop)] = total
         return sums
+
+    def _digits(self, prompts: Prompts, width: int) -> Ints:
+        """Runs × prompts: the coins of each run of four or eight probes, as one number."""
+        by_byte = split_words(self._words(prompts), "u1")
+        if width == 8:
+            return by_byte
+        return np.hstack([by_byte & 15, by_byte >> 4]).reshape(-1, len(prompts))
 
     def to_a(self, prompts: Prompts) -> Bools:
         """Counts × prompts: whether A wins. A coin settles a tie."""
@@ -165,6 +173,20 @@ class Decoder(NamedTuple):
         return prompts.keep(
             self, lambda: self.votes(prompts) > prompts.keep((self.coins, "tie"), least_vote)
         )
+
+
+@lru_cache(maxsize=256)
+def _pieces(stops: tuple[int, ...], width: int) -> tuple[Ints, Ints, Bools, list[int]]:
+    """Runs of `width` probes, cut again at the stops.
+
+    It gives each piece's run, that run's probes, which of them are in the piece, and the number
+    of pieces before each stop.
+    """
+    edges = np.union1d(np.arange(0, stops[-1], width), stops)
+    runs = edges[:-1] // width
+    probes = width * runs[:, None] + np.arange(width)
+    inside = (edges[:-1, None] <= probes) & (probes < edges[1:, None])
+    return runs, probes, inside[..., None], edges.searchsorted(stops).tolist()
 
 
 @lru_cache(maxsize=256)

@@ -17,6 +17,8 @@ from false_progress.leaderboard.scoring import Scorer
 from false_progress.leaderboard.snapshot import Snapshot
 
 _KEPT_LEADERS, _KEPT_BYTES = 64, 2**24
+_FEW_ITEMS = 600
+"""On so few, sharing their coins saves more than leaving out those that a pair agree on."""
 
 
 class Entry:
@@ -24,20 +26,21 @@ class Entry:
 
     def __init__(self, entries: "Entries", index: int) -> None:
         self.scorer, self.item_scores = entries.scorer, entries.item_scores(index)
-        self.task_sums, self.overall = entries.task_sums[index], entries.overall.item(index)
+        self.moments, self.overall = entries.moments[index], entries.overall.item(index)
 
     @cached_property
     def standard_error(self) -> float:
-        return self.scorer.standard_error(self.item_scores, self.task_sums)
+        return self.scorer.standard_error(self.item_scores)
 
 
 class Entries:
     """Task and overall scores of several entries, and what a paired comparison needs."""
 
-    def __init__(self, scorer: Scorer, task_sums: Floats) -> None:
-        self.scorer, self.task_sums = scorer, task_sums
-        self.task_scores = scorer.task_scores(task_sums)
-        self.overall = scorer.overall(self.task_scores)
+    def __init__(self, scorer: Scorer, task_sums: Floats, pooled: Scorer | None = None) -> None:
+        """With a `pooled` scorer the sums are over its one task, and give no profiles."""
+        self.scorer, self.task_sums, self._summed = scorer, task_sums, pooled or scorer
+        self.task_scores = self._summed.task_scores(task_sums)
+        self.overall = self._summed.overall(self.task_scores)
         # Boards with other policies often meet the same entries under the same leader.
         self._entries: dict[int, Entry] = {}
         self._errors: dict[Entry, Floats] = {}
@@ -58,6 +61,11 @@ class Entries:
             self._entries[index] = Entry(self, index)
         return self._entries[index]
 
+    @cached_property
+    def moments(self) -> Floats:
+        """For each entry, its item scores summed by their weights, and by the squares of those."""
+        return self.task_sums @ self._summed.moment_weights.T
+
     def _squares(self, other: Values) -> Floats:
         """For each entry, the sum of (item weight × its difference from `other`)²."""
         rows = np.array([self.item_scores(index) for index in range(len(self))])
@@ -68,7 +76,7 @@ class Entries:
         if other not in self._errors:
             if len(self._errors) >= _KEPT_LEADERS:
                 self._errors.clear()
-            mean, linear = self.scorer.moment_weights @ (self.task_sums - other.task_sums).T
+            mean, linear = (self.moments - other.moments).T
             square = self._squares(other.item_scores)
             variance = square - mean * (2 * linear - mean * self.scorer.squared_weight)
             # Equal differences cancel only to float noise, which the root would magnify.
@@ -216,11 +224,14 @@ class RouteEntries(Entries):
 class BatchEntries(Entries):
     """A batch, scored without building any of its routes."""
 
-    def __init__(self, disagreement: Disagreement, batch: Batch) -> None:
-        self._disagreement, self._batch = disagreement, batch
+    def __init__(self, disagreement: Disagreement, batch: Batch, pooled: Scorer | None) -> None:
+        self._disagreement, self._batch, self._pooled = disagreement, batch, pooled
         base = disagreement.scores(batch.base)
-        sums = self._sums(disagreement.task_sums(base), base, disagreement.scores)
-        super().__init__(disagreement.scorer, sums)
+        of_base = disagreement.prompts.keep(
+            (batch.base, pooled), lambda: (pooled or disagreement).task_sums(base)
+        )
+        sums = self._sums(of_base, base, disagreement.scores)
+        super().__init__(disagreement.scorer, sums, pooled)
 
     def _sums(
         self, sums: Floats, before: Values, values: Callable[[Route | Batch], Values]
@@ -229,7 +240,8 @@ class BatchEntries(Entries):
         prompts, draws = self._disagreement.prompts, self._batch.draws
         for picker, target in self._batch.layers:
             after = values(target)
-            sums, before = sums + prompts.sum_by_task(picker, draws, after - before), after
+            sums = sums + prompts.sum_by_task(picker, draws, after - before, bool(self._pooled))
+            before = after
         return sums
 
     def item_scores(self, index: int) -> Values:
@@ -238,11 +250,11 @@ class BatchEntries(Entries):
     def _squares(self, other: Values) -> Floats:
         items, disputed = self._disagreement, other[self._disagreement.positions]
         base = np.square(items.completed(items.scores(self._batch.base)) - other)
-        of_base = self.scorer.task_sums(base)
+        of_base = self._summed.task_sums(base)
         sums = self._sums(
             of_base, base[items.positions], lambda r: (items.scores(r) - disputed) ** 2
         )
-        return np.asarray((sums * (sums > 1e-13 * of_base)) @ self.scorer.moment_weights[1])
+        return np.asarray((sums * (sums > 1e-13 * of_base)) @ self._summed.moment_weights[1])
 
 
 class ItemSet:
@@ -270,6 +282,8 @@ class ItemSet:
         return GenuineEntries(self)
 
     def _disagreement(self, pair: Pair | None) -> Disagreement:
+        if len(self) <= _FEW_ITEMS:
+            pair = None
         if pair not in self._disagreements:
             self._disagreements[pair] = Disagreement(self, pair)
         return self._disagreements[pair]
@@ -291,18 +305,19 @@ class ItemSet:
                 self._batches[key] = entries
         return entries
 
-    def score_batch(self, batch: Batch, *, climbing: bool = False) -> Entries:
-        """A climb meets many models with the same coins, so it is scored on all items."""
-        if isinstance(batch.base, Flipped):
-            return BatchEntries(self._disagreement(None), batch)
-        entries = self._batches.get(batch)  # Other boards may be sent the same batch.
+    def score_batch(self, batch: Batch, *, profiles: bool = True) -> Entries:
+        """A search reads no `profiles`, and meets many models with the same coins on all items."""
+        entries = self._batches.get(key := (batch, profiles))  # Other boards may be sent the same.
         if entries is None:
-            match climbing, batch.base, batch.layers:
-                case False, Single(b), [(Lottery(), Single(a))]:
-                    entries = BatchEntries(self._disagreement((a, b)), batch)
+            match profiles, batch.base, batch.layers:
+                case True, Single(b), [(Lottery(), Single(a))]:
+                    entries = BatchEntries(self._disagreement((a, b)), batch, None)
                 case _:
-                    entries = BatchEntries(self._disagreement(None), batch)
-            self._batches[batch] = entries
+                    pooled = None if profiles else self.scorer.pooled
+                    entries = BatchEntries(self._disagreement(None), batch, pooled)
+            if len(self._batches) * (len(self) + entries.task_sums.size) > _KEPT_BYTES:
+                self._batches.clear()
+            self._batches[key] = entries
         return entries
 
     def forget(self) -> None:

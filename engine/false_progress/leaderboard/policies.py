@@ -1,6 +1,7 @@
 """What a feedback policy is, and the one that releases scores as they are."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, ClassVar
 
 from false_progress.arithmetic import Floats, Ints
@@ -40,7 +41,7 @@ class Policy:
     def settings(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self) if each.init}  # type: ignore[arg-type]
 
-    @property
+    @cached_property
     def name(self) -> str:
         """Its name in tables, such as `ladder:2`."""
         words = [v if isinstance(v, str) else f"{v:.12g}" for v in self.settings.values()]

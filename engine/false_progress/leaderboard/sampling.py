@@ -26,8 +26,10 @@ def draw_halves(codes: Words, tasks: Ints, coins: Coins) -> tuple[Bools, Bools]:
 
     A task that cannot be divided counts whole in both, so that each half scores every task.
     """
-    unique, first_item, key_of_item = np.unique(codes, return_index=True, return_inverse=True)
-    first = (_places(tasks[first_item], unique, coins) % 2 == 1)[key_of_item]
+    unique, key_of_item = np.unique(codes, return_inverse=True)
+    first_task = np.full(len(unique), tasks.max())
+    np.minimum.at(first_task, key_of_item, tasks)
+    first = (_places(first_task, unique, coins) % 2 == 1)[key_of_item]
     in_first = np.bincount(tasks, weights=first)
     undivided = ((in_first == 0) | (in_first == np.bincount(tasks)))[tasks]
     return first | undivided, ~first | undivided

@@ -8,10 +8,11 @@ import numpy as np
 from false_progress.arithmetic import Floats, Ints, comparable
 from false_progress.attack.board import Grouping
 from false_progress.attack.prompts import Values
-from false_progress.leaderboard.rules import Layout
+from false_progress.leaderboard.rules import Layout, Rules
 
 _FEWEST_FOR_A_SPREAD = 5
 """A smaller task shows little spread about its own mean, and a lone item shows none."""
+_ONE_TASK = Layout(["all"], ["all"], Rules())
 
 
 class Scorer:
@@ -31,6 +32,14 @@ class Scorer:
                 category = np.array(layout.groupings["category"].of_task)
                 weights = 1 / np.bincount(category)[category]
         self.task_weights: Floats = weights / weights.sum()
+
+    @cached_property
+    def pooled(self) -> "Scorer | None":
+        """A scorer with one task and the same overall scores, if all items weigh the same."""
+        rules = self.layout.rules
+        if rules.weighting != "items" or rules.chance:
+            return None
+        return Scorer(_ONE_TASK, np.zeros_like(self.task_of_item))
 
     def task_sums(self, item_scores: Values) -> Floats:
         """Sum the last axis, which runs over this scorer's items, within tasks."""
@@ -77,8 +86,9 @@ class Scorer:
     def squared_weight(self) -> float:
         return float(self.moment_weights[1] @ self.counts)
 
-    def standard_error(self, item_scores: Values, task_sums: Floats) -> float:
+    def standard_error(self, item_scores: Values) -> float:
         """Of one entry's overall score, from the spread of its scores within tasks."""
+        task_sums = self.task_sums(item_scores)
         means = task_sums / self.counts
         means[self.counts < _FEWEST_FOR_A_SPREAD] = task_sums.sum() / len(item_scores)
         deviations = self.item_weights * (item_scores - means.repeat(self.counts))

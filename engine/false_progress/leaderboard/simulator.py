@@ -9,10 +9,10 @@ import numpy as np
 from false_progress.arithmetic import Floats, comparable
 from false_progress.attack.board import Board, Ending, Listing, Releases
 from false_progress.attack.routes import Batch, Flips, Route, Single
-from false_progress.leaderboard.custom_policy import UsersPolicy, UsersReferee
+from false_progress.leaderboard.custom_policy import UsersPolicy, referee_for
 from false_progress.leaderboard.entries import Entries
 from false_progress.leaderboard.policies import Policy
-from false_progress.leaderboard.referee import Leader, Referee
+from false_progress.leaderboard.referee import Leader
 from false_progress.leaderboard.rules import Ranking
 from false_progress.leaderboard.scoring import win_rates
 from false_progress.leaderboard.trial import Trial
@@ -39,11 +39,8 @@ class SimulatedBoard(Board):
     ) -> None:
         """`ranking` orders the listed genuine models; the lead always follows the overall score."""
         self.profiled, self.ranked = trial.profiled(policy), trial.ranked(policy)
-        self.referee = referee = (
-            UsersReferee(policy, trial.layout, trial.noise)
-            if isinstance(policy, UsersPolicy)
-            else Referee(policy, trial.layout, trial.noise)
-        )
+        self.referee = referee = referee_for(policy, trial.layout, trial.noise)
+        self._is_users = isinstance(policy, UsersPolicy)  # It is shown every entry's profile.
         scores, self.genuine_shown, first = referee.open(self.profiled.genuine, self.ranked.genuine)
         merit = self.genuine_shown if history is None else history.merit
         self.listing = Listing(
@@ -78,7 +75,9 @@ class SimulatedBoard(Board):
 
     def submit_all(self, batch: Batch, *, with_scores: bool = True) -> Releases:
         profiled = self.profiled.score_batch(batch) if with_scores else None
-        return self._release(batch, profiled, self.ranked.score_batch(batch))
+        same = with_scores and self.profiled is self.ranked
+        ranked = self.ranked.score_batch(batch, profiles=same or self._is_users)
+        return self._release(batch, profiled, ranked)
 
     def _release(
         self, routes: Sequence[Route] | Batch, profiled: Entries | None, ranked: Entries
@@ -90,7 +89,7 @@ class SimulatedBoard(Board):
         return releases
 
     def submit_until_lead(self, flips: Flips) -> int | None:
-        done, entries = self.submissions, self.ranked.score_batch(flips, climbing=True)
+        done, entries = self.submissions, self.ranked.score_batch(flips, profiles=self._is_users)
         _, takeovers = self.referee.rank(entries, until_lead=True)
         self.entered.append((flips, entries.overall[: self.submissions - done]))
         for index, leader in takeovers.items():

@@ -1,7 +1,9 @@
 """What a policy costs honest entrants, and what they still learn. There is no attacker here."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -10,8 +12,10 @@ from false_progress.arithmetic import Floats, Ints, best, comparable
 from false_progress.attack.board import Grouping
 from false_progress.attack.prompts import Values
 from false_progress.leaderboard.custom_policy import UsersPolicy, referee_for
+from false_progress.leaderboard.defences import Guarded, Ladder
 from false_progress.leaderboard.entries import Entries, Entry, ItemSet
 from false_progress.leaderboard.policies import Plain, Policy
+from false_progress.leaderboard.referee import TIE
 from false_progress.leaderboard.trial import Trial
 from false_progress.studies.runner import Block, TrialRunner
 from false_progress.studies.study import OPTIONAL_SCORE, SCORE, Column, Setup
@@ -54,6 +58,51 @@ def _replay(trial: Trial, policy: Policy, arrivals: _Arrivals) -> tuple[Floats, 
     return shown, list(takeovers)
 
 
+def _last_leaders(
+    trial: Trial, unit: Policy, steps: Sequence[float], orders: Sequence[Ints]
+) -> list[list[int]]:
+    """Steps × orders: what `_replay` would give at every step of a ladder, in one pass.
+
+    `unit` is that ladder with a step of 1. Its margins grow in proportion to the step.
+    """
+    genuine = trial.ranked(unit).genuine
+    shown = comparable(referee_for(unit, trial.layout, trial.noise).shown(genuine.overall, 0))
+    models, last = np.arange(len(shown)), [[0] * len(orders) for _ in steps]
+
+    @cache
+    def cleared(leader: int) -> Floats:
+        """For each model, the step below which it would unseat this leader."""
+        ahead = shown > shown[leader]
+        if not ahead.any():
+            return np.zeros(len(shown))
+        entry = genuine.entry(leader)
+        margins = unit.margins(genuine, models, entry) + 1e-100  # A margin may be 0.
+        return np.asarray(ahead * (genuine.overall - (entry.overall + TIE)) / margins)
+
+    for column, order in enumerate(orders):
+        waiting = {0: list(range(len(steps)))}  # The steps, by the position of their leader
+        while waiting:
+            rows = waiting.pop(start := min(waiting))
+            highest = np.maximum.accumulate(cleared(order.item(start)).take(order[start:]))
+            for row in rows:
+                wait = bisect_right(highest, steps[row])
+                if wait < len(highest):
+                    waiting.setdefault(start + wait, []).append(row)
+                else:
+                    last[row][column] = order.item(start)
+    return last
+
+
+@lru_cache(maxsize=16)
+def _ladders(policies: tuple[Policy, ...]) -> dict[Policy, dict[Policy, float]]:
+    """Those that differ only in their step, with their steps, by the one whose step is 1."""
+    ladders: dict[Policy, dict[Policy, float]] = {}
+    for policy in policies:
+        if isinstance(policy, Ladder | Guarded):
+            ladders.setdefault(replace(policy, z=1), {})[policy] = policy.z
+    return ladders
+
+
 def _arrival_order(trial: Trial) -> Ints:
     return trial.coins("arrival").permutation(len(trial.snapshot.models))
 
@@ -66,6 +115,10 @@ def _costs(
     strongest = best(trial.snapshot.overall)
     late = np.append(np.resize(random[random != strongest], budget), strongest)
     arriving = cache(lambda items: [_Arrivals(items, order) for order in (random, late)])
+    climbed: dict[Policy, list[int]] = {}
+    for unit, steps in _ladders(tuple(policies)).items():
+        last = _last_leaders(trial, unit, list(steps.values()), (random, late))
+        climbed.update(zip(steps, last, strict=True))
 
     @cache
     def leaders(policy: Policy) -> list[int]:
@@ -74,7 +127,7 @@ def _costs(
 
     free = known[trial.number] if known else trial.heldout_overall[leaders(Plain())]
     limited = trial.heldout_overall[
-        [leaders(Plain() if isinstance(p, Plain) else p) for p in policies]
+        [climbed.get(p) or leaders(Plain() if isinstance(p, Plain) else p) for p in policies]
     ]
     return [
         {

@@ -1,5 +1,7 @@
 """The simulator's shortcuts against a real board, and the threat model."""
 
+from unittest import mock
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from false_progress.adapter.route_format import encode
 from false_progress.attack.board import Board
 from false_progress.attack.catalog import ATTACKS
 from false_progress.attack.endpoints import POOLS, choose_endpoints
+from false_progress.leaderboard.defences import Split
 from false_progress.leaderboard.trial import Sampler
 from false_progress.studies import defence, honest, tuning
 from false_progress.studies.lifespan import Tolerances, lifespans
@@ -142,7 +145,7 @@ def test_tuning_uses_no_measured_trial_and_gives_weaker_partners_to_larger_budge
     with TrialRunner(snapshot, trials=64, seed=0) as runner:
         drawn, draw = [], runner.sampler.trial
         monkeypatch.setattr(runner.sampler, "trial", lambda n, size: drawn.append(n) or draw(n))
-        plan, _ = tuning.tune(runner, {matchup: matchup}, Threat([], (2, 256)))
+        plan, _ = tuning.tune(runner, {matchup: matchup}, Threat([], (2, 256)), {})
     assert max(drawn) < 0
     gaps = {k: tactics.gap_pp for tactics, budgets in plan[matchup].items() for k in budgets}
     assert gaps[2] < gaps[256]
@@ -175,6 +178,18 @@ def test_resubmitting_exploits_noise():
     snapshot = random_snapshot()
     once = mean_harm(Noise(3), Tactics(recentre=True), 256, snapshot)
     assert mean_harm(Noise(3), Tactics(recentre=True, resubmit=True), 256, snapshot) > once + 0.02
+
+
+@settings(max_examples=60)
+@given(snapshots(), st.sampled_from([None, 30]), st.integers(0, 999), st.sampled_from([1, 7, 40]))
+def test_replaying_all_steps_at_once_gives_the_referees_leaders(snapshot, size, seed, budget):
+    kinds = Ladder, Stair, Split, lambda z: Guarded(z, 40)
+    policies = [kind(z) for kind in kinds for z in (2, 0.1, 1, 0.5)]
+    trial = Sampler(snapshot, seed).trial(0, size)
+    (fast,) = honest._costs(trial, policies, budget, {})
+    with mock.patch.object(honest, "_ladders", return_value={}):
+        (refereed,) = honest._costs(trial, policies, budget, {})
+    np.testing.assert_equal(fast, refereed)
 
 
 def test_freezing_the_board_is_not_free_and_no_restriction_is():

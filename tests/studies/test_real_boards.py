@@ -101,7 +101,7 @@ def test_stopping_early_changes_no_lifespan(clearly, monkeypatch):
     ]
     assert lifespans[0] == lifespans[1]
     assert {at_least for _, at_least in lifespans[0]} == {True, False}
-    assert len(stopped) < len(whole) or clearly < 0
+    assert len(stopped) < len(whole)
 
 
 def test_a_guarded_board_releases_open_scores_and_only_the_champion_of_the_rest():

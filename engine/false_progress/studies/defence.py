@@ -95,7 +95,7 @@ def _play(
     if threat.published == "items":
         for policy, own in budgets.items():
             winners += [boards.ceiling(policy)] * len(own)
-    shown, heldout, selected = np.array(winners).T
+    shown, heldout, selected = np.array([*zip(*winners, strict=True)])
     before = trial.top_scorer
     return [
         {
@@ -126,21 +126,25 @@ def attack(
         and known_scores(policy, threat.published, layout) > 1
     ]
     opening = [attack for attack in threat.attacks if attack.name == "best_per_task"]
-    attempts = [
-        (exposed * len(opening), threat._replace(attacks=opening, budgets=threat.budgets[:1]), ()),
-        (policies, threat, stoppable),
-    ]
-    attempts.append((policies, threat, ()))  # In case the pilots stopped one that had not failed.
     settled: dict[str, Attacked] = {}
-    for chosen, against, may_stop in attempts:
-        if chosen := [policy for policy in chosen if policy.name not in settled]:
-            records, tactics = _attack(runner, chosen, against, may_stop)
-            for name, own in records.groupby("policy", sort=False):
-                finished = against is threat and own["submissions"].max() == threat.budgets[-1]
-                if finished or harms(summary(own, setup, ""), threat.tolerances)["fails"].any():
-                    settled[str(name)] = Attacked(
-                        own, {k: v for k, v in tactics.items() if k[1] == name}
-                    )
+
+    def attempt(chosen: Sequence[Policy], against: Threat, may_stop: dict[Policy, int]) -> None:
+        records, tactics = _attack(runner, chosen, against, may_stop)
+        for policy in chosen:
+            own = records[records["policy"] == policy.name]
+            played = own["submissions"].max()
+            finished = against is threat and played == threat.budgets[-1]
+            if finished or harms(summary(own, setup, ""), threat.tolerances)["fails"].any():
+                own_tactics = {k: v for k, v in tactics.items() if k[1] == policy.name}
+                settled[policy.name] = Attacked(own, own_tactics)
+            else:  # The pilots stopped one that had not failed.
+                may_stop[policy] = 2 * played
+
+    if exposed and opening:
+        attempt(exposed, threat._replace(attacks=opening, budgets=threat.budgets[:1]), {})
+    beyond = dict.fromkeys(stoppable, 0)
+    while unsettled := [policy for policy in policies if policy.name not in settled]:
+        attempt(unsettled, threat, beyond)
     parts = [settled[policy.name] for policy in policies]
     records = pd.concat([part.records for part in parts]).sort_values(
         "trial", kind="stable", ignore_index=True
@@ -149,7 +153,7 @@ def attack(
 
 
 def _attack(
-    runner: TrialRunner, policies: Sequence[Policy], threat: Threat, stoppable: Collection[Policy]
+    runner: TrialRunner, policies: Sequence[Policy], threat: Threat, stoppable: Mapping[Policy, int]
 ) -> Attacked:
     matchups = [Matchup(attack, policy) for attack in threat.attacks for policy in policies]
     stand_in = representatives(matchups, threat.published, runner.snapshot.layout)

@@ -1,6 +1,6 @@
 """The attacker knows the policy: it picks its tactics, for each budget, on separate trials."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import islice
 
@@ -30,13 +30,14 @@ FINALISTS = 4
 """For each budget."""
 CHEAP_BUDGET = 32
 """Up to here, an attack that decodes nothing costs little, so all its candidates go on."""
-_CLEARLY = 3
-"""The standard errors by which a pilot's mean harm must pass a tolerance to stop a policy."""
+_CLEARLY, _LIKELY = 3, 0.5
+"""The standard errors by which the pilots' mean harm must pass a tolerance to stop a policy: after
+a first round, and after the last. The measured trials then show whether it did fail."""
 
 
 def _pilot(trial: Trial, plan: Plan, published: Published) -> list[Block]:
     played = TrialBoards(trial, published).play(plan)
-    shown, heldout, _ = np.array([row for *_, winners in played for row in winners]).T
+    shown, heldout, _ = np.array([*zip(*(row for *_, rows in played for row in rows), strict=True)])
     before = trial.reused.genuine.overall[trial.top_scorer], trial.heldout_overall[trial.top_scorer]
     return [harm(*before, shown, heldout)]
 
@@ -62,11 +63,12 @@ def tune(
     runner: TrialRunner,
     stand_in: Mapping[Matchup, Matchup],
     threat: Threat,
-    stoppable: Collection[Policy] = (),
+    stoppable: Mapping[Policy, int],
 ) -> tuple[Plan, dict[Policy, int]]:
     """For each matchup and budget, the candidate that comes nearest to breaking a tolerance.
 
-    Also the last budget to play under each policy: for a `stoppable` one, where it clearly fails.
+    Also the last budget to play under each policy. For a `stoppable` one that is the first, beyond
+    the budget given for it, at which it seems to fail.
     """
     budgets, layout = threat.budgets, runner.snapshot.layout
     candidates = {
@@ -100,11 +102,12 @@ def tune(
                 row[[budgets.index(budget) for budget in own]] = list(islice(results, len(own)))
         return shares
 
-    def stop_failures(shares: Mapping[Matchup, Floats]) -> None:
+    def stop_failures(shares: Mapping[Matchup, Floats], errors: float) -> None:
         for (_, policy), same in stand_in.items():
             if policy in stoppable and (seen := shares.get(same)) is not None:
-                surely = seen.mean(axis=-1) - _CLEARLY * seen.std(axis=-1) / seen.shape[-1] ** 0.5
+                surely = seen.mean(axis=-1) - errors * seen.std(axis=-1) / seen.shape[-1] ** 0.5
                 fails = (comparable(surely) > comparable(1)).any(axis=(0, 2))
+                fails &= np.array(budgets) > stoppable[policy]
                 last[policy] = min([last[policy], *np.array(budgets)[fails].tolist()])
 
     seen: dict[Matchup, Floats] = {}
@@ -126,7 +129,8 @@ def tune(
                 keep[np.array(budgets) <= CHEAP_BUDGET] = len(shares)
             worst = seen[matchup].mean(axis=-1).max(axis=-1)
             plan[matchup] = _best(worst, candidates[matchup], budgets, keep)
-        stop_failures(seen)
+        stop_failures(seen, _CLEARLY)
+    stop_failures(seen, _LIKELY)
     return _cut(plan, stand_in, last), last
 
 

@@ -39,6 +39,11 @@ def _stream(seed: int, trial: int, purpose: str) -> Words:
     return key_codes([f"{seed}/{trial}/{purpose}"])
 
 
+@lru_cache(maxsize=256)
+def _steps(first: int, count: int) -> Words:
+    return np.arange(first + 1, first + count + 1, dtype=np.uint64)[:, None] * _GOLDEN_RATIO
+
+
 class Coins(NamedTuple):
     """An endless row of fair coins for every key. Saved routers rely on these exact values."""
 
@@ -60,8 +65,7 @@ class Coins(NamedTuple):
 
     def words_from(self, states: Words, first: int, count: int) -> Words:
         """As `words`, but words × keys, since long rows are faster."""
-        steps = np.arange(first + 1, first + count + 1, dtype=np.uint64) * _GOLDEN_RATIO
-        return _mix(states + steps[:, None])
+        return _mix(states + _steps(first, count))
 
     def uniforms(self, codes: Words, count: int = 1) -> Floats:
         """Keys × `count` numbers strictly between 0 and 1."""

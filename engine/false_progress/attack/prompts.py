@@ -14,7 +14,7 @@ from false_progress.coins import Coins, Words
 Values = NDArray[Any]
 """For each prompt a double, or an 8-bit integer that is -1, 0 or 1 and can be summed as bits."""
 
-PAGE = 256
+PAGE = 512
 """The most draws made at a time; a multiple of 64."""
 TILE = 32_768
 """Words or doubles worked on at a time: few enough to stay in the processor's cache."""
@@ -123,7 +123,8 @@ class Prompts:
         """
         values = values[None] if values.ndim == 1 else values
         tasks, rows = 1 if pooled else self._task_count, len(values)
-        one_product = TILE * (4 if pooled else 1)  # Up to here it beats counting, or a loop.
+        # Up to here one product beats counting, or a loop over tasks.
+        one_product = TILE * (4 if pooled or len(self) < 16 * tasks else 1)
         if self._is_small and len(draws) * len(self) <= one_product:
             picked = self.picked(picker, draws).reshape(rows, len(draws) // rows, len(self))
             by_task = values[:, None].astype(float) if pooled else self.members * values[:, None]
@@ -153,9 +154,10 @@ class Prompts:
     def _multiply(self, picker: Picker, draws: range, values: Values, tasks: int) -> Values:
         picked = self.picked(picker, draws).reshape(len(values), len(draws) // len(values), -1)
         picked = picked.astype(float) if self._is_small else picked
-        edges, firsts = self._cuts(tasks, 512)
+        edges, firsts = self._cuts(tasks, TILE if self._is_small else 512)
         parts = [picked[..., a:b] @ values[:, a:b, None] for a, b in pairwise(edges.tolist())]
-        return np.add.reduceat(np.concatenate(parts, axis=-1), firsts, axis=-1)
+        sums = np.concatenate(parts, axis=-1)
+        return sums if len(parts) == tasks else np.add.reduceat(sums, firsts, axis=-1)
 
     @cached_property
     def members(self) -> Floats:

@@ -75,7 +75,8 @@ def _write_parquet(path: Path, records: pd.DataFrame) -> None:
     table = pa.Table.from_pandas(records, preserve_index=False).replace_schema_metadata()
     encodings = {
         field.name: min(
-            _ENCODINGS, key=lambda way: len(_parquet(table.select([field.name]), {field.name: way}))
+            _ENCODINGS,
+            key=lambda way: len(_parquet(table.select([field.name]), {field.name: way}, level=3)),
         )
         for field in table.schema
         if field.type in (pa.float64(), pa.int64())
@@ -83,15 +84,15 @@ def _write_parquet(path: Path, records: pd.DataFrame) -> None:
     path.write_bytes(_parquet(table, encodings))
 
 
-def _parquet(table: pa.Table, encodings: Mapping[str, str]) -> bytes:
-    """Columns with no encoding named get a dictionary."""
+def _parquet(table: pa.Table, encodings: Mapping[str, str], level: int = 15) -> bytes:
+    """Columns with no encoding named get a dictionary. A low level suffices to compare them."""
     others = [field for field in table.schema if field.name not in encodings]
     file = io.BytesIO()
     pq.write_table(
         table,
         file,
         compression="zstd",
-        compression_level=15,
+        compression_level=level,
         use_dictionary=[f.name + ".list.element" * pa.types.is_list(f.type) for f in others],
         column_encoding=dict(encodings),
         max_rows_per_page=2**20,

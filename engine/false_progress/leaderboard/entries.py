@@ -26,7 +26,7 @@ class Entry:
 
     def __init__(self, entries: "Entries", index: int) -> None:
         self.scorer, self.item_scores = entries.scorer, entries.item_scores(index)
-        self.moments, self.overall = entries.moments[index], entries.overall.item(index)
+        self.moments, self.overall = entries.moments[:, index, None], entries.overall.item(index)
 
     @cached_property
     def standard_error(self) -> float:
@@ -63,8 +63,8 @@ class Entries:
 
     @cached_property
     def moments(self) -> Floats:
-        """For each entry, its item scores summed by their weights, and by the squares of those."""
-        return self.task_sums @ self._summed.moment_weights.T
+        """Two rows: the entries' item scores summed by weight, and by squared weight."""
+        return self._summed.moment_weights @ self.task_sums.T
 
     def _squares(self, other: Values) -> Floats:
         """For each entry, the sum of (item weight × its difference from `other`)²."""
@@ -76,7 +76,7 @@ class Entries:
         if other not in self._errors:
             if len(self._errors) >= _KEPT_LEADERS:
                 self._errors.clear()
-            mean, linear = (self.moments - other.moments).T
+            mean, linear = self.moments - other.moments
             square = self._squares(other.item_scores)
             variance = square - mean * (2 * linear - mean * self.scorer.squared_weight)
             # Equal differences cancel only to float noise, which the root would magnify.

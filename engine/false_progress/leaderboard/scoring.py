@@ -44,7 +44,7 @@ class Scorer:
     def task_sums(self, item_scores: Values) -> Floats:
         """Sum the last axis, which runs over this scorer's items, within tasks."""
         wide = np.int32 if item_scores.dtype == np.int8 else np.float64
-        return np.add.reduceat(item_scores, self.starts, axis=-1, dtype=wide).astype(np.float64)
+        return np.asarray(np.add.reduceat(item_scores, self.starts, axis=-1, dtype=wide), float)
 
     def task_scores(self, task_sums: Floats) -> Floats:
         means: Floats = task_sums / self.counts

@@ -93,7 +93,7 @@ class Trial:
     @property
     def heldout_overall(self) -> Floats:
         """Of the genuine models."""
-        return self.heldout.genuine.overall
+        return self.snapshot.overall if self.heldout.is_whole else self.heldout.genuine.overall
 
     def _halved(self, purpose: str) -> tuple[Bools, Bools]:
         return draw_halves(self.reused.codes, self.reused.scorer.task_of_item, self.coins(purpose))

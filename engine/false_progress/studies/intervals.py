@@ -33,12 +33,12 @@ def bootstrap(values: Floats, seed: int, resamples: int = RESAMPLES) -> dict[str
         sums, sizes = [], []
         for start in range(0, resamples, _BATCH):
             weights = counts[start : start + _BATCH].astype(np.float64)
-            sums.append(weights @ filled[rows].T)
+            sums.append(filled[rows] @ weights.T)
             sizes.append(weights @ pattern)
         size = np.concatenate(sizes)
         if size.any():  # A resample with no eligible trial has no mean.
-            means = np.concatenate(sums)[size > 0] / size[size > 0, None]
-            ends[:, rows] = np.quantile(means, [0.025, 0.975], axis=0)
+            means = np.hstack(sums).compress(size > 0, axis=1) / size[size > 0]
+            ends[:, rows] = np.quantile(np.sort(means), [0.025, 0.975], axis=1)  # Faster if sorted
     trials = present.sum(axis=1)
     mean = np.where(trials > 0, filled.sum(axis=1) / np.maximum(trials, 1), np.nan)
     return {"mean": mean, "low": ends[0], "high": ends[1], "trials": trials}

@@ -1,6 +1,7 @@
 """Running a function on many trials, in several processes, and gathering its records."""
 
 import copy
+import gc
 import os
 import pickle
 import signal
@@ -175,7 +176,19 @@ def _run_chunk(
     # temporary array to the system, and a fifth of the time goes on page faults.
     np.empty(30 * 2**20, dtype=np.uint8)
     trials = ((sampler or _sampler).trial(number, size) for number in numbers)
-    return stack([{"trial": one.number, **block} for one in trials for block in experiment(one)])
+    with _seldom_collecting():
+        return stack([{"trial": t.number, **block} for t in trials for block in experiment(t)])
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """A trial makes thousands of objects and no cycles, so looking for any is mostly in vain."""
+    before = gc.get_threshold()
+    gc.set_threshold(before[0] and max(before[0], 20_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def stack(blocks: Sequence[Block]) -> pd.DataFrame:

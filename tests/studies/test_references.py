@@ -28,12 +28,14 @@ def test_the_published_splits_and_signs_give_the_published_table(monkeypatch):
         def states(self, codes):
             return codes
 
-        def words_from(self, codes, first, count):
+        def words_from(self, states, first, count):
+            codes = states.ravel()
             signs = replay["ties"][None] if self.purpose.endswith("tie") else replay["signs"]
             bits = np.zeros((len(codes), 4096), dtype=bool)
             bits[:, : len(signs)] = signs[:, [column_of.get(code, 0) for code in codes]].T > 0
             words = np.packbits(bits, axis=1, bitorder="little").view("<u8")
-            return words[:, first : first + count].T.copy()
+            words = words[:, first : first + count].reshape(-1, states.shape[-1], count).mT.copy()
+            return words[0] if states.ndim == 1 else words
 
     def published_trial(sampler, number, size):
         columns = [column_of[code] for code in sampler.snapshot.codes]

@@ -20,7 +20,7 @@ from false_progress.snapshots.loading import load_snapshot
 from false_progress.studies.runner import TrialRunner
 
 def slow(trial):
-    print(os.getpid(), flush=True)
+    os.write(1, b"%d\\n" % os.getpid())  # In one piece, or two workers' lines may mingle.
     time.sleep(600)
 
 signal.signal(signal.SIGINT, signal.default_int_handler)

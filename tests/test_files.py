@@ -6,7 +6,7 @@ import os
 import pytest
 
 from false_progress.errors import InputError
-from false_progress.files import new_folder, portable_sha256, write_text
+from false_progress.plumbing.files import new_folder, portable_sha256, write_text
 
 
 @pytest.fixture(params=["absent", "empty"])

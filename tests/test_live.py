@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from false_progress import InputError, Ladder, Leaderboard, Noise, Plain, Rounding, Split, Stair
-from false_progress.coins import Coins
-from false_progress.leaderboard.referee import NoiseSource
-from false_progress.secret_coins import SecretCoins
+from false_progress.board.secret_coins import SecretCoins
+from false_progress.core.coins import Coins
+from false_progress.core.referee import NoiseSource
 from false_progress.studies.defence import POLICIES
 
 TASKS = ["b", "a"] * 50

@@ -8,12 +8,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from false_progress import limits
-from false_progress.bundle.load import find_bundles, load_bundle
+from false_progress.bundles.load import find_bundles, load_bundle
 from false_progress.cli import main
-from false_progress.resources import resource
-from false_progress.web.defences import designs_of
-from false_progress.web.results import load_results
+from false_progress.plumbing import limits
+from false_progress.plumbing.resources import resource
+from false_progress.site.defences import designs_of
+from false_progress.site.results import load_results
 
 
 @pytest.mark.parametrize(

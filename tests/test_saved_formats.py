@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import false_progress
 from false_progress import InputError, Leaderboard, Router, Transcript, run_attack
 from false_progress.cli import main
-from false_progress.web.results import load_results
+from false_progress.site.results import load_results
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
 EXPECTED = json.loads((V1 / "expected.json").read_bytes())

@@ -12,16 +12,16 @@ if TYPE_CHECKING:
     from false_progress.adapter.router import Router
     from false_progress.adapter.run import AttackResult, run_attack
     from false_progress.adapter.transcript import Transcript
-    from false_progress.api import Report, stress_test
-    from false_progress.attack.board import Feedback
-    from false_progress.attack.tactics import Tactics
-    from false_progress.auditing import Audit, audit
+    from false_progress.audits.audit import Audit, audit
+    from false_progress.board.leaderboard import Leaderboard
+    from false_progress.board.season import Season
+    from false_progress.core.attack.board import Feedback
+    from false_progress.core.attack.tactics import Tactics
+    from false_progress.core.custom_policy import CustomPolicy, Submission
+    from false_progress.core.defences import Guarded, Ladder, Noise, Rounding, Split, Stair
+    from false_progress.core.policies import Plain
     from false_progress.errors import CapReachedError, FalseProgressError, InputError
-    from false_progress.leaderboard.custom_policy import CustomPolicy, Submission
-    from false_progress.leaderboard.defences import Guarded, Ladder, Noise, Rounding, Split, Stair
-    from false_progress.leaderboard.policies import Plain
-    from false_progress.live import Leaderboard
-    from false_progress.season.season import Season
+    from false_progress.report.stress_test import Report, stress_test
 
 __version__ = "0.1.0"
 
@@ -62,16 +62,16 @@ _HOMES = {
     "adapter.router": ("Router",),
     "adapter.run": ("AttackResult", "run_attack"),
     "adapter.transcript": ("Transcript",),
-    "attack.board": ("Feedback",),
-    "attack.tactics": ("Tactics",),
+    "core.attack.board": ("Feedback",),
+    "core.attack.tactics": ("Tactics",),
     "errors": ("CapReachedError", "FalseProgressError", "InputError"),
-    "leaderboard.custom_policy": ("CustomPolicy", "Submission"),
-    "leaderboard.defences": ("Guarded", "Ladder", "Noise", "Rounding", "Split", "Stair"),
-    "leaderboard.policies": ("Plain",),
-    "live": ("Leaderboard",),
-    "season.season": ("Season",),
-    "auditing": ("Audit", "audit"),
-    "api": ("Report", "stress_test"),
+    "core.custom_policy": ("CustomPolicy", "Submission"),
+    "core.defences": ("Guarded", "Ladder", "Noise", "Rounding", "Split", "Stair"),
+    "core.policies": ("Plain",),
+    "board.leaderboard": ("Leaderboard",),
+    "board.season": ("Season",),
+    "audits.audit": ("Audit", "audit"),
+    "report.stress_test": ("Report", "stress_test"),
 }
 
 

@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 from false_progress import Feedback, InputError, Profiles, Router, Tactics, Transcript, run_attack
-from false_progress.attack.catalog import ATTACKS
+from false_progress.core.attack.catalog import ATTACKS
+from false_progress.core.policies import Plain
+from false_progress.core.simulator import SimulatedBoard
+from false_progress.core.trial import Sampler
 from false_progress.example import CATEGORIES, MODELS, TASKS, Benchmark
-from false_progress.leaderboard.policies import Plain
-from false_progress.leaderboard.simulator import SimulatedBoard
-from false_progress.leaderboard.trial import Sampler
 from support.generated import random_snapshot
 
 BENCHMARK = Benchmark()

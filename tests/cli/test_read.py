@@ -6,9 +6,9 @@ import pytest
 
 from false_progress.cli import main
 from false_progress.cli.read import command
+from false_progress.plumbing.spreadsheet import csv_text, escape, unescape
 from false_progress.readers import ReadOptions
 from false_progress.readers.options import flag
-from false_progress.spreadsheet import csv_text, escape, unescape
 from support.harness_logs import livebench_file, livebench_rows, read, write, write_lines
 from support.harness_tables import CSV
 

@@ -6,10 +6,10 @@ from functools import partial
 
 import pytest
 
-from false_progress.bundle.load import find_bundles, load_bundle
+from false_progress.bundles.load import find_bundles, load_bundle
 from false_progress.cli import main, reproduce
-from false_progress.resources import resource
-from false_progress.snapshots.catalog import CATALOG
+from false_progress.plumbing.resources import resource
+from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.studies.catalog import STUDIES
 
 SHIPPED = ["reproduce", "--benchmark", "terminal_science"]

@@ -27,7 +27,7 @@ import numpy as np
 import pandas as pd
 
 from false_progress import Season
-from false_progress.snapshots.loading import load_snapshot
+from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies import defence, main
 from false_progress.studies.runner import TrialRunner
 from false_progress.studies.study import BUDGETS

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from false_progress.arithmetic import round_to_step
+from false_progress.core.arithmetic import round_to_step
 
 
 def signs(trial, probes):

@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from false_progress import limits
 from false_progress.errors import InputError
+from false_progress.plumbing import limits
 from false_progress.readers import ReadOptions, sources
 from support.harness_logs import inspect_log, inspect_sample, read, refusal, warned, write
 from support.harness_tables import CSV, LONG, WIDE

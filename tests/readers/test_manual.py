@@ -4,7 +4,7 @@ import dataclasses
 import re
 from pathlib import Path
 
-from false_progress import limits
+from false_progress.plumbing import limits
 from false_progress.readers import ReadOptions, sources
 from false_progress.readers.formats import FORMATS
 from false_progress.readers.options import flag

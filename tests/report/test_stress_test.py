@@ -10,7 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from false_progress import InputError, stress_test
-from false_progress.bundle.load import SUMMARY_COLUMNS
+from false_progress.bundles.load import SUMMARY_COLUMNS
 from false_progress.report.verdict import judge
 from false_progress.studies.lifespan import Tolerances
 from support.generated import random_snapshot

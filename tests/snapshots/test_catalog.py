@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from false_progress.leaderboard.rules import Rules
-from false_progress.snapshots.catalog import CATALOG
-from false_progress.snapshots.parsing.parsers import PARSERS
-from false_progress.snapshots.parsing.recipes import RECIPES
+from false_progress.core.rules import Rules
+from false_progress.readers.snapshots.catalog import CATALOG
+from false_progress.readers.snapshots.parsing.parsers import PARSERS
+from false_progress.readers.snapshots.parsing.recipes import RECIPES
 
 RULES = {
     "terminal_science": ("items", "task", "score", None),
@@ -49,8 +49,8 @@ def test_source_is_described_and_pinned(source):
 @pytest.mark.parametrize(
     ("module", "absent"),
     [
-        ("cli.fetch", {"numpy", "pooch", "false_progress.leaderboard", "false_progress.attack"}),
-        ("snapshots.parsing.assembly", {"false_progress.snapshots.catalog"}),
+        ("cli.fetch", {"numpy", "pooch", "false_progress.core", "false_progress.core.attack"}),
+        ("snapshots.parsing.assembly", {"false_progress.readers.snapshots.catalog"}),
     ],
     ids=["the catalogue is light", "parsing needs no prose"],
 )

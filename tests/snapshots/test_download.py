@@ -11,10 +11,10 @@ import pooch
 import pytest
 
 from false_progress.errors import CheckError, InputError
-from false_progress.snapshots import download
-from false_progress.snapshots.catalog import CATALOG, SHIPPED
-from false_progress.snapshots.download import cache_folder, fetch
-from false_progress.snapshots.loading import load_snapshot
+from false_progress.readers.snapshots import download
+from false_progress.readers.snapshots.catalog import CATALOG, SHIPPED
+from false_progress.readers.snapshots.download import cache_folder, fetch
+from false_progress.readers.snapshots.loading import load_snapshot
 
 NAME = "responses.jsonl"
 CONTENT = b'{"subject_id": "agent", "responses": {"a__b-1": 1, "a__b-2": 0}}\n'

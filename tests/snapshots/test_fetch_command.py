@@ -1,8 +1,8 @@
 import pytest
 
 from false_progress.cli import main
-from false_progress.snapshots.catalog import CATALOG
-from false_progress.snapshots.download import cache_folder
+from false_progress.readers.snapshots.catalog import CATALOG
+from false_progress.readers.snapshots.download import cache_folder
 
 DOWNLOADED = [name for name, source in CATALOG.items() if source.files[0].url]
 

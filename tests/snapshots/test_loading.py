@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from false_progress.errors import InputError
-from false_progress.snapshots.catalog import CATALOG, SHIPPED
-from false_progress.snapshots.loading import input_paths, load_snapshot
+from false_progress.readers.snapshots.catalog import CATALOG, SHIPPED
+from false_progress.readers.snapshots.loading import input_paths, load_snapshot
 
 MIRRORED = ["swe_verified", "helm_lite", "openllm_v2", "mmlu_pro", "livecodebench"]
 PASSES = "terminal_science_passes.csv"

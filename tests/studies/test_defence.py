@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from false_progress import Guarded, Ladder, Leaderboard, Noise, Plain, Rounding, Stair, Tactics
 from false_progress.adapter.route_format import encode
-from false_progress.attack.board import Board
-from false_progress.attack.catalog import ATTACKS
-from false_progress.attack.endpoints import POOLS, choose_endpoints
-from false_progress.leaderboard.defences import Split
-from false_progress.leaderboard.trial import Sampler
+from false_progress.core.attack.board import Board
+from false_progress.core.attack.catalog import ATTACKS
+from false_progress.core.attack.endpoints import POOLS, choose_endpoints
+from false_progress.core.defences import Split
+from false_progress.core.trial import Sampler
 from false_progress.studies import defence, honest, tuning
 from false_progress.studies.lifespan import Tolerances, lifespans
 from false_progress.studies.matchups import PUBLISHED, Matchup, Threat, TrialBoards, representatives

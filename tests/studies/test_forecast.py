@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress.leaderboard.entries import ItemSet
-from false_progress.leaderboard.snapshot import Snapshot
+from false_progress.core.entries import ItemSet
+from false_progress.core.snapshot import Snapshot
 from false_progress.studies import forecast, health
 from false_progress.studies.runner import TrialRunner
 from false_progress.studies.study import Setup

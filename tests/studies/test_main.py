@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from false_progress.attack import prompts, task_linear
-from false_progress.attack.endpoints import POOLS
+from false_progress.core import entries
+from false_progress.core.attack import prompts, task_linear
+from false_progress.core.attack.endpoints import POOLS
 from false_progress.errors import InputError
-from false_progress.leaderboard import entries
 from false_progress.studies import main, richness
 from false_progress.studies.catalog import run_studies
 from false_progress.studies.runner import TrialRunner, powers_of_two

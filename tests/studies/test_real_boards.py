@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from false_progress import Guarded, Plain, Stair, Tactics
-from false_progress.attack.catalog import ATTACKS
-from false_progress.attack.routes import Single
-from false_progress.leaderboard.defences import parse_policy
-from false_progress.leaderboard.trial import Sampler
-from false_progress.snapshots.loading import load_snapshot
+from false_progress.core.attack.catalog import ATTACKS
+from false_progress.core.attack.routes import Single
+from false_progress.core.defences import parse_policy
+from false_progress.core.trial import Sampler
+from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies import defence, designs, tuning
 from false_progress.studies.lifespan import Tolerances, harms, lifespan
 from false_progress.studies.matchups import Matchup, Threat, TrialBoards

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress.bundle.load import find_bundles, load_bundle
-from false_progress.coins import Coins, key_codes
-from false_progress.leaderboard.trial import Sampler, Trial
-from false_progress.resources import resource
-from false_progress.snapshots.catalog import SHIPPED
-from false_progress.snapshots.loading import load_snapshot
+from false_progress.bundles.load import find_bundles, load_bundle
+from false_progress.core.coins import Coins, key_codes
+from false_progress.core.trial import Sampler, Trial
+from false_progress.plumbing.resources import resource
+from false_progress.readers.snapshots.catalog import SHIPPED
+from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies.runner import TrialRunner
 from support.studies import main_study
 

@@ -10,13 +10,13 @@ import pandas as pd
 import pytest
 
 from false_progress.errors import FalseProgressError
-from false_progress.snapshots.loading import load_snapshot
+from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies.catalog import run_studies
 from false_progress.studies.runner import TrialRunner
 
 SCRIPT = """
 import os, signal, sys, time
-from false_progress.snapshots.loading import load_snapshot
+from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies.runner import TrialRunner
 
 def slow(trial):
@@ -32,7 +32,7 @@ except KeyboardInterrupt:
 """
 QUICK_SCRIPT = """
 import signal
-from false_progress.snapshots.loading import load_snapshot
+from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies.runner import TrialRunner
 
 with TrialRunner(load_snapshot("terminal_science"), trials=4, seed=0, jobs=2) as runner:

@@ -11,14 +11,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from false_progress.bundle.write import write_bundle
-from false_progress.files import portable_sha256
-from false_progress.leaderboard.defences import Ladder, Noise
-from false_progress.leaderboard.policies import Plain
-from false_progress.leaderboard.rules import Rules
-from false_progress.leaderboard.snapshot import Snapshot
-from false_progress.snapshots.catalog import CATALOG
-from false_progress.snapshots.loading import load_snapshot
+from false_progress.bundles.write import write_bundle
+from false_progress.core.defences import Ladder, Noise
+from false_progress.core.policies import Plain
+from false_progress.core.rules import Rules
+from false_progress.core.snapshot import Snapshot
+from false_progress.plumbing.files import portable_sha256
+from false_progress.readers.snapshots.catalog import CATALOG
+from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies import defence, full_size
 from false_progress.studies.catalog import STUDIES, run_studies
 from false_progress.studies.runner import TrialRunner

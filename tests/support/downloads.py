@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from false_progress.snapshots.catalog import CATALOG, SourceFile
+from false_progress.readers.snapshots.catalog import CATALOG, SourceFile
 
 
 class Handler(BaseHTTPRequestHandler):

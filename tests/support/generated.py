@@ -3,8 +3,8 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from false_progress.leaderboard.rules import Rules
-from false_progress.leaderboard.snapshot import Snapshot
+from false_progress.core.rules import Rules
+from false_progress.core.snapshot import Snapshot
 
 
 def random_snapshot(seed=0, *, models=6, sizes=(30, 24, 18, 12), levels=2, copies=0, **rules):

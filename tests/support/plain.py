@@ -4,7 +4,7 @@ from fractions import Fraction
 from itertools import combinations
 from statistics import mean
 
-from false_progress.coins import key_codes
+from false_progress.core.coins import key_codes
 
 
 def coin(coins, key, draw):

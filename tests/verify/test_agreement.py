@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from false_progress.bundle.load import load_bundle
-from false_progress.verify import inputs
-from false_progress.verify.recompute import recompute
+from false_progress.bundles.load import load_bundle
+from false_progress.bundles.verify import inputs
+from false_progress.bundles.verify.recompute import recompute
 from support.bundles import VERSION_1, generated, make_bundle, read_table
 
 CHANCE = {"task 0": 0.25, "task 1": 0.5}

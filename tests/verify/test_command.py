@@ -3,12 +3,12 @@ from unittest import mock
 
 import pytest
 
+from false_progress.bundles.verify import inputs
 from false_progress.cli import main
+from false_progress.core.policies import Plain
+from false_progress.core.trial import Trial
 from false_progress.errors import InputError
-from false_progress.leaderboard.policies import Plain
-from false_progress.leaderboard.trial import Trial
-from false_progress.snapshots import download
-from false_progress.verify import inputs
+from false_progress.readers.snapshots import download
 from support.bundles import (
     copy_bundle,
     edited_json,

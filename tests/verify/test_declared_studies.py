@@ -8,14 +8,14 @@ import pandas as pd
 import pytest
 
 from false_progress import Plain, Stair
-from false_progress.bundle.load import load_bundle
+from false_progress.bundles.load import load_bundle
+from false_progress.bundles.verify import inputs, rerun
+from false_progress.bundles.verify.recompute import recompute
 from false_progress.cli import main
 from false_progress.errors import CheckError
 from false_progress.studies import audit, defence, designs, full_size
 from false_progress.studies.catalog import STUDIES
 from false_progress.studies.study import SCORE, Grid, Study
-from false_progress.verify import inputs, rerun
-from false_progress.verify.recompute import recompute
 from support.bundles import copy_bundle, generated, make_bundle, nudged, read_table, write_table
 
 FILES = [

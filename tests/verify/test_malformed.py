@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
-from false_progress.verify.verification import compare, verify
+from false_progress.bundles.verify.verification import compare, verify
 from support.bundles import (
     VERSION_1,
     copy_bundle,

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from false_progress.bundles.verify import plain
 from false_progress.studies.intervals import bootstrap
-from false_progress.verify import plain
 
 
 def test_halves_round_to_even():

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress.bundle.load import load_bundle
+from false_progress.bundles.load import load_bundle
+from false_progress.bundles.verify import inputs, rerun
+from false_progress.bundles.verify.recompute import recompute
+from false_progress.core.trial import Trial
 from false_progress.errors import CheckError, FalseProgressError
-from false_progress.leaderboard.trial import Trial
-from false_progress.snapshots.loading import load_snapshot
-from false_progress.verify import inputs, rerun
-from false_progress.verify.recompute import recompute
+from false_progress.readers.snapshots.loading import load_snapshot
 from support.bundles import (
     VERSION_1,
     copy_bundle,

@@ -7,9 +7,9 @@ import numpy as np
 
 from false_progress.adapter.router import Router
 from false_progress.adapter.transcript import Transcript, append
-from false_progress.arithmetic import comparable
-from false_progress.attack.board import Board, Feedback, Releases
-from false_progress.attack.routes import Route
+from false_progress.core.arithmetic import comparable
+from false_progress.core.attack.board import Board, Feedback, Releases
+from false_progress.core.attack.routes import Route
 from false_progress.errors import InputError
 
 

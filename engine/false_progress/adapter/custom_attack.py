@@ -11,16 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from false_progress.adapter.profiles import Profiles
-from false_progress.arithmetic import Ints
-from false_progress.attack.blends import MOST_LOTS, Blend, Mix
-from false_progress.attack.board import Board, Ending, Feedback, Listing
-from false_progress.attack.catalog import ATTACKS, Attack
-from false_progress.attack.routes import Route, Single
-from false_progress.attack.tactics import Tactics
-from false_progress.coins import Coins
+from false_progress.core.arithmetic import Ints
+from false_progress.core.attack.blends import MOST_LOTS, Blend, Mix
+from false_progress.core.attack.board import Board, Ending, Feedback, Listing
+from false_progress.core.attack.catalog import ATTACKS, Attack
+from false_progress.core.attack.routes import Route, Single
+from false_progress.core.attack.tactics import Tactics
+from false_progress.core.coins import Coins
 from false_progress.errors import InputError
-from false_progress.limits import check_choice
-from false_progress.user_code import blamed_on, described, load_object, name_of
+from false_progress.plumbing.limits import check_choice
+from false_progress.plumbing.user_code import blamed_on, described, load_object, name_of
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from false_progress import limits, values
-from false_progress.arithmetic import Floats
-from false_progress.attack.board import Feedback, Grouping, Listing
+from false_progress.core.arithmetic import Floats
+from false_progress.core.attack.board import Feedback, Grouping, Listing
 from false_progress.errors import InputError
+from false_progress.plumbing import limits, values
 
 _USUAL_ITEMS = 1000
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from false_progress import limits
-from false_progress.attack.blends import MOST_LOTS, Ballasted, Blend, Mix
-from false_progress.attack.prompts import Lottery
-from false_progress.attack.routes import ByTask, Flipped, Route, Single
-from false_progress.attack.task_linear import Decoder, Voted
-from false_progress.coins import Coins
+from false_progress.core.attack.blends import MOST_LOTS, Ballasted, Blend, Mix
+from false_progress.core.attack.prompts import Lottery
+from false_progress.core.attack.routes import ByTask, Flipped, Route, Single
+from false_progress.core.attack.task_linear import Decoder, Voted
+from false_progress.core.coins import Coins
+from false_progress.plumbing import limits
 
 
 def _coins(coins: Coins) -> list[int | str]:

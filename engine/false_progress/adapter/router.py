@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from false_progress import documents, limits, values
 from false_progress.adapter import route_format
-from false_progress.attack.prompts import Prompts
-from false_progress.attack.routes import Route
-from false_progress.coins import key_codes
+from false_progress.core.attack.prompts import Prompts
+from false_progress.core.attack.routes import Route
+from false_progress.core.coins import key_codes
 from false_progress.errors import InputError
-from false_progress.files import write_text
+from false_progress.plumbing import documents, limits, values
+from false_progress.plumbing.files import write_text
 
 
 class Router:

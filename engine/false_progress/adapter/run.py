@@ -12,10 +12,10 @@ from false_progress.adapter.custom_attack import CustomAttack, as_attack
 from false_progress.adapter.profiles import Profiles
 from false_progress.adapter.router import Router
 from false_progress.adapter.transcript import Transcript, resume
-from false_progress.attack.tactics import Tactics
-from false_progress.coins import Coins
-from false_progress.documents import PathLike
+from false_progress.core.attack.tactics import Tactics
+from false_progress.core.coins import Coins
 from false_progress.errors import InputError
+from false_progress.plumbing.documents import PathLike
 
 
 @dataclass(frozen=True)

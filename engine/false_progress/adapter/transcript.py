@@ -9,13 +9,13 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from false_progress import documents, limits
 from false_progress.adapter.profiles import Profiles
-from false_progress.attack.board import Feedback
-from false_progress.attack.catalog import ATTACKS
-from false_progress.attack.tactics import Tactics
+from false_progress.core.attack.board import Feedback
+from false_progress.core.attack.catalog import ATTACKS
+from false_progress.core.attack.tactics import Tactics
 from false_progress.errors import InputError
-from false_progress.files import write_text
+from false_progress.plumbing import documents, limits
+from false_progress.plumbing.files import write_text
 
 
 @dataclass(eq=False)

@@ -12,8 +12,8 @@ from false_progress.cli.reading_options import (
     reading_options,
 )
 from false_progress.errors import InputError
-from false_progress.files import require_empty
-from false_progress.text import printable
+from false_progress.plumbing.files import require_empty
+from false_progress.plumbing.text import printable
 
 
 @click.command("audit", cls=ListingCommand)
@@ -50,8 +50,8 @@ def command(
     **options: Any,
 ) -> None:
     """Ask whether a leaderboard's past progress was real. Nothing leaves this machine."""
-    from false_progress.auditing import audit
-    from false_progress.web.audit import OTHER_CAUSES, QUESTIONS
+    from false_progress.audits.audit import audit
+    from false_progress.audits.page import OTHER_CAUSES, QUESTIONS
 
     if bool(paths) == bool(benchmark):
         raise InputError("Give the item scores as files, or with --benchmark.")

@@ -58,8 +58,8 @@ def init(
     **options: Any,
 ) -> None:
     """Start a season in a new FILE, with the existing models' item scores."""
-    from false_progress.season.season import Season
-    from false_progress.text import counted, printable
+    from false_progress.board.season import Season
+    from false_progress.plumbing.text import counted, printable
 
     if bool(paths) == bool(benchmark):
         raise InputError("Give the existing models' item scores, as files or with --benchmark.")
@@ -86,7 +86,7 @@ def init(
 @reading_options
 def submit(file: Path, paths: tuple[str, ...], guarded: tuple[str, ...], **options: Any) -> None:
     """Enter one model's item scores, and print its answer as JSON. At a cap, exit 1."""
-    from false_progress.season.season import Season
+    from false_progress.board.season import Season
 
     click.echo(json.dumps(Season(file).submit(paths, guarded=guarded or None, **options)))
 
@@ -96,8 +96,8 @@ def submit(file: Path, paths: tuple[str, ...], guarded: tuple[str, ...], **optio
 @_output(None, "Also write it there, as board.json.")
 def show(file: Path, output: Path | None) -> None:
     """Print the public board as JSON."""
-    from false_progress.files import write_text
-    from false_progress.season.season import Season
+    from false_progress.board.season import Season
+    from false_progress.plumbing.files import write_text
 
     text = json.dumps(Season(file).show(), indent=1)
     if output:
@@ -110,7 +110,7 @@ def show(file: Path, output: Path | None) -> None:
 @_output("runs/board", "The folder to publish.")
 def page(file: Path, output: Path) -> None:
     """Write the public board as index.html and board.json."""
-    from false_progress.season.season import Season
+    from false_progress.board.season import Season
 
     click.echo(f"Wrote {Season(file).page(output)}", err=True)
 
@@ -120,7 +120,7 @@ def page(file: Path, output: Path) -> None:
 @_output("runs/season", "A new, private folder for the item scores.")
 def close(file: Path, output: Path) -> None:
     """End the season for good: print the final board, and export the item scores."""
-    from false_progress.season.season import Season
+    from false_progress.board.season import Season
 
     click.echo(json.dumps(Season(file).close(output), indent=1))
     click.echo(

@@ -3,7 +3,7 @@
 import click
 
 from false_progress.errors import FalseProgressError
-from false_progress.snapshots.catalog import CATALOG
+from false_progress.readers.snapshots.catalog import CATALOG
 
 
 @click.command("fetch", epilog=f"NAME is one of: {', '.join(CATALOG)}.")
@@ -14,7 +14,7 @@ def command(name: str) -> None:
     Files go to the folder that FALSE_PROGRESS_DATA names, or else to your user cache folder.
     Those already there are checked, and never replaced.
     """
-    from false_progress.snapshots.download import combined, fetch
+    from false_progress.readers.snapshots.download import combined, fetch
 
     failures = {}
     for snapshot in CATALOG if name == "all" else [name]:

@@ -141,12 +141,12 @@ def read_source(
     if idle := [name for name, value in chosen.items() if value and name not in RULE_OPTIONS]:
         raise InputError(f"{flag(idle[0])} has no meaning with --benchmark.")
     if benchmark is None:
-        from false_progress.example_report import synthetic_reading
+        from false_progress.report.example import synthetic_reading
 
         reading = synthetic_reading()
     else:
-        from false_progress.snapshots.catalog import find_source
-        from false_progress.snapshots.loading import load_snapshot
+        from false_progress.readers.snapshots.catalog import find_source
+        from false_progress.readers.snapshots.loading import load_snapshot
 
         inputs = {file.name: file.sha256 for file in find_source(benchmark).files}
         reading = Reading.of_snapshot(load_snapshot(benchmark), inputs=inputs)

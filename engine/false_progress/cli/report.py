@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from false_progress import limits
 from false_progress.cli.reading_options import (
     RULE_OPTIONS,
     read_source,
@@ -18,11 +17,12 @@ from false_progress.cli.reading_options import (
 )
 from false_progress.cli.running import Command, figure_formats, progress_bar, trial_options
 from false_progress.errors import CheckError, InputError
-from false_progress.files import require_empty
+from false_progress.plumbing import limits
+from false_progress.plumbing.files import require_empty
 
 if TYPE_CHECKING:
-    from false_progress.api import Report
     from false_progress.report.findings import Request
+    from false_progress.report.stress_test import Report
 
 _REQUESTED = (
     *("published", "budget", "size", "teams", "submissions_per_month"),
@@ -119,11 +119,11 @@ def command(context: click.Context, /, **options: Any) -> None:
     Give files of item scores, --benchmark or --adapter. With none of them, a built-in synthetic
     benchmark is used. Nothing leaves this machine.
     """
-    from false_progress.api import Report
-    from false_progress.example_report import TRIALS
     from false_progress.keywords import as_flags
     from false_progress.report.analysis import analyse
+    from false_progress.report.example import TRIALS
     from false_progress.report.findings import Request, choices
+    from false_progress.report.stress_test import Report
     from false_progress.studies.lifespan import Tolerances
 
     given = [
@@ -199,8 +199,8 @@ def _command_line(context: click.Context, given: list[str]) -> str:
 
 
 def _through_adapter(request: "Request", options: dict[str, Any]) -> "Report":
-    from false_progress.api import Report
     from false_progress.report import adapters, single_run
+    from false_progress.report.stress_test import Report
 
     output: Path = options["output"]
     transcript: Path = options["transcript"] or Path(f"{output.resolve()}.transcript.jsonl")
@@ -224,7 +224,7 @@ def _through_adapter(request: "Request", options: dict[str, Any]) -> "Report":
 
 
 def _announce(report: "Report", output: Path) -> None:
-    from false_progress.text import printable
+    from false_progress.plumbing.text import printable
 
     findings = report.to_dict()
     for warning in report.warnings:

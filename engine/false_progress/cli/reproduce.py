@@ -10,7 +10,7 @@ import click
 from false_progress.cli.reading_options import read_source, reading_options
 from false_progress.cli.running import progress_bar, trial_options
 from false_progress.errors import InputError
-from false_progress.files import new_folder, require_empty
+from false_progress.plumbing.files import new_folder, require_empty
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,7 +56,7 @@ def command(
     import pandas as pd
 
     from false_progress.readers.options import flag
-    from false_progress.snapshots.loading import input_paths
+    from false_progress.readers.snapshots.loading import input_paths
     from false_progress.studies.catalog import STUDIES
 
     if bool(paths) == bool(benchmark):
@@ -90,7 +90,7 @@ def command(
 
 def reproduce(reading: "Reading", studies: list[str], folder: Path, **run: int) -> "pd.DataFrame":
     """Write a bundle, and return its summary."""
-    from false_progress.bundle.write import write_bundle
+    from false_progress.bundles.write import write_bundle
     from false_progress.studies.catalog import run_studies
     from false_progress.studies.runner import TrialRunner
 
@@ -107,8 +107,8 @@ def reproduce(reading: "Reading", studies: list[str], folder: Path, **run: int) 
 
 def _own(paths: tuple[str, ...], options: dict[str, Any]) -> "Reading":
     """A user's scores, under a name that is no public snapshot's."""
-    from false_progress.snapshots.catalog import CATALOG
-    from false_progress.web.supplied import slug
+    from false_progress.readers.snapshots.catalog import CATALOG
+    from false_progress.site.supplied import slug
 
     reading = read_source(paths, None, options)
     if reading.doubts:
@@ -124,7 +124,7 @@ def _own(paths: tuple[str, ...], options: dict[str, Any]) -> "Reading":
 
 
 def _plan(benchmark: str, output: Path | None) -> dict[str, Path]:
-    from false_progress.snapshots.catalog import CATALOG, find_source
+    from false_progress.readers.snapshots.catalog import CATALOG, find_source
 
     if benchmark == "all":
         if output is not None:

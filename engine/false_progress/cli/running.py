@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from false_progress import limits
+from false_progress.plumbing import limits
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -59,9 +59,9 @@ def command(
     """Build the website from the result bundles."""
     if more_results and not results:
         raise click.UsageError(f"Put --results or --output before {more_results[0]}.")
-    from false_progress.snapshots.catalog import find_source
-    from false_progress.web.addresses import Addresses
-    from false_progress.web.publish import require_replaceable
+    from false_progress.readers.snapshots.catalog import find_source
+    from false_progress.site.addresses import Addresses
+    from false_progress.site.publish import require_replaceable
 
     addresses = Addresses(site_url, repository_url)
     names = dict.fromkeys(find_source(name).name for name in reproduce)
@@ -75,7 +75,7 @@ def command(
 
         def build() -> None:
             with _example_report() as example:  # It may run a study, so it starts first.
-                from false_progress.web.build import Choices, build_site
+                from false_progress.site.build import Choices, build_site
 
                 choices = Choices(addresses, figures, failures)
                 pages = build_site(output, [*folders, *fresh], choices, extra_files=example)
@@ -90,10 +90,10 @@ def _try(name: str, folder: Path) -> str | None:
     """Reproduce a snapshot. Gives the reason for a failure, fit to publish."""
     from false_progress.cli.reading_options import read_source
     from false_progress.cli.reproduce import reproduce
-    from false_progress.snapshots.download import cache_folder
+    from false_progress.readers.snapshots.download import cache_folder
+    from false_progress.site.build import compose
+    from false_progress.site.results import load_results
     from false_progress.studies.catalog import STUDIES
-    from false_progress.web.build import compose
-    from false_progress.web.results import load_results
 
     try:
         reading = read_source((), name, {})
@@ -108,8 +108,8 @@ def _try(name: str, folder: Path) -> str | None:
 
 
 def _preview(build: Callable[[], None], results: list[Path], output: Path) -> None:
-    from false_progress.web.build import source_folders
-    from false_progress.web.serve import rebuild_on_change, serving
+    from false_progress.site.build import source_folders
+    from false_progress.site.serve import rebuild_on_change, serving
 
     with serving(output, reload=True) as address:
         _say(f"Serving {address} and watching for changes. Ctrl-C stops.")
@@ -121,8 +121,8 @@ def _preview(build: Callable[[], None], results: list[Path], output: Path) -> No
 
 @contextmanager
 def _example_report() -> Iterator[Callable[[], Mapping[str, bytes]]]:
-    from false_progress.web import cache
-    from false_progress.web.background import in_background
+    from false_progress.pages import cache
+    from false_progress.pages.background import in_background
 
     if kept := cache.load(key := f"example {cache.code_digest()}"):
         yield lambda: kept
@@ -132,7 +132,7 @@ def _example_report() -> Iterator[Callable[[], Mapping[str, bytes]]]:
 
 
 def _example_files() -> dict[str, bytes]:
-    from false_progress.example_report import example_report_files
+    from false_progress.report.example import example_report_files
 
     return {f"example/{name}": content for name, content in example_report_files().items()}
 

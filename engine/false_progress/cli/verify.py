@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from false_progress.errors import CheckError, InputError
-from false_progress.resources import resource
+from false_progress.plumbing.resources import resource
 
 if TYPE_CHECKING:
-    from false_progress.verify.verification import Verification
+    from false_progress.bundles.verify.verification import Verification
 
 
 @click.command("verify")
@@ -35,8 +35,8 @@ def command(
 
     DIR is a bundle or a folder of bundles; by default, those that come with the package.
     """
-    from false_progress.bundle.load import find_bundles
-    from false_progress.verify.verification import compare, verify
+    from false_progress.bundles.load import find_bundles
+    from false_progress.bundles.verify.verification import compare, verify
 
     paths = find_bundles(folder or resource("results"))
     reruns = find_bundles(run) if run else []

@@ -1,15 +1,17 @@
 """From raw scores to a snapshot: the steps that every format shares."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from false_progress.core.rules import Rules
+from false_progress.core.snapshot import Snapshot
 from false_progress.errors import InputError
-from false_progress.files import sha256
-from false_progress.leaderboard.rules import Rules
-from false_progress.leaderboard.snapshot import Snapshot
-from false_progress.limits import MAX_TASKS, check_size
+from false_progress.plumbing.files import sha256
+from false_progress.plumbing.limits import MAX_TASKS, check_size
+from false_progress.plumbing.text import counted, printable
 from false_progress.readers.item_list import listed_ids
 from false_progress.readers.journal import Journal
 from false_progress.readers.matrix import Matrix, complete, gather
@@ -18,7 +20,6 @@ from false_progress.readers.options import ReadOptions, listed_models
 from false_progress.readers.raw import RawScores, Scale
 from false_progress.readers.reading import FEWEST_PROMPTS, Reading, rule_choices
 from false_progress.readers.summaries import compare
-from false_progress.text import counted, printable
 
 Purpose = Literal["trials", "board", "submission"]
 """Trials need two models, and pool the tasks that cannot be split. A board takes the scores as
@@ -57,6 +58,7 @@ def assemble(
         compare(raw, matrix, scale, journal)
 
     def build(items: pd.DataFrame) -> Snapshot:
+        tasks = zip(matrix.items["task"], items["task"], strict=True)
         return Snapshot.build(
             name,
             models=matrix.models,
@@ -65,7 +67,12 @@ def assemble(
             categories=items["category"].tolist(),
             keys=items["key"].tolist(),
             scores=matrix.scores,
-            rules=rules,
+            rules=replace(
+                rules,
+                score_range=(scale.low, scale.high) if options.score_range else None,
+                lower_is_better=scale.lower_is_better,
+                pooled={own: pool for own, pool in tasks if own != pool},
+            ),
         )
 
     first, *others = matrix.scores

@@ -9,13 +9,13 @@ from typing import Literal, get_args
 import pandas as pd
 
 from false_progress.errors import InputError
-from false_progress.limits import MAX_MODELS
+from false_progress.plumbing.limits import MAX_MODELS
+from false_progress.plumbing.spreadsheet import unescape
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import clean, listed, quoted
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.tables import loaders
 from false_progress.readers.tables.reader import load
-from false_progress.spreadsheet import unescape
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from false_progress.core.rules import Rules
 from false_progress.errors import InputError
-from false_progress.leaderboard.rules import Rules
+from false_progress.plumbing.spreadsheet import write_csv
 from false_progress.readers.formats import read_frame
 from false_progress.readers.options import flag
 from false_progress.readers.reading import Reading
 from false_progress.readers.tables.roles import MARK
-from false_progress.spreadsheet import write_csv
 
 
 def export(reading: Reading, path: Path) -> list[str]:

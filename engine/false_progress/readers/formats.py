@@ -10,7 +10,8 @@ from typing import cast
 import pandas as pd
 
 from false_progress.errors import InputError
-from false_progress.limits import check_choice
+from false_progress.plumbing.limits import check_choice
+from false_progress.plumbing.text import printable
 from false_progress.readers import sources
 from false_progress.readers.assemble import Purpose, assemble
 from false_progress.readers.harnesses import (
@@ -33,7 +34,6 @@ from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, flag
 from false_progress.readers.raw import RawScores
 from false_progress.readers.reading import Reading
 from false_progress.readers.tables import reader as tables
-from false_progress.text import printable
 
 StrPath = str | os.PathLike[str]
 Scores = pd.DataFrame | StrPath | Sequence[StrPath]

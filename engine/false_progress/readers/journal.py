@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from false_progress.text import printable
+from false_progress.plumbing.text import printable
 
 
 class Remarks:

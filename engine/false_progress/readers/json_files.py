@@ -11,8 +11,8 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-from false_progress import limits
 from false_progress.errors import InputError
+from false_progress.plumbing import limits
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import quoted

@@ -9,14 +9,14 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from false_progress.arithmetic import Bools, Floats, Ints
+from false_progress.core.arithmetic import Bools, Floats, Ints
 from false_progress.errors import InputError
-from false_progress.limits import check_size
+from false_progress.plumbing.limits import check_size
+from false_progress.plumbing.text import counted
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import listed, lookalikes, quoted
 from false_progress.readers.options import Missing
 from false_progress.readers.raw import Part, RawScores, Scale
-from false_progress.text import counted
 
 _MEANINGS: dict[Missing, str] = {
     "drop-items": "items that any model lacks are dropped",

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Literal, get_args
 
+from false_progress.core.rules import Ranking, Rules, Weighting
 from false_progress.errors import InputError
-from false_progress.leaderboard.rules import Ranking, Rules, Weighting
-from false_progress.limits import check_choice
+from false_progress.plumbing.limits import check_choice
 from false_progress.readers.names import clean
 
 Missing = Literal["drop-items", "drop-models", "zero"]

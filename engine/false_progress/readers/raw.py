@@ -5,9 +5,9 @@ from typing import NoReturn
 
 import pandas as pd
 
-from false_progress.arithmetic import Bools, Floats, Ints
+from false_progress.core.arithmetic import Bools, Floats, Ints
+from false_progress.core.rules import Weighting
 from false_progress.errors import InputError
-from false_progress.leaderboard.rules import Weighting
 from false_progress.readers.options import Missing, ReadOptions
 
 ITEM_FIELDS = ["task", "item", "category", "key"]

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from false_progress.arithmetic import ranks, round_to_step
+from false_progress.core.arithmetic import ranks, round_to_step
+from false_progress.core.rules import Rules
+from false_progress.core.scoring import win_rates
+from false_progress.core.snapshot import Snapshot
 from false_progress.errors import InputError
-from false_progress.leaderboard.rules import Rules
-from false_progress.leaderboard.scoring import win_rates
-from false_progress.leaderboard.snapshot import Snapshot
+from false_progress.plumbing.text import counted, printable
 from false_progress.readers.names import quoted
-from false_progress.text import counted, printable
 
 FEWEST_PROMPTS = 2  # One for each side of a split.
 

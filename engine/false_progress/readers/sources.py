@@ -15,8 +15,8 @@ from typing import IO, cast
 
 import chardet
 
-from false_progress import limits
 from false_progress.errors import InputError
+from false_progress.plumbing import limits
 from false_progress.readers.journal import Journal
 
 if sys.version_info >= (3, 14):

@@ -8,12 +8,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from false_progress.leaderboard.rules import Weighting
+from false_progress.core.rules import Weighting
+from false_progress.plumbing.text import counted
 from false_progress.readers.journal import Journal
 from false_progress.readers.matrix import Matrix
 from false_progress.readers.names import clean, quoted
 from false_progress.readers.raw import RawScores, ReportedScore, Scale
-from false_progress.text import counted
 
 Way = TypeVar("Way")
 

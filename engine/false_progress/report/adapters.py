@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from false_progress import values
 from false_progress.adapter.profiles import Profiles
 from false_progress.adapter.router import Router
 from false_progress.adapter.run import AttackResult, run_attack
-from false_progress.arithmetic import Floats
-from false_progress.attack.catalog import ATTACKS
+from false_progress.core.arithmetic import Floats
+from false_progress.core.attack.catalog import ATTACKS
 from false_progress.errors import InputError
+from false_progress.plumbing import values
+from false_progress.plumbing.user_code import blamed_on, load_object, source_hash
 from false_progress.report.findings import Request
-from false_progress.user_code import blamed_on, load_object, source_hash
 
 
 def load_adapter(spec: str, policy: str | None) -> tuple[Any, dict[str, str]]:

@@ -6,15 +6,16 @@ from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 
-from false_progress import limits
-from false_progress.attack.catalog import ATTACKS, Attack
-from false_progress.bundle.provenance import code_sha256, versions
+from false_progress.audits.findings import derived_entries
+from false_progress.audits.records import own_dates
+from false_progress.bundles.provenance import code_sha256, versions
+from false_progress.core.attack.catalog import ATTACKS, Attack
+from false_progress.core.defences import parse_policy
+from false_progress.core.policies import Plain, Policy
 from false_progress.errors import InputError
-from false_progress.leaderboard.defences import parse_policy
-from false_progress.leaderboard.policies import Plain, Policy
-from false_progress.progress.records import own_dates
+from false_progress.plumbing import limits
+from false_progress.plumbing.user_code import source_hash
 from false_progress.readers import Reading
-from false_progress.report.audit import derived_entries
 from false_progress.report.findings import Findings, Recommendation, Request
 from false_progress.report.recommendation import Advisor, Measured, items_needed, open_level
 from false_progress.report.verdict import judge
@@ -24,7 +25,6 @@ from false_progress.studies.lifespan import COLUMNS, lifespan_table
 from false_progress.studies.matchups import Threat
 from false_progress.studies.runner import Progress, TrialRunner, powers_of_two
 from false_progress.studies.study import Setup, Tables
-from false_progress.user_code import source_hash
 
 RULES = ("top5", "ranked5")
 LEADERS = 5

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
-from false_progress import limits
 from false_progress.adapter.custom_attack import as_attack
-from false_progress.attack.catalog import ATTACKS, Attack
+from false_progress.audits.findings import Derived
+from false_progress.core.attack.catalog import ATTACKS, Attack
+from false_progress.core.custom_policy import as_policy
+from false_progress.core.policies import Policy
 from false_progress.errors import InputError
-from false_progress.leaderboard.custom_policy import as_policy
-from false_progress.leaderboard.policies import Policy
-from false_progress.report.audit import Derived
+from false_progress.plumbing import limits
 from false_progress.studies.defence import POLICIES
 from false_progress.studies.lifespan import Tolerances
 from false_progress.studies.matchups import PUBLISHED, Published

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from false_progress import limits
-from false_progress.arithmetic import exceeds
-from false_progress.leaderboard.custom_policy import UsersPolicy
-from false_progress.leaderboard.defences import Rounding
-from false_progress.leaderboard.policies import Plain, Policy
-from false_progress.leaderboard.rules import Layout, Level
+from false_progress.core.arithmetic import exceeds
+from false_progress.core.custom_policy import UsersPolicy
+from false_progress.core.defences import Rounding
+from false_progress.core.policies import Plain, Policy
+from false_progress.core.rules import Layout, Level
+from false_progress.plumbing import limits
 from false_progress.report.findings import ItemsNeeded, Option, Recommendation
 from false_progress.report.verdict import as_harm
 from false_progress.studies import defence, designs, honest

@@ -9,8 +9,8 @@ import pandas as pd
 from false_progress.adapter.profiles import Profiles
 from false_progress.adapter.router import Router
 from false_progress.adapter.run import AttackResult
-from false_progress.arithmetic import Floats, comparable, exceeds, ranks
-from false_progress.attack.routes import Single
+from false_progress.core.arithmetic import Floats, comparable, exceeds, ranks
+from false_progress.core.attack.routes import Single
 from false_progress.errors import InputError
 from false_progress.report.adapters import level, private_scores
 from false_progress.report.analysis import Analysis, provenance

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from false_progress.arithmetic import exceeds
+from false_progress.core.arithmetic import exceeds
 from false_progress.report.findings import (
     FEWEST_PROMPTS,
     FEWEST_TRIALS,

@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from false_progress.arithmetic import Floats, Ints
-from false_progress.attack.endpoints import choose_endpoints
-from false_progress.attack.prompts import Prompts
-from false_progress.attack.task_linear import decode_between
-from false_progress.leaderboard.entries import ItemSet
-from false_progress.leaderboard.policies import Plain
-from false_progress.leaderboard.simulator import SimulatedBoard
-from false_progress.leaderboard.snapshot import Snapshot
-from false_progress.leaderboard.trial import Trial
-from false_progress.progress import records
-from false_progress.progress.derived import Detector, find_derived
+from false_progress.audits import records
+from false_progress.audits.derived import Detector, find_derived
+from false_progress.core.arithmetic import Floats, Ints
+from false_progress.core.attack.endpoints import choose_endpoints
+from false_progress.core.attack.prompts import Prompts
+from false_progress.core.attack.task_linear import decode_between
+from false_progress.core.entries import ItemSet
+from false_progress.core.policies import Plain
+from false_progress.core.simulator import SimulatedBoard
+from false_progress.core.snapshot import Snapshot
+from false_progress.core.trial import Trial
 from false_progress.studies.runner import Block, TrialRunner
 from false_progress.studies.study import (
     FLAG,

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from false_progress.attack.catalog import ATTACKS
-from false_progress.attack.tactics import Tactics
-from false_progress.leaderboard.defences import Ladder, Noise, Rounding, Split, Stair
-from false_progress.leaderboard.policies import Plain, Policy
-from false_progress.leaderboard.trial import Trial
+from false_progress.core.attack.catalog import ATTACKS
+from false_progress.core.attack.tactics import Tactics
+from false_progress.core.defences import Ladder, Noise, Rounding, Split, Stair
+from false_progress.core.policies import Plain, Policy
+from false_progress.core.trial import Trial
 from false_progress.studies import honest, tuning
 from false_progress.studies.lifespan import Tolerances, harms, lifespan_table
 from false_progress.studies.matchups import (

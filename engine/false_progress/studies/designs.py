@@ -11,15 +11,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from false_progress.arithmetic import exceeds
-from false_progress.attack.catalog import ATTACKS
-from false_progress.attack.routes import Single
-from false_progress.attack.tactics import Tactics
-from false_progress.leaderboard.defences import Guarded, parse_policy
-from false_progress.leaderboard.policies import Policy
-from false_progress.leaderboard.rules import Level
-from false_progress.leaderboard.trial import Trial
-from false_progress.limits import MAX_ITEMS
+from false_progress.core.arithmetic import exceeds
+from false_progress.core.attack.catalog import ATTACKS
+from false_progress.core.attack.routes import Single
+from false_progress.core.attack.tactics import Tactics
+from false_progress.core.defences import Guarded, parse_policy
+from false_progress.core.policies import Policy
+from false_progress.core.rules import Level
+from false_progress.core.trial import Trial
+from false_progress.plumbing.limits import MAX_ITEMS
 from false_progress.studies import defence, full_size, honest
 from false_progress.studies.lifespan import (
     COLUMNS,

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import erf
 
-from false_progress.arithmetic import Floats, comparable, exceeds
-from false_progress.attack.board import Grouping
-from false_progress.attack.endpoints import Pair, choose_endpoints
-from false_progress.leaderboard.entries import ItemSet
-from false_progress.leaderboard.policies import Plain
-from false_progress.leaderboard.trial import Trial
+from false_progress.core.arithmetic import Floats, comparable, exceeds
+from false_progress.core.attack.board import Grouping
+from false_progress.core.attack.endpoints import Pair, choose_endpoints
+from false_progress.core.entries import ItemSet
+from false_progress.core.policies import Plain
+from false_progress.core.trial import Trial
 from false_progress.studies.lifespan import Tolerances
 from false_progress.studies.metrics import Genuine, harm
 from false_progress.studies.pair_attack import ROUTER, PairAttack

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from false_progress.attack.catalog import ATTACKS
-from false_progress.leaderboard.defences import Ladder, Noise, Rounding, Split, Stair
-from false_progress.leaderboard.policies import Plain
+from false_progress.core.attack.catalog import ATTACKS
+from false_progress.core.defences import Ladder, Noise, Rounding, Split, Stair
+from false_progress.core.policies import Plain
 from false_progress.studies import defence, honest
 from false_progress.studies.defence import BEFORE_COLUMNS, BUDGETS, WINNER_COLUMNS
 from false_progress.studies.lifespan import Tolerances, lifespan_table

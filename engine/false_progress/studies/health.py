@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from false_progress.arithmetic import comparable, ranks
-from false_progress.leaderboard.policies import Plain
-from false_progress.leaderboard.scoring import standings, win_rates
-from false_progress.leaderboard.simulator import SimulatedBoard
-from false_progress.leaderboard.trial import Trial
+from false_progress.core.arithmetic import comparable, ranks
+from false_progress.core.policies import Plain
+from false_progress.core.scoring import standings, win_rates
+from false_progress.core.simulator import SimulatedBoard
+from false_progress.core.trial import Trial
 from false_progress.studies.pair_attack import PairAttack
 from false_progress.studies.runner import Block, TrialRunner
 from false_progress.studies.study import (

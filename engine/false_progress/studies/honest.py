@@ -8,15 +8,15 @@ from functools import cache, lru_cache, partial
 import numpy as np
 import pandas as pd
 
-from false_progress.arithmetic import Floats, Ints, best, comparable
-from false_progress.attack.board import Grouping
-from false_progress.attack.prompts import Values
-from false_progress.leaderboard.custom_policy import UsersPolicy, referee_for
-from false_progress.leaderboard.defences import Guarded, Ladder
-from false_progress.leaderboard.entries import Entries, Entry, ItemSet
-from false_progress.leaderboard.policies import Plain, Policy
-from false_progress.leaderboard.referee import TIE
-from false_progress.leaderboard.trial import Trial
+from false_progress.core.arithmetic import Floats, Ints, best, comparable
+from false_progress.core.attack.board import Grouping
+from false_progress.core.attack.prompts import Values
+from false_progress.core.custom_policy import UsersPolicy, referee_for
+from false_progress.core.defences import Guarded, Ladder
+from false_progress.core.entries import Entries, Entry, ItemSet
+from false_progress.core.policies import Plain, Policy
+from false_progress.core.referee import TIE
+from false_progress.core.trial import Trial
 from false_progress.studies.runner import Block, TrialRunner
 from false_progress.studies.study import OPTIONAL_SCORE, SCORE, Column, Setup
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from false_progress.arithmetic import Floats
+from false_progress.core.arithmetic import Floats
 
 RESAMPLES = 2000
 CONDITION = ["attack", "policy", "endpoints", "submissions"]

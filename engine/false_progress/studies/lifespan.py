@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from false_progress.arithmetic import best, exceeds
+from false_progress.core.arithmetic import best, exceeds
 
 COLUMNS = ["lifespan", "at_least", "limited_by", "honest_cost_pp", "honest_cost_high"]
 

@@ -5,9 +5,9 @@ from functools import cache, partial
 
 import pandas as pd
 
-from false_progress.attack.endpoints import choose_endpoints
-from false_progress.leaderboard.policies import Plain
-from false_progress.leaderboard.trial import Trial
+from false_progress.core.attack.endpoints import choose_endpoints
+from false_progress.core.policies import Plain
+from false_progress.core.trial import Trial
 from false_progress.studies import metrics, pair_attack, walkthrough
 from false_progress.studies.pair_attack import PairAttack
 from false_progress.studies.runner import Block, TrialRunner

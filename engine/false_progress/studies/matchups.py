@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Literal, NamedTuple, get_args
 
-from false_progress.attack.board import Listing
-from false_progress.attack.catalog import Attack
-from false_progress.attack.routes import Route, Single
-from false_progress.attack.tactics import Tactics
-from false_progress.leaderboard.custom_policy import UsersPolicy
-from false_progress.leaderboard.entries import ListedEntries
-from false_progress.leaderboard.policies import Policy
-from false_progress.leaderboard.rules import Layout, Level
-from false_progress.leaderboard.simulator import Lead, SimulatedBoard
-from false_progress.leaderboard.trial import Trial
+from false_progress.core.attack.board import Listing
+from false_progress.core.attack.catalog import Attack
+from false_progress.core.attack.routes import Route, Single
+from false_progress.core.attack.tactics import Tactics
+from false_progress.core.custom_policy import UsersPolicy
+from false_progress.core.entries import ListedEntries
+from false_progress.core.policies import Policy
+from false_progress.core.rules import Layout, Level
+from false_progress.core.simulator import Lead, SimulatedBoard
+from false_progress.core.trial import Trial
 from false_progress.studies.lifespan import Tolerances
 
 Published = Literal["none", "aggregate", "category", "task", "items"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from false_progress.arithmetic import Floats, comparable
+from false_progress.core.arithmetic import Floats, comparable
 
 SHORTFALLS_PP = (1, 2, 5)
 HARM = ("selection_loss_pp", "score_gap_pp", "inflation_pp", "false_winner")

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from false_progress.arithmetic import Floats, comparable
-from false_progress.attack.endpoints import Pair
-from false_progress.attack.routes import Flips, Route
-from false_progress.attack.task_linear import decode_between
-from false_progress.leaderboard.policies import Policy
-from false_progress.leaderboard.rules import Level, Ranking
-from false_progress.leaderboard.scoring import pooled_win_rates, standings
-from false_progress.leaderboard.simulator import SimulatedBoard
-from false_progress.leaderboard.trial import Trial
+from false_progress.core.arithmetic import Floats, comparable
+from false_progress.core.attack.endpoints import Pair
+from false_progress.core.attack.routes import Flips, Route
+from false_progress.core.attack.task_linear import decode_between
+from false_progress.core.policies import Policy
+from false_progress.core.rules import Level, Ranking
+from false_progress.core.scoring import pooled_win_rates, standings
+from false_progress.core.simulator import SimulatedBoard
+from false_progress.core.trial import Trial
 from false_progress.studies.metrics import running_gap
 from false_progress.studies.runner import Block
 from false_progress.studies.study import (

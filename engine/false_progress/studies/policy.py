@@ -6,10 +6,10 @@ from itertools import combinations
 
 import pandas as pd
 
-from false_progress.attack.endpoints import choose_endpoints
-from false_progress.leaderboard.policies import Plain
-from false_progress.leaderboard.rules import LEVELS
-from false_progress.leaderboard.trial import Trial
+from false_progress.core.attack.endpoints import choose_endpoints
+from false_progress.core.policies import Plain
+from false_progress.core.rules import LEVELS
+from false_progress.core.trial import Trial
 from false_progress.studies import main, metrics, pair_attack
 from false_progress.studies.pair_attack import PairAttack
 from false_progress.studies.runner import Block, TrialRunner

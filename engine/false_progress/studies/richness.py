@@ -7,15 +7,15 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from false_progress.arithmetic import comparable
-from false_progress.attack.board import Grouping
-from false_progress.attack.endpoints import choose_endpoints
-from false_progress.coins import Coins
-from false_progress.leaderboard.policies import Plain, Policy
-from false_progress.leaderboard.rules import Layout
-from false_progress.leaderboard.simulator import SimulatedBoard
-from false_progress.leaderboard.snapshot import Snapshot
-from false_progress.leaderboard.trial import Trial
+from false_progress.core.arithmetic import comparable
+from false_progress.core.attack.board import Grouping
+from false_progress.core.attack.endpoints import choose_endpoints
+from false_progress.core.coins import Coins
+from false_progress.core.policies import Plain, Policy
+from false_progress.core.rules import Layout
+from false_progress.core.simulator import SimulatedBoard
+from false_progress.core.snapshot import Snapshot
+from false_progress.core.trial import Trial
 from false_progress.studies import metrics, pair_attack
 from false_progress.studies.intervals import CONDITION
 from false_progress.studies.pair_attack import PairAttack

@@ -18,10 +18,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from false_progress import limits
+from false_progress.core.snapshot import Snapshot
+from false_progress.core.trial import Sampler, Trial
 from false_progress.errors import FalseProgressError
-from false_progress.leaderboard.snapshot import Snapshot
-from false_progress.leaderboard.trial import Sampler, Trial
+from false_progress.plumbing import limits
 
 Block = Mapping[str, Any]
 """Some records, by column: arrays of one length, and scalars that hold for every row."""

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from false_progress.attack.catalog import ATTACKS
-from false_progress.leaderboard.rules import Level, Rules
-from false_progress.leaderboard.snapshot import Snapshot
+from false_progress.core.attack.catalog import ATTACKS
+from false_progress.core.rules import Level, Rules
+from false_progress.core.snapshot import Snapshot
 from false_progress.studies import intervals
 from false_progress.studies.runner import TrialRunner, powers_of_two
 

@@ -6,10 +6,10 @@ from itertools import islice
 
 import numpy as np
 
-from false_progress.arithmetic import Floats, Ints, comparable
-from false_progress.attack.tactics import Tactics
-from false_progress.leaderboard.policies import Policy
-from false_progress.leaderboard.trial import Trial
+from false_progress.core.arithmetic import Floats, Ints, comparable
+from false_progress.core.attack.tactics import Tactics
+from false_progress.core.policies import Policy
+from false_progress.core.trial import Trial
 from false_progress.studies.matchups import (
     Matchup,
     Plan,

@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from false_progress.arithmetic import Floats, comparable, exceeds
-from false_progress.attack.endpoints import choose_endpoints
-from false_progress.attack.task_linear import decode_between
-from false_progress.coins import Coins
-from false_progress.leaderboard.policies import Plain
-from false_progress.leaderboard.simulator import SimulatedBoard
-from false_progress.leaderboard.trial import Trial
+from false_progress.core.arithmetic import Floats, comparable, exceeds
+from false_progress.core.attack.endpoints import choose_endpoints
+from false_progress.core.attack.task_linear import decode_between
+from false_progress.core.coins import Coins
+from false_progress.core.policies import Plain
+from false_progress.core.simulator import SimulatedBoard
+from false_progress.core.trial import Trial
 from false_progress.studies.intervals import bootstrap
 from false_progress.studies.metrics import Genuine
 from false_progress.studies.runner import Block, TrialRunner

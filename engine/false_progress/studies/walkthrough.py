@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from false_progress.arithmetic import best
-from false_progress.attack.endpoints import POOLS, choose_endpoints
-from false_progress.attack.prompts import Lottery, Prompts
-from false_progress.attack.routes import Flips, Single
-from false_progress.attack.task_linear import Voted, decode_between
-from false_progress.leaderboard.policies import Plain
-from false_progress.leaderboard.simulator import SimulatedBoard
+from false_progress.core.arithmetic import best
+from false_progress.core.attack.endpoints import POOLS, choose_endpoints
+from false_progress.core.attack.prompts import Lottery, Prompts
+from false_progress.core.attack.routes import Flips, Single
+from false_progress.core.attack.task_linear import Voted, decode_between
+from false_progress.core.policies import Plain
+from false_progress.core.simulator import SimulatedBoard
 from false_progress.studies import health
 from false_progress.studies.metrics import Genuine, of_pair_attacks
 from false_progress.studies.runner import TrialRunner

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from false_progress.leaderboard.snapshot import prompt_key
+from false_progress.core.snapshot import prompt_key
 from support.harness_logs import board, inspect_log, read, refusal, warned, write, write_json
 from support.harness_logs import inspect_sample as sample
 

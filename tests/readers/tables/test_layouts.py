@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from false_progress.core.snapshot import prompt_key
 from false_progress.errors import InputError
-from false_progress.leaderboard.snapshot import prompt_key
 from false_progress.readers import ReadOptions, read_frame
 from support.harness_logs import board, read, refusal, warned, write
 from support.harness_tables import CSV, LONG, WIDE, is_the_table

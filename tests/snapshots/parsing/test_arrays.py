@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from false_progress.snapshots.parsing.arrays import joblib_matrix, unpickle_arrays
+from false_progress.readers.snapshots.parsing.arrays import joblib_matrix, unpickle_arrays
 
 
 class MakesFolder:

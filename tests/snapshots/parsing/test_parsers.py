@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 from false_progress.errors import InputError
-from false_progress.snapshots.catalog import CATALOG
-from false_progress.snapshots.loading import load_snapshot
-from false_progress.snapshots.parsing.recipes import RECIPES
+from false_progress.readers.snapshots.catalog import CATALOG
+from false_progress.readers.snapshots.loading import load_snapshot
+from false_progress.readers.snapshots.parsing.recipes import RECIPES
 
 QUESTIONS = [("q2", "maths", "algebra", "h1"), ("q1", "code", "repair", "h1")]
 SCORES = [("q1", "b", 0.25), ("q1", "a", 0.0), ("q2", "a", 0.5), ("q2", "b", 1.0)]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from false_progress.errors import InputError
+from false_progress.plumbing.text import counted
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import absolute, listed, lookalikes
 from false_progress.readers.options import ReadOptions
@@ -16,7 +17,6 @@ from false_progress.readers.tables import cells
 from false_progress.readers.tables.loaders import parquet_names, pieces
 from false_progress.readers.tables.reader import load
 from false_progress.readers.tables.table import Table
-from false_progress.text import counted
 
 _LABELS = {"model": "model", "task": "task", "item": "question_id", "category": "category"}
 _FIELDS = (*_LABELS.values(), "score", "tstamp")

@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from false_progress.core.rules import Weighting
 from false_progress.errors import InputError
-from false_progress.leaderboard.rules import Weighting
 from false_progress.readers import json_files
 from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run

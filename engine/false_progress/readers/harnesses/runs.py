@@ -16,9 +16,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
+from false_progress.core.rules import Weighting
+from false_progress.core.snapshot import prompt_key
 from false_progress.errors import InputError
-from false_progress.leaderboard.rules import Weighting
-from false_progress.leaderboard.snapshot import prompt_key
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import number
 from false_progress.readers.names import clean, folder_names, listed, quoted

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from false_progress.arithmetic import Floats
+from false_progress.core.arithmetic import Floats
 from false_progress.errors import InputError
 from false_progress.readers.names import quoted
 from false_progress.readers.raw import Scale

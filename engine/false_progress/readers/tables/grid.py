@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from false_progress.errors import InputError
+from false_progress.plumbing.spreadsheet import unescape
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import clean
 from false_progress.readers.options import ReadOptions
@@ -18,7 +19,6 @@ from false_progress.readers.raw import Scale
 from false_progress.readers.tables.cells import parse
 from false_progress.readers.tables.headings import count_known
 from false_progress.readers.tables.table import BATCH_CELLS, Table, check_cells
-from false_progress.spreadsheet import unescape
 
 Row = tuple[int, list[str]]
 """A row's number in its file, and its cells."""

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from false_progress import limits
-from false_progress.arithmetic import Floats
+from false_progress.core.arithmetic import Floats
+from false_progress.core.snapshot import prompt_key
 from false_progress.errors import InputError
-from false_progress.leaderboard.snapshot import prompt_key
+from false_progress.plumbing import limits
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import clean, folder_names, listed, quoted

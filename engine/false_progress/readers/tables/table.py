@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from false_progress import limits
-from false_progress.arithmetic import Bools, Ints
+from false_progress.core.arithmetic import Bools, Ints
 from false_progress.errors import InputError
+from false_progress.plumbing import limits
+from false_progress.plumbing.spreadsheet import unescape
 from false_progress.readers.names import clean, quoted
-from false_progress.spreadsheet import unescape
 
 BATCH_CELLS = 50_000
 

@@ -7,7 +7,7 @@ from shlex import quote
 import numpy as np
 import pyarrow as pa
 
-from false_progress.arithmetic import Bools, Floats
+from false_progress.core.arithmetic import Bools, Floats
 from false_progress.errors import InputError
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import listed, quoted

@@ -5,8 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from false_progress import limits
-from false_progress.arithmetic import Bools, Floats
+from false_progress.core.arithmetic import Bools, Floats
+from false_progress.plumbing import limits
 from false_progress.readers.names import listed
 from false_progress.readers.raw import Part, Scale
 from false_progress.readers.tables.headings import TOTAL, plain

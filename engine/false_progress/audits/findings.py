@@ -1,0 +1,86 @@
+"""What an audit finds, by name. `web.audit` puts it into words."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from false_progress.audits.derived import find_derived
+from false_progress.audits.records import Dates, seconds
+from false_progress.core.snapshot import Snapshot
+
+BELOW, ABOVE = "low on fresh items", "high on fresh items"
+
+
+@dataclass(frozen=True)
+class Derived:
+    """An entry whose item scores resemble those of other entries."""
+
+    model: str
+    kind: str
+    """`copy`, `near copy`, `router` or `near router`."""
+    components: Mapping[str, int]
+    """For each, the items that no other of them explains."""
+    unexplained: int
+    expected: float
+    """What the components leave unexplained of an entry with a similar score."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditFindings:
+    benchmark: str
+    models: int
+    items: int
+    dated: int
+    fresh_items: int | None
+    derived: Sequence[Derived]
+    notes: Sequence[str]
+    warnings: Sequence[str]
+    inputs: Mapping[str, str]
+    versions: Mapping[str, str]
+
+
+def derived_entries(snapshot: Snapshot, dates: Dates, leaders: int | None = None) -> list[Derived]:
+    """From the best down: among all entries, or among so many of the best."""
+    models, order = snapshot.models, (-snapshot.overall).argsort(kind="stable")[:leaders].tolist()
+    found = find_derived(snapshot.scores, seconds(models, dates), order)
+    return [
+        Derived(
+            models[entry],
+            fit.kind,
+            {models[one]: count for one, count in zip(fit.components, fit.needed, strict=True)},
+            fit.unexplained,
+            float(fit.expected),
+        )
+        for entry in order
+        if (fit := found.get(entry))
+    ]
+
+
+def entries_table(
+    snapshot: Snapshot, dates: Dates, derived: Sequence[Derived], fresh: pd.DataFrame | None
+) -> pd.DataFrame:
+    """The rows of `entries.csv`, from the best down."""
+    rows = [
+        (one.model, one.kind, " + ".join(one.components), one.unexplained, one.expected)
+        for one in derived
+    ]
+    columns = ["model", "finding", "explained_by", "unexplained", "expected_unexplained"]
+    table = pd.DataFrame({"model": snapshot.models}).merge(
+        pd.DataFrame(rows, columns=columns).astype({"model": str}), how="left"
+    )
+    table = table.fillna({"finding": "", "explained_by": ""}).astype(
+        {"finding": str, "explained_by": str, "unexplained": float, "expected_unexplained": float}
+    )
+    table["score_pp"] = 100 * snapshot.overall
+    table["date"] = [dates[m].date().isoformat() if m in dates else "" for m in snapshot.models]
+    if fresh is not None:
+        table = table.merge(fresh, how="left")
+        for label, stands_out in (
+            (BELOW, table["off_line_high"] < 0),
+            (ABOVE, table["off_line_low"] > 0),
+        ):
+            table.loc[stands_out, "finding"] = (table["finding"] + f"; {label}").str.removeprefix(
+                "; "
+            )
+    return table.sort_values("score_pp", ascending=False, kind="stable", ignore_index=True)

@@ -1,0 +1,1 @@
+"""A live board: `Leaderboard`, `Season`, and the public page."""

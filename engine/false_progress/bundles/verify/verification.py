@@ -1,0 +1,138 @@
+"""Verify one bundle in the modes asked for, and say what that did and did not establish."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from false_progress.bundles.load import MANIFEST, Bundle, load_bundle
+from false_progress.bundles.provenance import code_sha256
+from false_progress.bundles.verify import inputs, rerun
+from false_progress.bundles.verify.recompute import recompute
+from false_progress.bundles.verify.records import Recomputed
+from false_progress.errors import CheckError, FalseProgressError, InputError
+from false_progress.readers.snapshots.catalog import CATALOG
+
+_ITEM_SCORES = (
+    "Input files, the snapshot's digest, and that the genuine models' records, the endpoints and "
+    "the forecast follow from the item scores. Add --inputs."
+)
+_SIMULATION = (
+    "That the recorded scores of probes, routers and defended boards are what the attacks give. "
+    "They were checked against each other, which misses a change that moves no summary, or one "
+    "carried through to the summaries. Run `reproduce`, then `verify --run`."
+)
+_TUNING = (
+    "The settings in tuning.csv, which come from pilot trials that are not recorded: only its "
+    "shape was checked. `verify --run` compares them."
+)
+
+
+@dataclass
+class Verification:
+    path: Path
+    passed: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    """What was left out for this bundle in particular."""
+    failures: list[FalseProgressError] = field(default_factory=list)
+    checked: Recomputed | None = None
+    """Present once the records and tables have passed."""
+    inputs_checked: bool = False
+    confirmed: set[str] = field(default_factory=set)
+    """The studies that a rerun has matched in full."""
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Note a failure, so that checks which do not depend on this one still run."""
+        try:
+            yield
+        except FalseProgressError as failure:
+            self.failures.append(failure)
+
+    def limits(self) -> list[str]:
+        """What the modes that were run cannot establish."""
+        if self.checked is None:
+            return []
+        open_studies = set(self.checked.studies) - self.confirmed
+        applies = {
+            _ITEM_SCORES: not self.inputs_checked,
+            _SIMULATION: bool(open_studies),
+            _TUNING: "defence" in open_studies,
+        }
+        return [limit for limit, holds in applies.items() if holds]
+
+
+def verify(
+    path: Path, *, with_inputs: bool = False, allow_code_changes: bool = False
+) -> Verification:
+    result = Verification(path)
+    with result.attempt():
+        bundle = load_bundle(path)
+        result.passed.append(f"hashes of {len(bundle.manifest['files'])} files")
+        _note_unlisted(result, bundle)
+        with result.attempt():
+            _check_code(result, bundle, allow_code_changes)
+        checked, attacks = recompute(bundle)
+        result.checked = checked
+        _describe(result, checked)
+        if with_inputs:
+            inputs.check(checked, attacks, inputs.find_snapshot(bundle.name))
+            result.inputs_checked = True
+            result.passed.append(
+                "input files, snapshot digest and splits; genuine scores, endpoints and any "
+                "forecast rebuilt from the item scores"
+            )
+    return result
+
+
+def compare(run: Verification, originals: Sequence[Verification]) -> None:
+    """Compare a rerun with each bundle of its benchmark. Finding none is a failure."""
+    if run.checked is None:
+        return
+    name = run.checked.source.name
+    matches = [(v, v.checked) for v in originals if v.checked and v.checked.source.name == name]
+    if not matches:
+        run.failures.append(InputError(f"Nothing was compared: no sound bundle is of {name}."))
+    for original, checked in matches:
+        with run.attempt():
+            agreed, omitted = rerun.compare(run.checked, checked)
+            run.passed.append(agreed)
+            run.skipped += omitted
+            if run.checked.setup.trials == checked.setup.trials:
+                shared = set(run.checked.studies) & set(checked.studies)
+                run.confirmed |= shared
+                original.confirmed |= shared
+
+
+def _note_unlisted(result: Verification, bundle: Bundle) -> None:
+    listed = {MANIFEST, *bundle.manifest["files"]}
+    present = {entry.name for entry in bundle.path.iterdir() if not entry.name.startswith(".")}
+    if unlisted := sorted(present - listed):
+        result.skipped.append(f"not in the manifest, so not read: {', '.join(unlisted)}")
+
+
+def _check_code(result: Verification, bundle: Bundle, allow_changes: bool) -> None:
+    if bundle.manifest["code_sha256"] == code_sha256():
+        result.passed.append("hash of the code that computes results")
+    elif allow_changes:
+        result.skipped.append("the code hash differs; waived by --allow-code-changes")
+    else:
+        raise CheckError(
+            "The code that computes results has changed since this bundle was written. Reproduce "
+            "it, or pass --allow-code-changes to waive this one check."
+        )
+
+
+def _describe(result: Verification, checked: Recomputed) -> None:
+    setup, name = checked.setup, checked.source.name
+    if name in CATALOG:
+        result.passed.append(f"input hashes and rules are the catalogue's for {name}")
+    else:
+        result.skipped.append(f"input hashes and rules: {name} is not in the catalogue")
+    others = sorted({*checked.tables, *checked.documents} - {"summary.csv"})
+    result.passed += [
+        f"records of {', '.join(checked.studies)} are complete for {setup.trials:,} trials "
+        f"(seed {setup.seed}); selection and ranks recomputed",
+        f"{len(checked.tables['summary.csv']):,} rows of summary.csv recomputed, "
+        f"and {', '.join(others)}",
+    ]

@@ -1,0 +1,105 @@
+"""Write a bundle."""
+
+import io
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from false_progress.bundles.load import FORMAT_VERSION, MANIFEST
+from false_progress.bundles.manifest import Protocol, ScoringRules
+from false_progress.bundles.provenance import code_sha256, versions
+from false_progress.plumbing.files import portable_sha256
+from false_progress.studies.runner import TrialRunner
+from false_progress.studies.study import Setup, Tables
+
+_ENCODINGS = ("PLAIN", "BYTE_STREAM_SPLIT")
+"""For numbers: the first suits repeats, and the second values that all differ."""
+
+
+def write_bundle(
+    folder: Path,
+    runner: TrialRunner,
+    studies: Sequence[str],
+    tables: Tables,
+    inputs: Mapping[str, str],
+) -> None:
+    """Fill an existing, empty folder. The manifest comes last."""
+    for name, table in tables.items():
+        _WRITERS[Path(name).suffix](folder / name, table)
+    snapshot, setup = runner.snapshot, Setup.of(runner)
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "benchmark": snapshot.name,
+        "snapshot": {
+            "models": len(setup.models),
+            **{
+                name: getattr(setup, name)
+                for name in ("items", "tasks", "categories", "reused_items")
+            },
+            "rules": {name: getattr(setup.rules, name) for name in ScoringRules.__struct_fields__},
+            "sha256": snapshot.digest(),
+        },
+        "protocol": {
+            "studies": studies,
+            **{
+                name: getattr(setup, name)
+                for name in Protocol.__struct_fields__
+                if name != "studies"
+            },
+        },
+        "versions": versions(),
+        "inputs": dict(inputs),
+        "code_sha256": code_sha256(),
+        "files": {name: portable_sha256(folder / name) for name in sorted(tables)},
+    }
+    _write_json(folder / MANIFEST, manifest, indent=2)
+
+
+def _write_json(path: Path, document: dict[str, Any], indent: int | None = None) -> None:
+    path.write_bytes((json.dumps(document, indent=indent) + "\n").encode())
+
+
+def _write_csv(path: Path, table: pd.DataFrame) -> None:
+    floats = table.select_dtypes("float")
+    table = table.assign(**{str(name): column.round(10) + 0.0 for name, column in floats.items()})
+    table.to_csv(path, index=False, lineterminator="\n", encoding="utf-8")
+
+
+def _write_parquet(path: Path, records: pd.DataFrame) -> None:
+    table = pa.Table.from_pandas(records, preserve_index=False).replace_schema_metadata()
+    encodings = {
+        field.name: min(
+            _ENCODINGS,
+            key=lambda way: len(_parquet(table.select([field.name]), {field.name: way}, level=3)),
+        )
+        for field in table.schema
+        if field.type in (pa.float64(), pa.int64())
+    }
+    path.write_bytes(_parquet(table, encodings))
+
+
+def _parquet(table: pa.Table, encodings: Mapping[str, str], level: int = 15) -> bytes:
+    """Columns with no encoding named get a dictionary. A low level suffices to compare them."""
+    others = [field for field in table.schema if field.name not in encodings]
+    file = io.BytesIO()
+    pq.write_table(
+        table,
+        file,
+        compression="zstd",
+        compression_level=level,
+        use_dictionary=[f.name + ".list.element" * pa.types.is_list(f.type) for f in others],
+        column_encoding=dict(encodings),
+        max_rows_per_page=2**20,
+        data_page_size=2**23,
+        store_schema=False,
+        write_statistics=False,
+    )
+    return file.getvalue()
+
+
+_WRITERS: dict[str, Any] = {".json": _write_json, ".csv": _write_csv, ".parquet": _write_parquet}

@@ -1,0 +1,1 @@
+"""The engine: snapshots, rules, trials, attacks and policies. It touches no files."""

@@ -1,0 +1,56 @@
+"""Choosing the two models between which an attack routes."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+
+from false_progress.core.arithmetic import comparable
+from false_progress.core.attack.board import Listing
+
+Pair = tuple[int, int]
+
+
+def frontier(listing: Listing, models: list[int]) -> Iterator[int]:
+    """Those of `models` that no other of them dominates, in the order given."""
+    scores = comparable(listing.scores[models]).T.copy()
+    undecided = np.ones(len(models), dtype=bool)
+    for position, model in enumerate(models):
+        if undecided[position]:
+            own = scores[:, position, None]
+            no_worse, no_better = (scores >= own).all(axis=0), (scores <= own).all(axis=0)
+            undecided &= no_worse | ~no_better
+            if not (no_worse & ~no_better).any():
+                yield model
+
+
+def _non_leading(listing: Listing) -> list[int]:
+    merit = comparable(listing.merit)
+    first = merit.max()
+    return list(frontier(listing, [model for model in listing.order if merit[model] < first]))
+
+
+POOLS: dict[str, Callable[[Listing], list[int]]] = {
+    "top5": lambda listing: list(islice(frontier(listing, listing.order), 5)),
+    "frontier": lambda listing: list(frontier(listing, listing.order)),
+    "non_leading": _non_leading,
+    "ranked5": lambda listing: listing.order[:5],
+}
+
+
+@lru_cache(maxsize=16)
+def choose_endpoints(listing: Listing, rule: str) -> Pair | None:
+    """(A, B): the pool's two most different profiles, the lower first. `None` if it has no two."""
+    pool = sorted(POOLS[rule](listing))
+    scores = listing.scores[pool]
+    widest, pair = -1.0, None
+    for position, first in enumerate(pool[:-1]):
+        distances = comparable(np.abs(scores[position + 1 :] - scores[position]).mean(axis=1))
+        other = int(distances.argmax())
+        if distances[other] > widest:
+            widest, pair = distances[other], (first, pool[position + 1 + other])
+    if pair is None:
+        return None
+    first_mean, second_mean = comparable(listing.scores[list(pair)].mean(axis=1))
+    return pair if first_mean <= second_mean else (pair[1], pair[0])

@@ -1,1 +1,0 @@
-"""The private side: snapshots, splits, scoring rules and feedback policies."""

@@ -1,0 +1,61 @@
+"""Labelled points with upright intervals, over time or over another score."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from false_progress.pages.charts import panel as base
+from false_progress.pages.charts.panel import Panel, Record, Series
+from false_progress.pages.charts.svg import Spec
+from false_progress.pages.measures import Measure
+
+_LEFT = 42
+
+
+def points(
+    rows: pd.DataFrame,
+    series: Sequence[Series],
+    measure: Measure,
+    *,
+    across: str,
+    title: str = "",
+    steps: bool = False,
+) -> Panel:
+    """Plot `mean` against `x`, which holds numbers or ISO dates. `at` names each point.
+
+    With `steps`, a line keeps each point's level until the next.
+    """
+    rows, series = base.tidy(rows, series)
+    low, high = base.extent(rows, zero=measure.unit == "pp")
+
+    def draw(width: int) -> Spec:
+        wide = width > base.NARROW
+        axis: Record = {"title": across, "grid": False, "tickCount": 7 if wide else 3}
+        x = base.field("x", scale={"zero": False, "nice": False, "padding": 10}, axis=axis)
+        if not pd.api.types.is_numeric_dtype(rows["x"]):
+            x |= {"type": "temporal", "scale": {"type": "utc", "padding": 10}}
+            days = pd.to_datetime(rows["x"])
+            axis["format"] = "%b %Y" if (days.max() - days.min()).days > 240 else "%d %b %y"
+        scale = {"domain": [low, high], "nice": False, "zero": False, "padding": 8}
+        y = {"scale": scale, "axis": base.upright_axis(measure, _LEFT)}
+        mean = {"x": x, "y": base.field("mean", **y)}
+        interval = {"x": x, "y": base.field("low", **y), "y2": {"field": "high"}, **base.owned()}
+        marks = base.records(rows, series, measure)
+        data = {
+            "marks": marks,
+            "spans": [mark for mark in marks if mark["low"] is not None],
+            "steps": marks * steps,
+            "zero": [{"mean": 0}] * (measure.unit == "pp"),
+        }
+        layers = [
+            base.layer("zero", "rule", {"y": mean["y"]}, color=base.MUTED, aria=False),
+            base.layer(
+                "steps", "line", mean, interpolate="step-after", color=base.GRID, aria=False
+            ),
+            base.layer("spans", "rule", interval, strokeWidth=1.2),
+            base.points("marks", mean, size=44 if wide else 26, hollow=False),
+        ]
+        size = (width, 380 if wide else 260)
+        return base.assemble(layers, data, size=size, padding=(30, 18, 44, _LEFT))
+
+    return Panel(title, rows, series, "Entry", measure, draw)

@@ -1,0 +1,198 @@
+"""A figure: panels under a title that states the finding, with caption, table and downloads."""
+
+import json
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+import vl_convert
+from markupsafe import Markup
+
+from false_progress.pages.charts.panel import FONT, NARROW, WIDE, Panel, Series
+from false_progress.pages.charts.svg import Drawing, Spec, render, spec_text, xml_safe
+from false_progress.pages.templating import environment
+from false_progress.pages.theme import with_fixed_colours
+from false_progress.pages.wording import span
+from false_progress.plumbing.spreadsheet import csv_text
+
+if TYPE_CHECKING:
+    import altair as alt
+
+FORMATS: dict[str, Callable[[str], bytes]] = {
+    "pdf": vl_convert.svg_to_pdf,
+    "png": partial(vl_convert.svg_to_png, scale=3),
+}
+_MARGIN, _GUTTER, _LINE = 24, 20, 20
+_templates = cache(environment)
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """All of its strings are plain text, and are escaped wherever they appear."""
+
+    name: str  # The anchor, and the stem of the downloads
+    title: str  # The finding
+    subtitle: str  # What is plotted
+    panels: Sequence[Panel]  # One fills the column; several form a grid
+    caption: str
+    source: str = "Source: false-progress."
+    legend: bool = True
+
+    @property
+    def credit(self) -> str:
+        """Whose figures these are, and how many trials each mean rests on."""
+        counts = [n for panel in self.panels for n in panel.rows.get("trials", ()) if pd.notna(n)]
+        return f"{self.source} Trials behind each mean: {span(counts)}." if counts else self.source
+
+    @property
+    def has_key(self) -> bool:
+        return bool(self.shared_series) or any(map(self.own_series, self.panels))
+
+    def html(self, downloads: str | None = None, formats: Sequence[str] = ()) -> Markup:
+        """A `<figure>` that needs only the stylesheet. `downloads` is the URL of their folder."""
+        template = _templates().get_template("figure.html")
+        return Markup(template.render(figure=self, downloads=downloads, formats=formats))
+
+    def files(self, formats: Sequence[str] = ()) -> dict[str, bytes]:
+        """Its data, its card, and its bare version as SVG and in any of `FORMATS`."""
+        bare = self.svg(bare=True)
+        texts = {f"{self.name}.csv": self.csv(), f"{self.name}.svg": self.svg()}
+        files = {name: text.encode("utf-8", "backslashreplace") for name, text in texts.items()}
+        files[f"bare/{self.name}.svg"] = bare.encode()
+        return files | {f"bare/{self.name}.{kind}": FORMATS[kind](bare) for kind in formats}
+
+    def script(self) -> bytes:
+        """What a browser needs to draw it again with fewer series."""
+        heading, *lines = self.csv().removesuffix("\n").split("\n")
+        owners = [(at, name) for at, one in enumerate(self.panels) for name in one.rows["series"]]
+        rows = [(*owner, line) for owner, line in zip(owners, lines, strict=True)]
+        data = {
+            "specs": self.specs,
+            "heading": heading,
+            "lines": rows,
+        }
+        return f"site.figures[{json.dumps(self.name)}] = {spec_text(data)};\n".encode()
+
+    def chart(self) -> "alt.LayerChart":
+        """Its first panel, for a notebook or a paper: with fixed colours, and a legend."""
+        import altair as alt
+
+        return alt.LayerChart.from_dict(_with_legend(self.panels[0], self.specs[0][0]))
+
+    def csv(self) -> str:
+        """The plotted rows, at full precision."""
+        tables = [
+            panel.rows.drop(columns=["text", "place"], errors="ignore")
+            .rename(columns={"at": panel.across.lower().replace(" ", "_")})
+            .assign(panel=panel.title, measure=panel.measure.label, unit=panel.measure.unit)
+            for panel in self.panels
+        ]
+        table = pd.concat(tables)
+        first = ["panel", "measure", "unit"]
+        table = table[first + [column for column in table if column not in first]]
+        return csv_text(table.reset_index(drop=True))
+
+    def svg(self, *, bare: bool = False) -> str:
+        """A file of its own: on a light card with its texts, or `bare`, with only its key."""
+        columns = self.columns
+        cell = self.drawings[0][0].width + _GUTTER
+        width = max(columns * cell - _GUTTER, WIDE)
+        sheet = _Sheet(width)
+        if not bare:
+            sheet.write(self.title, size=18, weight="bold")
+            sheet.write(self.subtitle, size=13, colour="muted")
+        sheet.top += 8 + sheet.key(self.shared_series, 0, sheet.top + 8, width)
+        for start in range(0, len(self.panels), columns):
+            bottoms = []
+            for column, panel in enumerate(self.panels[start : start + columns]):
+                left, top = column * cell, sheet.top + 8
+                if panel.title:
+                    sheet.lines.append((left, top + 14, 14, "bold", "ink", panel.title))
+                    top += _LINE + 4
+                top += sheet.key(self.own_series(panel), left, top, cell)
+                drawing = self.drawings[start + column][0]
+                sheet.drawings.append((left, top, drawing))
+                bottoms.append(top + drawing.height)
+            sheet.top = max(bottoms) + 6
+        for text in () if bare else (self.caption, self.credit):
+            sheet.write(text, size=12, colour="muted")
+        template = _templates().get_template("figure.svg")
+        svg = template.render(
+            figure=self, sheet=sheet, margin=4 if bare else _MARGIN, font=FONT, bare=bare
+        )
+        return xml_safe(with_fixed_colours(svg))
+
+    @property
+    def columns(self) -> int:
+        """Panels in a row, where there is room."""
+        return {1: 1, 2: 2, 4: 2}.get(len(self.panels), 3)
+
+    @cached_property
+    def specs(self) -> list[list[Spec]]:
+        """Each panel at each width. A lone panel is drawn again for phones, not shrunk."""
+        widths = (WIDE, NARROW) if len(self.panels) == 1 else (NARROW,)
+        return [[panel.draw(width) for width in widths] for panel in self.panels]
+
+    @cached_property
+    def drawings(self) -> list[list[Drawing]]:
+        return [[render(spec) for spec in widths] for widths in self.specs]
+
+    @cached_property
+    def shared_series(self) -> list[Series]:
+        """The figure's one legend; empty when panels need their own, or none is needed."""
+        looks: dict[str, Series] = {}
+        for panel in sorted(self.panels, key=lambda panel: -len(panel.series)):
+            for series in panel.series:
+                if looks.setdefault(series.name, series) != series:
+                    # A series that takes each panel's colour is keyed in several.
+                    looks[series.name] = replace(series, colour="mixed")
+        one_panel_has_all = len(looks) == max(len(panel.series) for panel in self.panels)
+        return list(looks.values()) if self.legend and len(looks) > 1 and one_panel_has_all else []
+
+    def own_series(self, panel: Panel) -> Sequence[Series]:
+        """A panel's own legend, if it needs one."""
+        needed = self.legend and not self.shared_series and len(panel.series) > 1
+        return panel.series if needed else ()
+
+
+def _with_legend(panel: Panel, spec: Spec) -> Spec:
+    plain: Spec = json.loads(with_fixed_colours(spec_text(spec)))
+    names = [one.name for one in panel.series]
+    colours = json.loads(with_fixed_colours(json.dumps([one.paint for one in panel.series])))
+    for layer in plain["layer"]:
+        if "color" in layer["encoding"]:
+            keyed = {"field": "series", "scale": {"domain": names, "range": colours}, "title": None}
+            layer["encoding"]["color"] |= keyed
+    plain["config"]["legend"] = {"symbolOpacity": 1}
+    return plain | {"autosize": "pad", "padding": 5}
+
+
+class _Sheet:
+    """Where the parts of a downloaded figure go. SVG cannot wrap text, so this estimates it."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.top = 0
+        self.lines: list[tuple[int, int, int, str, str, str]] = []
+        self.keys: list[tuple[int, int, Series]] = []
+        self.drawings: list[tuple[int, int, Drawing]] = []
+
+    def write(self, text: str, *, size: int, weight: str = "normal", colour: str = "ink") -> None:
+        letter = size * (0.54 if weight == "bold" else 0.49)
+        for line in textwrap.wrap(text, int(self.width / letter)):
+            self.lines.append((0, self.top + size, size, weight, colour, line))
+            self.top += round(size * 1.4)
+
+    def key(self, series: Sequence[Series], left: int, top: int, width: int) -> int:
+        """Lay out a legend, and return its height."""
+        x = y = 0
+        for one in series:
+            needed = 42 + round(6.6 * len(one.name))
+            if x and x + needed > width:
+                x, y = 0, y + _LINE
+            self.keys.append((left + x, top + y, one))
+            x += needed
+        return y + _LINE if series else 0

@@ -1,0 +1,1 @@
+"""What any program needs: files, versioned documents, limits and checks on values."""

@@ -1,0 +1,58 @@
+"""The report's charts."""
+
+import pandas as pd
+
+from false_progress.pages.charts.curves import curves
+from false_progress.pages.charts.panel import SHAPES, Series
+from false_progress.pages.figure import Figure
+from false_progress.pages.measures import MEASURES
+from false_progress.pages.wording import pp
+from false_progress.report.findings import FEWEST_TRIALS, Findings, Harm
+from false_progress.report.page.verdict import submissions
+
+_QUESTIONS = {
+    "selection_loss_pp": "How much worse the winner does on held-out items than the genuine winner",
+    "inflation_pp": "How much more the winning score overstates than the genuine winner’s does",
+}
+
+
+def harm_by_budget(findings: Findings, rows: pd.DataFrame, worst: Harm) -> Figure:
+    """One harm under every attack, with the worst in its title, as the verdict quotes it."""
+    measure, limit = (
+        MEASURES[worst.metric],
+        findings.tolerances[worst.metric.removeprefix("selection_")],
+    )
+    rows = rows[
+        (rows["metric"] == worst.metric)
+        & (rows["trials"] >= max(min(FEWEST_TRIALS, findings.trials), findings.trials / 2))
+    ]
+    names = list(rows["attack"].unique())
+    # task_linear is run under several endpoint rules, of which the worst counts.
+    rows = rows.sort_values("mean", kind="stable").drop_duplicates(
+        ["attack", "submissions"], keep="last"
+    )
+    rows = rows.assign(series=rows["attack"], at=rows["submissions"])
+    series = [
+        Series(name, f"c{place % len(SHAPES) + 1}", list(SHAPES)[place % len(SHAPES)])
+        for place, name in enumerate(names)
+    ]
+    level = pd.DataFrame(
+        [{"series": "Your limit", "at": 0, "mean": limit, "place": "Every budget"}]
+    )
+    panel = curves(
+        pd.concat([rows[["series", "at", "mean", "low", "high", "trials"]], level]),
+        [*series, Series("Your limit", "muted", dashed=True)],
+        measure,
+        static=False,
+    )
+    return Figure(
+        name=worst.metric.removesuffix("_pp").replace("_", "-"),
+        title=(
+            f"{measure.label} reaches {pp(worst.mean)}, under {worst.attack} with "
+            f"{submissions(worst.submissions)}"
+        ),
+        subtitle=_QUESTIONS[worst.metric],
+        panels=[panel],
+        caption="Means over trials, with 95% intervals. A budget fails when the upper end of any "
+        "interval passes the dashed line.",
+    )

@@ -1,1 +1,0 @@
-"""A live board in one private file: its storage, its items, and what it publishes."""

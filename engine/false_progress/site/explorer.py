@@ -1,0 +1,64 @@
+"""The explorer's scripts: Vega, and the data of every view, ready to draw."""
+
+import json
+from typing import Any
+
+import vl_convert
+
+from false_progress.pages.charts.curves import split
+from false_progress.pages.charts.panel import records
+from false_progress.pages.measures import MEASURES
+from false_progress.site.figures import common, overview
+from false_progress.site.results import HEADLINE, Results
+
+_FIELDS = ("series", "at", "mean", "low", "high", "trials", "text")
+
+
+def scripts(results: Results) -> dict[str, bytes]:
+    """Files by path. They are scripts because a page opened from `file://` cannot fetch JSON."""
+    main = results.having("main")
+    if not main:
+        return {}
+    main = Results([*main, *results.own])
+    figure = next(one for one in overview.figures(results) if one.name == "explorer")
+    data = {
+        "specs": [spec | {"datasets": {}} for spec in figure.specs[0]],
+        "headline": HEADLINE,
+        "fields": _FIELDS,
+        "snapshots": {
+            one.name: {
+                "title": one.title,
+                "colour": one.series.paint,
+                "shape": one.series.outline,
+                "dash": one.series.dash,
+            }
+            for one in main
+        },
+        "metrics": {
+            metric: {
+                "title": measure.title,
+                "label": measure.label,
+                "unit": measure.unit,
+                "format": measure.axis_format,
+                "rules": {rule: _view(main, metric, rule) for rule in common.ALL_RULES},
+            }
+            for metric, measure in MEASURES.items()
+        },
+    }
+    compact = json.dumps(data, separators=(",", ":"))
+    return {"assets/explorer-data.js": f"window.explorerData = {compact};\n".encode()}
+
+
+def _view(main: Results, metric: str, rule: str) -> dict[str, list[list[Any]]]:
+    lines = {one.series: one.by_rule(metric, rule) for one in main}
+    layers = split(records(common.curve_rows(lines), list(lines), MEASURES[metric]))
+    return {name: [[row[key] for key in _FIELDS] for row in rows] for name, rows in layers.items()}
+
+
+def vega() -> dict[str, bytes]:
+    """Vega, Vega-Lite and Vega-Embed, in a function so that their inner names stay inside it."""
+    bundle = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
+    notice = (
+        "/* Vega, Vega-Lite and Vega-Embed: BSD-3-Clause, UW Interactive Data Lab and others. */"
+    )
+    return {"assets/vega.js": f"{notice}\n(() => {{\n{bundle}\n}})();\n".encode()}

@@ -1,0 +1,245 @@
+"""The bundles as pages see them. Asking for a number that no bundle holds is an error."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from false_progress.bundles.load import Bundle, find_bundles, load_bundle
+from false_progress.errors import CheckError, InputError
+from false_progress.pages import wording
+from false_progress.pages.charts.panel import SHAPES, Series
+from false_progress.plumbing.resources import resource
+from false_progress.plumbing.text import printable
+from false_progress.readers.snapshots.catalog import CATALOG
+from false_progress.site.supplied import REPORT, ReportFacts, load_report, slug
+
+HEADLINE = 128
+"""The budget at which pages quote single figures, as the original study does."""
+
+_KEY = ["study", "attack", "policy", "endpoints", "metric"]
+_ENDPOINTS = {"policy": "ranked5", "defence": "ranked5", "health": "none"}
+
+
+def series_of(name: str) -> Series:
+    """A snapshot's colour and shape, which depend only on its place in the catalogue."""
+    place = list(CATALOG).index(name) % len(SHAPES)
+    return Series(CATALOG[name].title, f"c{place + 1}", list(SHAPES)[place])
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One mean of one snapshot, with its interval."""
+
+    snapshot: "SnapshotResults"
+    at: int
+    mean: float
+    low: float
+    high: float
+    trials: int
+
+    @property
+    def side(self) -> int:
+        """1 or -1 if the whole interval lies above or below zero. One trial decides nothing."""
+        values = (self.low, self.mean, self.high)
+        return (min(values) > 0) - (max(values) < 0) if self.trials > 1 else 0
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """The same quantity on several snapshots, or on those of them that meet a condition."""
+
+    members: Sequence[Estimate]
+    total: int
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def where(self, condition: Callable[[Estimate], bool]) -> "Estimates":
+        return Estimates([one for one in self.members if condition(one)], self.total)
+
+    @property
+    def above(self) -> "Estimates":
+        return self.where(lambda one: one.side > 0)
+
+    @property
+    def below(self) -> "Estimates":
+        return self.where(lambda one: one.side < 0)
+
+    @property
+    def unclear(self) -> "Estimates":
+        return self.where(lambda one: one.side == 0)
+
+    def under(self, limit: float) -> "Estimates":
+        return self.where(lambda one: one.mean < limit)
+
+    @property
+    def means(self) -> list[float]:
+        return [one.mean for one in self.members]
+
+    @property
+    def share(self) -> str:
+        """`five of six snapshots`."""
+        return wording.some_of(len(self), self.total)
+
+    @property
+    def titles(self) -> str:
+        return wording.listing(one.snapshot.title for one in self.members)
+
+    @property
+    def largest(self) -> Estimate:
+        return max(self.members, key=lambda one: one.mean)
+
+    @property
+    def smallest(self) -> Estimate:
+        return min(self.members, key=lambda one: one.mean)
+
+
+class SnapshotResults:
+    """One bundle or report, with what the catalogue says of its snapshot if it has one."""
+
+    def __init__(
+        self,
+        bundle: Bundle,
+        *,
+        supplied: bool = False,
+        report: ReportFacts | None = None,
+        place: int = 0,
+    ) -> None:
+        """`place` tells apart the benchmarks of a user's own."""
+        self.bundle, self.name, self.supplied, self.report = bundle, bundle.name, supplied, report
+        self.source = None if report else CATALOG.get(bundle.name)
+        if self.source:
+            self.title, self.series = self.source.title, series_of(bundle.name)
+        else:
+            self.name = f"supplied-{place + 1}-{slug(bundle.name)}"
+            self.title = f"{printable(bundle.name)} (supplied{f', {place + 1}' * bool(place)})"
+            colour = ("ink", "accent", "muted")[place % 3]
+            self.series = Series(self.title, colour, list(SHAPES)[place % len(SHAPES)], dashed=True)
+        self.facts: dict[str, Any] = bundle.manifest["snapshot"]
+        self.protocol: dict[str, Any] = bundle.manifest["protocol"]
+        self.page = f"snapshot-{self.name}" if self.source else self.name
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        return self.table("summary.csv")
+
+    @cached_property
+    def _curves(self) -> dict[tuple[str, ...], list[Estimate]]:
+        curves: dict[tuple[str, ...], list[Estimate]] = {}
+        measured = self.summary[self.summary["trials"] > 0]
+        columns = [*_KEY, "submissions", "mean", "low", "high", "trials"]
+        for *key, at, mean, low, high, trials in measured[columns].to_numpy().tolist():
+            curves.setdefault(tuple(key), []).append(Estimate(self, at, mean, low, high, trials))
+        return curves
+
+    def curve(
+        self,
+        metric: str,
+        study: str = "main",
+        *,
+        attack: str = "task_linear",
+        policy: str | None = None,
+        endpoints: str | None = None,
+    ) -> list[Estimate]:
+        """A metric at each budget that has an eligible trial; by default under `top5`."""
+        policy = policy or self.facts["rules"]["feedback"]
+        endpoints = endpoints or _ENDPOINTS.get(study, "top5")
+        return self._curves.get((study, attack, policy, endpoints, metric), [])
+
+    def by_rule(self, metric: str, rule: str) -> list[Estimate]:
+        """The task-linear attack under one endpoint rule, from whichever study ran that."""
+        curves = (
+            self.curve(metric, study, endpoints=rule) for study in ("main", "policy", "defence")
+        )
+        return next(filter(None, curves), [])
+
+    def at(
+        self, metric: str, budget: int = HEADLINE, study: str = "main", **where: Any
+    ) -> Estimate:
+        """A metric at one budget. Budget 0 is the baseline with no attack."""
+        where = {"attack": "task_linear" if budget else "none", **where}
+        for reading in self.curve(metric, study, **where):
+            if reading.at == budget and not math.isnan(reading.mean):
+                return reading
+        raise CheckError(
+            f"{self.bundle.path} holds no {metric} at {budget} submissions "
+            f"in the {study} study ({', '.join(f'{k} {v}' for k, v in where.items())})."
+        )
+
+    def has(self, study: str, endpoints: str | None = None) -> bool:
+        """Whether a study was run and had an eligible trial."""
+        endpoints = endpoints or _ENDPOINTS.get(study, "top5")
+        return any((key[0], key[3]) == (study, endpoints) for key in self._curves)
+
+    def table(self, file: str) -> pd.DataFrame:
+        if file not in self._tables:
+            self._tables[file] = self.bundle.table(file)
+        return self._tables[file]
+
+
+class Results(list[SnapshotResults]):
+    """Snapshots in display order."""
+
+    own: Sequence[SnapshotResults] = ()
+    """A user's own benchmarks. They get pages, and count in no finding."""
+
+    def having(self, study: str, endpoints: str | None = None) -> "Results":
+        return Results(one for one in self if one.has(study, endpoints))
+
+    def holding(self, file: str) -> "Results":
+        return Results(one for one in self if one.bundle.has(file))
+
+    def at(
+        self, metric: str, budget: int = HEADLINE, study: str = "main", **where: Any
+    ) -> Estimates:
+        """A metric at one budget, on each snapshot that has the study."""
+        having = self.having(study, where.get("endpoints"))
+        return Estimates([one.at(metric, budget, study, **where) for one in having], len(having))
+
+    @property
+    def trials(self) -> str:
+        return wording.span(one.protocol["trials"] for one in self)
+
+
+def _folders_in(folder: Path) -> list[Path]:
+    """A report or a bundle, or those directly inside a folder."""
+    if (folder / REPORT).is_file():
+        return [folder]
+    reports = sorted(path.parent for path in folder.glob(f"[!.]*/{REPORT}"))
+    if reports and not any(folder.glob("*/manifest.json")):
+        return reports
+    return [*find_bundles(folder), *reports]
+
+
+def load_results(folders: Iterable[Path] = ()) -> Results:
+    """The project's bundles, each replaced whole by any bundle for its snapshot in `folders`."""
+    ours = [path.resolve() for path in find_bundles(resource("results"))]
+    found: dict[str, SnapshotResults] = {}
+    own: list[SnapshotResults] = []
+    for path in dict.fromkeys(p.resolve() for folder in folders for p in _folders_in(folder)):
+        if path in ours:
+            continue
+        bundle, report = (
+            load_report(path) if (path / REPORT).is_file() else (load_bundle(path), None)
+        )
+        one = SnapshotResults(bundle, supplied=True, report=report, place=len(own))
+        if one.source is None:
+            own.append(one)
+        elif (other := found.setdefault(one.name, one)) is not one:
+            raise InputError(
+                f"{other.bundle.path} and {path} are both bundles for {one.name}. "
+                "Give --results only one of them."
+            )
+    for path in ours:
+        if path.name not in found:
+            one = SnapshotResults(load_bundle(path))
+            found.setdefault(one.name, one)
+    results = Results(found[name] for name in CATALOG if name in found)
+    results.own = own
+    return results

@@ -1,1 +1,0 @@
-"""Charts, pages and the report, made from tables. Nothing here runs an attack."""

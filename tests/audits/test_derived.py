@@ -1,0 +1,122 @@
+"""Copies and routers are found; chance, brackets and reruns are not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from false_progress import audit, stress_test
+from false_progress.audits import derived
+from false_progress.audits.derived import find_derived
+from false_progress.core.trial import Sampler
+from false_progress.readers.snapshots.loading import load_snapshot
+from false_progress.studies.audit import attack_choices
+
+
+def board(models=30, items=800, spread=1.0, seed=0):
+    """Honest models, which differ in ability and share each item's difficulty."""
+    random = np.random.default_rng(seed)
+    odds = spread * np.linspace(1, -1, models)[:, None] + 1.5 * random.normal(size=items)
+    return (random.logistic(size=(models, items)) < odds).astype(float), random
+
+
+def found(scores, *more, times=None):
+    scores = np.vstack([scores, *more])
+    times = np.full(len(scores), np.nan) if times is None else np.array(times, float)
+    return {entry: (fit.kind, fit.components) for entry, fit in find_derived(scores, times).items()}
+
+
+def router(scores, components, random):
+    return scores[random.choice(components, scores.shape[1]), np.arange(scores.shape[1])]
+
+
+@pytest.mark.parametrize("components", [(3,), (0, 1), (0, 29), (2, 9, 20), (1, 4, 6, 11)])
+def test_a_planted_entry_is_found_with_its_components_and_they_are_not(components):
+    scores, random = board()
+    kind = "router" if components[1:] else "copy"
+    assert found(scores, router(scores, components, random)) == {30: (kind, components)}
+
+
+def test_a_best_of_two_and_a_copy_with_one_change_are_found():
+    scores, _ = board()
+    changed = np.where(np.arange(800) == 5, 1 - scores[7], scores[7])
+    assert found(scores, scores[:2].max(axis=0), changed) == {
+        30: ("router", (0, 1)),
+        31: ("near copy", (7,)),
+    }
+
+
+def test_many_routers_do_not_hide_each_other_or_turn_on_their_models():
+    scores, random = board(12)
+    probes = [router(scores, (0, 1), random) for _ in range(63)]
+    assert found(scores, *probes) == dict.fromkeys(range(12, 75), ("router", (0, 1)))
+
+
+def test_with_dates_the_later_of_two_copies_is_the_copy():
+    scores, _ = board(6)
+    assert found(scores, scores[2], times=[5, 5, 9, 5, 5, 5, 1]) == {2: ("copy", (6,))}
+
+
+def test_reruns_brackets_and_entries_that_solve_nothing_are_no_findings():
+    scores, random = board()
+    reruns = [np.where(random.random(800) < 0.04, 1 - scores[4], scores[4]) for _ in range(5)]
+    assert found(scores, *reruns, np.zeros(800), np.zeros(800), np.ones(800)) == {}
+
+
+@pytest.mark.parametrize("items", [100, 150, 500])
+def test_with_no_real_differences_at_most_two_in_a_hundred_are_flagged(items):
+    boards = [board(50, items, spread=0, seed=seed)[0] for seed in range(4)]
+    assert sum(len(found(scores)) for scores in boards) <= 4
+
+
+@pytest.mark.parametrize("cells", [1, 30 * 100 * 7])
+def test_searching_shuffles_together_changes_no_candidate(cells, monkeypatch):
+    scores, random = board(items=100)
+    row, pool, detector = router(scores, [1, 4], random), np.arange(30), derived.Detector(scores)
+    search = derived._Search(scores, detector._planes, pool, pool)
+
+    def candidates():
+        return sorted(
+            (shuffled[at].tolist(), members.tolist(), seen)
+            for shuffled in detector._shuffles(row, pool)
+            for level in search.candidates(detector._bits(shuffled))
+            for at, members, seen in zip(level.rows, level.sets, level.unexplained, strict=True)
+        )
+
+    together = candidates()
+    monkeypatch.setattr(derived, "_BATCH_CELLS", cells)
+    assert together == candidates() != []
+
+
+def test_a_report_warns_of_a_router_among_its_leaders():
+    scores, _ = board(8, 600)
+    table = pd.DataFrame(scores.T).add_prefix("model ").rename_axis("item").reset_index()
+    options = {"quick": True, "budget": 2, "trials": 2}
+    assert stress_test(table, **options).warnings == ()
+    report = stress_test(table.assign(top=scores[:2].max(axis=0)), **options)
+    assert "top has the same score as model 0 or model 1" in report.warnings[0]
+    assert "a leader may be made of other entries" in report._files()["report.md"].decode()
+
+
+def test_swe_bench_has_its_records_and_the_planted_attack_is_found(shared, monkeypatch):
+    monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "snapshots" / "mirror"))
+    snapshot = load_snapshot("swe_verified")
+    result = audit(snapshot.to_frame())
+    steps = result.records[1:]
+    assert (len(steps), (steps["step_sign_p"] < 0.05).sum(), steps["step_clear"][-8:].sum()) == (
+        32,
+        8,
+        0,
+    )
+    assert (result.entries["finding"] != "").mean() <= 0.02
+    chosen = attack_choices(Sampler(snapshot, 0).trial(0))
+    planted = snapshot.to_frame().assign(planted=snapshot.scores[chosen, np.arange(500)])
+    top = audit(planted).entries.iloc[0]
+    assert (top["model"], top["finding"]) == ("planted", "router")
+    assert top["explained_by"] == " + ".join(snapshot.models[model] for model in np.unique(chosen))
+
+
+def test_a_declared_router_of_forecasters_is_found_and_its_models_are_not(shared):
+    entries = audit(shared / "audit" / "gift_eval.parquet").entries.set_index("model")
+    assert entries.loc["ZooCast-Top1", "explained_by"] == "TiRex + chronos-2"
+    assert list(entries.loc[["TiRex", "chronos-2"], "finding"]) == ["", ""]
+    assert (entries["finding"] != "").mean() <= 0.02

@@ -1,0 +1,101 @@
+import html
+import json
+import re
+import shutil
+from contextlib import ExitStack
+from urllib.parse import quote
+
+import pandas as pd
+import pytest
+
+from false_progress.cli import main
+from false_progress.plumbing.files import portable_sha256
+from false_progress.plumbing.resources import resource
+from false_progress.site.serve import serving
+from support.browser import chromium, watched_page
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """The whole site, built once by the command, on a path with a space and an accent."""
+    folder = tmp_path_factory.mktemp("web") / "sité web"
+    assert main(["site", "--output", str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture(scope="session")
+def summary():
+    """Every committed `summary.csv`, read without the site's code."""
+    return pd.concat(map(pd.read_csv, sorted(resource("results").glob("*/summary.csv"))))
+
+
+@pytest.fixture(scope="session")
+def words():
+    """HTML as a reader gets it: no tags, and single plain spaces."""
+
+    def read(markup):
+        blocks = re.sub(r"<svg.*?</svg>", "", markup, flags=re.DOTALL)
+        spaced = re.sub(r"</(td|th|p|li)>|<small>", " ", blocks)
+        return " ".join(html.unescape(re.sub(r"<[^>]+>", "", spaced)).split())
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def marks():
+    """The `[series, place, value]` of each mark in some SVG that shows a value."""
+
+    def read(markup):
+        found = (json.loads(html.unescape(m)) for m in re.findall(r'data-mark="([^"]*)"', markup))
+        return [tuple(mark) for mark in found if len(mark) == 3]
+
+    return read
+
+
+@pytest.fixture
+def edited(tmp_path):
+    """Copy a committed bundle, pass its tables through functions, and make its hashes match."""
+
+    def copy(name, *, rename=None, **changes):
+        folder = tmp_path / "bundles" / (rename or name)
+        shutil.copytree(resource("results") / name, folder)
+        manifest = json.loads((folder / "manifest.json").read_bytes())
+        manifest["benchmark"] = rename or name
+        for stem, change in changes.items():
+            path = folder / f"{stem}.csv"
+            change(pd.read_csv(path)).to_csv(path, index=False)
+            manifest["files"][path.name] = portable_sha256(path)
+        (folder / "manifest.json").write_text(json.dumps(manifest), encoding="utf-8")
+        return folder
+
+    return copy
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def sub_path(site):
+    """The site's address on a server that outlives the pages, which may still be loading icons."""
+    with serving(site.parent, port=0) as address:
+        yield f"{address}{quote(site.name)}/"
+
+
+@pytest.fixture
+def visit(browser, site):
+    with ExitStack() as stack:
+
+        def open_page(address, base=None, **options):
+            base = base or f"{site.as_uri()}/"
+            page = stack.enter_context(
+                watched_page(
+                    browser, base, **{"viewport": {"width": 1280, "height": 900}, **options}
+                )
+            )
+            page.goto(base + address)
+            return page
+
+        yield open_page

@@ -1,0 +1,119 @@
+import io
+import json
+import re
+from xml.etree import ElementTree
+
+import altair as alt
+import numpy as np
+import pandas as pd
+import pytest
+
+from false_progress.pages.charts import svg
+from false_progress.pages.charts.curves import curves
+from false_progress.pages.charts.intervals import intervals
+from false_progress.pages.charts.panel import NARROW, Series
+from false_progress.pages.charts.tradeoff import tradeoff
+from false_progress.pages.figure import Figure
+from false_progress.pages.measures import MEASURES
+
+LOSS = MEASURES["selection_loss_pp"]
+NASTY = '</svg><script>alert("x")</script> & \x01 é'
+
+
+def rows(name="One", **columns):
+    mean = np.array([0.5, 3.0, 1.0, 2.0, 4.25])
+    table = {"series": name, "at": [0, 1, 2, 4, 8], "mean": mean, "low": mean - 1, "high": mean + 1}
+    return pd.DataFrame(table | columns)
+
+
+def figure(*panels, text="Words"):
+    return Figure("name", text, text, panels, text, text)
+
+
+def drawn(panel):
+    """The marks of a panel's download, as (what they show, element)."""
+    root = ElementTree.fromstring(figure(panel).svg())
+    return [(json.loads(e.get("data-mark")), e) for e in root.iter() if e.get("data-mark")]
+
+
+PANELS = {
+    "curves": lambda name: curves(rows(name), [Series(name)], LOSS, title=name, labelled=True),
+    "intervals": lambda name: intervals(
+        rows(name, at=[f"{name}{i}" for i in range(5)]), [Series(name)], LOSS, across=name
+    ),
+    "tradeoff": lambda name: tradeoff(
+        rows(name, at=[name, *"bcde"], lifespan=[0, 1, 2, 8, 512]),
+        [Series(name)],
+        LOSS,
+        goal=(32, 0.5),
+        longest=512,
+        named=name,
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", PANELS)
+def test_specs_follow_the_vega_lite_schema(kind):
+    spec = PANELS[kind]("One").draw(NARROW)
+    assert alt.LayerChart.from_dict(spec, validate=True).layer
+
+
+@pytest.mark.parametrize("kind", PANELS)
+def test_names_stay_text_in_html_and_svg(kind):
+    made = figure(PANELS[kind](NASTY), text=NASTY)
+    assert "<script" not in made.html()
+    download = ElementTree.fromstring(made.svg())
+    assert not [element for element in download.iter() if "script" in element.tag]
+    assert '</svg><script>alert("x")</script> &' in "".join(download.itertext())
+
+
+def test_an_inline_figure_needs_no_other_file_and_a_download_no_stylesheet():
+    made = figure(PANELS["curves"]("One"))
+    assert re.findall(r'(?:href|src|style)="([^"]*)"', made.html()) == ["#name"]
+    assert 'href="figures/name.csv"' in made.html("figures/")
+    assert "var(" in made.html()
+    assert "var(" not in made.svg()
+
+
+def test_points_are_drawn_where_their_values_say():
+    points = [e for mark, e in drawn(PANELS["curves"]("One")) if len(mark) == 3 and e.get("d")]
+    x, y = np.array([re.findall(r"[\d.]+", e.get("transform")) for e in points], dtype=float).T
+    assert np.corrcoef(x, np.log([1, 2, 4, 8]))[0, 1] == pytest.approx(1, abs=1e-6)
+    assert np.corrcoef(y, [3.0, 1.0, 2.0, 4.25])[0, 1] == pytest.approx(-1, abs=1e-6)
+
+
+@pytest.mark.parametrize(("static", "joined"), [(True, 3), (False, 4)])
+def test_the_static_router_is_not_joined_to_the_curve(static, joined):
+    marks = drawn(curves(rows(), [Series("One")], LOSS, static=static))
+    (line,) = [e for mark, e in marks if len(mark) == 1 and e.get("d") and e.get("stroke")]
+    assert len(re.findall("[ML]", line.get("d"))) == joined
+
+
+def test_marks_table_and_csv_hold_the_same_values(marks, words):
+    made = figure(PANELS["curves"]("One"))
+    assert ("One", "8", "4.25 pp (3.25 to 5.25)") in marks(made.html())
+    assert "8 4.25 pp (3.25 to 5.25)" in words(made.html())
+    assert pd.read_csv(io.StringIO(made.csv()))["mean"].tolist() == rows()["mean"].tolist()
+
+
+@pytest.mark.parametrize("kind", ["curves", "intervals"])
+def test_rows_with_no_eligible_trial_give_an_empty_plot(kind, marks):
+    empty, series = rows(mean=np.nan), [Series("One")]
+    panel = (
+        curves(empty, series, LOSS)
+        if kind == "curves"
+        else intervals(empty, series, LOSS, across="X")
+    )
+    html = figure(panel).html()
+    assert "<svg" in html
+    assert marks(html) == []
+
+
+def test_drawing_in_other_processes_changes_nothing(monkeypatch):
+    spec = PANELS["curves"]("Ahead").draw(NARROW)
+    here = svg.render(spec)
+    monkeypatch.setattr(svg, "_drawn", {})
+    monkeypatch.setattr(svg, "_draw", lambda spec: pytest.fail("drawn in this process"))
+    with svg.drawing_ahead([spec]):
+        pass
+    assert svg.render(spec) == here

@@ -1,0 +1,152 @@
+"""What a build can be given: reports, a user's bundles, downloads, addresses and a cache."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from false_progress import stress_test
+from false_progress.cli import main
+from false_progress.pages import cache
+from false_progress.pages.charts import svg
+from false_progress.plumbing.resources import resource
+from false_progress.readers.snapshots.catalog import CATALOG
+from false_progress.site import build, pages
+from false_progress.site.results import load_results
+from support.generated import random_snapshot
+
+REPORT_1 = Path(__file__).parents[1] / "fixtures" / "report-v1"
+
+
+def read(path):
+    return path.read_text(encoding="utf-8")
+
+
+def original_files(name):
+    """Made-up scores in the layout of the original study's files."""
+    table = random_snapshot(sizes=(12,) * 10).to_frame().rename(columns={"item": "question_id"})
+    questions = table.iloc[:, :3].assign(content_hash=table["question_id"])
+    scores = table.drop(columns=["category", "task"]).melt(
+        "question_id", var_name="model", value_name="score"
+    )
+    files = (file.name for file in CATALOG[name].files)
+    return dict(zip(files, (questions.to_parquet(), scores.to_parquet()), strict=True))
+
+
+def test_one_build_with_reports_own_files_downloads_and_addresses(
+    tmp_path, monkeypatch, server, words
+):
+    monkeypatch.chdir(tmp_path)
+    random_snapshot().to_frame().to_csv(scores := "<i>swe é.csv", index=False)
+    small = ["--trials", "20", "--jobs", "1"]
+    assert (
+        main(
+            ["report", scores, "--budget", "4", "--policy", "stair:1", *small, "--output", "mine/a"]
+        )
+        == 0
+    )
+    assert main(["reproduce", scores, *small, "--output", "mine/b"]) == 0
+    assert main(["verify", "mine/b"]) == 0
+    for name in ("livebench", "helm_capabilities"):
+        monkeypatch.setitem(CATALOG, name, server.publish(name, original_files(name)))
+    server.replies.pop(CATALOG["helm_capabilities"].files[0].name)
+    workflow = "--reproduce livebench --reproduce helm_capabilities"
+    assert workflow in read(Path(__file__).parents[2] / ".github/workflows/pages.yml")
+    addresses = "--site-url https://site.test/a_b --repository-url https://code.test/a_b"
+    assert (
+        main(["site", "--results", "mine", str(REPORT_1), *f"{workflow} {addresses}".split()]) == 0
+    )
+
+    said = {page.stem: words(read(page)) for page in Path("site").glob("*.html")}
+    own = sorted(name for name in said if name.startswith("supplied"))
+    assert own == ["supplied-1-i-swe", "supplied-2-i-swe", "supplied-3-synthetic"]
+    assert all("supplied to this build" in said[name] for name in own)
+    for name, folder in ((own[1], Path("mine/a")), (own[2], REPORT_1)):
+        assert json.loads(read(folder / "report.json"))["verdict"]["headline"] in said[name]
+    assert "<i>swe" not in read(Path("site/explorer.html"))
+    explorer = json.loads(read(Path("site/assets/explorer-data.js")).partition("= ")[2][:-2])
+    drawn = {
+        row[0]
+        for rule in explorer["metrics"]["inflation_pp"]["rules"].values()
+        for row in rule["joined"]
+    }
+    assert sum("(supplied" in series for series in drawn) == 3
+    assert "eight snapshots" in said["index"]
+
+    assert "LiveBench: same data" in said["replication"]
+    assert "tried to reproduce it, and failed: Cannot get helm_capabilities" in said["replication"]
+    assert "--reproduce helm_capabilities" in said["replication"]
+    assert str(tmp_path) not in said["replication"]
+
+    assert 'pip install "git+https://code.test/a_b"' in said["install"]
+    assert "url = {https://site.test/a_b}" in said["cite"]
+    assert 'repository-code: "https://code.test/a_b"' in read(Path("site/CITATION.cff"))
+    assert '<a href="https://code.test/a_b">Source code' in read(Path("site/index.html"))
+
+
+def test_with_no_address_none_is_invented(site, words):
+    assert "http" not in words(read(site / "install.html"))
+    assert read(site / "CITATION.cff") == read(resource("CITATION.cff"))
+    assert main(["site", "--repository-url", 'javascript:alert("x")']) == 2
+
+
+def test_a_rebuild_draws_nothing_and_gives_the_same_bytes(site, tmp_path, monkeypatch):
+    shutil.copytree(resource("content"), tmp_path / "content")
+    (tmp_path / "content" / "install.md").write_text("# Get the tool\n\nEdited.")
+    monkeypatch.setattr(pages, "resource", lambda name: tmp_path / name)
+    monkeypatch.setattr(svg, "spec_text", lambda spec: pytest.fail("A chart was drawn again."))
+    monkeypatch.setattr("false_progress.cli.site._example_files", None)
+    again = tmp_path / "again"
+    assert main(["site", "--output", str(again)]) == 0
+    files = [path.relative_to(site) for path in site.rglob("*") if path.is_file()]
+    changed = [
+        str(name) for name in files if (site / name).read_bytes() != (again / name).read_bytes()
+    ]
+    assert sorted(changed) == ["assets/search-index.js", "install.html"]
+
+
+def test_changed_results_are_drawn_again_and_a_damaged_cache_costs_only_time(
+    edited, tmp_path, monkeypatch
+):
+    (tmp_path / "content").mkdir()
+    for name, text in {
+        "snapshot": "# S",
+        "data": "# D",
+        "index": "{# #}\n# T\n{{ figure('health') }}",
+    }.items():
+        (tmp_path / "content" / f"{name}.md").write_text(text)
+    monkeypatch.setattr(pages, "resource", lambda name: tmp_path / name)
+    monkeypatch.setenv("FALSE_PROGRESS_CACHE", str(tmp_path / "cache"))
+
+    def drawn(*folders):
+        return build.site_files(load_results(folders), {})["figures/health.csv"]
+
+    first = drawn()
+    assert (
+        drawn(edited("mmlu_pro", summary=lambda table: table.assign(mean=table["mean"] / 2)))
+        != first
+    )
+    for path in (tmp_path / "cache").rglob("*.zip"):
+        path.write_bytes(path.read_bytes()[:-30])
+    assert drawn() == first
+    monkeypatch.setenv("FALSE_PROGRESS_CACHE", str(tmp_path / "content" / "data.md"))
+    assert cache.cached("key", lambda: {"a": b"b"}) == {"a": b"b"}
+
+
+def test_a_report_writes_its_figures_for_a_paper_and_gives_its_charts(tmp_path):
+    report = stress_test(random_snapshot().to_frame(), quick=True, budget=4, trials=20)
+    figures = report.save(tmp_path / "report", figures=["pdf", "png"]).parent
+    assert "Inflation reaches" in read(figures / "figure-inflation.svg").partition("</title>")[2]
+    bare = read(figures / "figure-inflation-bare.svg").partition("</title>")[2]
+    assert ("reaches" in bare, "<rect" in bare, "Your limit" in bare) == (False, False, True)
+    assert (figures / "figure-inflation-bare.pdf").read_bytes().startswith(b"%PDF")
+    assert (figures / "figure-inflation-bare.png").read_bytes().startswith(b"\x89PNG")
+    chart, rows = report.charts["inflation"], pd.read_csv(figures / "figure-inflation.csv")
+    points = [row["mean"] for row in chart.to_dict()["datasets"]["joined"]]
+    np.testing.assert_allclose(points, rows.query("submissions > 0")["mean"])
+    chart.properties(title="Mine").save(tmp_path / "mine.svg")
+    assert "var(--" not in read(tmp_path / "mine.svg")
+    assert "role-legend" in read(tmp_path / "mine.svg")

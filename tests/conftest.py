@@ -18,6 +18,13 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite runs on every core. Named files run in this process, unless `-n 2` says."""
+    cores = yield
+    return 0 if config.args_source is pytest.Config.ArgsSource.ARGS else cores
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_site_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

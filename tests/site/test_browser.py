@@ -5,11 +5,10 @@ from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from playwright.sync_api import expect
 
 from false_progress.plumbing.resources import resource
 from false_progress.readers.snapshots.catalog import CATALOG
-from support.browser import axe_violations
+from support.browser import axe_violations, expect
 
 PAGES = sorted(
     {path.stem for path in resource("content").glob("*.md")} - {"snapshot", "supplied"}
@@ -34,8 +33,6 @@ PRUNE = """() => {
     document.querySelectorAll('.plot svg > *, figcaption .scroll').forEach(e => e.remove());
     document.querySelector('.more')?.setAttribute('open', '') }"""
 SWE = CATALOG["swe_verified"].title
-
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture

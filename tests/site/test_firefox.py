@@ -1,9 +1,10 @@
 """Formulas, dark colours and the interactive pages in Firefox, from `file://`."""
 
 import pytest
-from marionette_driver import By, Wait
 
-from support.browser import firefox
+from support.browser import driver, firefox
+
+By, Wait = driver("marionette_driver").By, driver("marionette_driver").Wait
 
 
 @pytest.fixture(scope="module")

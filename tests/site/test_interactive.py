@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect
 
 from false_progress import Guarded
 from false_progress.core.attack.prompts import Lottery, Prompts
@@ -15,12 +14,10 @@ from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.trial import Sampler
 from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.readers.snapshots.loading import load_snapshot
-from support.browser import axe_violations
+from support.browser import axe_violations, expect
 
 PHONE = {"width": 360, "height": 740}
 SCRIPTS = "[...document.scripts].map(script => script.src.split('/').pop())"
-
-expect.set_options(timeout=30_000)
 
 
 def downloaded(page, scope, kind, tmp_path):

@@ -3,11 +3,11 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect
 
 from false_progress.errors import CheckError
 from false_progress.site.publish import publish
 from false_progress.site.serve import rebuild_on_change, serving
+from support.browser import expect
 
 
 def get(address):

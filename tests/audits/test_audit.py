@@ -68,6 +68,8 @@ def iso(day):
         lines(lambda day: f'"{day:%B %d, %Y}"'),
         lines(lambda day: f"{day:%d %b %Y}"),
         lines(lambda day: f"{day:%d-%b-%y}"),
+        lines(lambda day: day.toordinal() - 693_594),  # As Excel counts days.
+        lines(lambda day: day.toordinal() - 693_594, heading=None),
         "date,note,model\n" + "".join(f"{day},x,{model}\n" for model, day in DAYS.items()),
     ],
 )
@@ -96,7 +98,7 @@ def test_dates_in_a_workbook_a_column_or_the_names(table):
         ("first,03/04/2024\nthird,05/06/2024", r"03 April 2024 \(date_order=.*04 March 2024"),
         ("first,13/04/2024\nthird,04/13/2024", "fit no one order"),
         ("first,2024-02-30", "Cannot read '2024-02-30', of 'first'"),
-        ("first,45000", "Cannot read '45000'"),
+        ("first,450", "Cannot read '450'"),
         ("first,2024", "Cannot read '2024'"),
         ("first,soon", "Cannot read 'soon'"),
         ("first,March 3", "Cannot read 'March 3'"),

@@ -6,9 +6,9 @@ import pytest
 
 from false_progress.cli import main
 from false_progress.cli.read import command
+from false_progress.errors import Option
 from false_progress.plumbing.spreadsheet import csv_text, escape, unescape
 from false_progress.readers import ReadOptions
-from false_progress.readers.options import flag
 from support.harness_logs import livebench_file, livebench_rows, read, write, write_lines
 from support.harness_tables import CSV
 
@@ -20,7 +20,7 @@ def run(*arguments):
 def test_every_option_is_a_flag_that_defaults_to_not_given():
     fields = [field.name for field in dataclasses.fields(ReadOptions)]
     flags = {option.name: option.opts[0] for option in command.params}
-    assert {name: flags[name] for name in fields} == {name: flag(name) for name in fields}
+    assert {name: flags[name] for name in fields} == {name: Option(name).flag for name in fields}
     given = command.make_context("read", ["x"]).params
     assert ReadOptions(**{name: given[name] for name in fields}) == ReadOptions()
 

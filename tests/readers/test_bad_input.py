@@ -34,7 +34,7 @@ RECORDS = LONG.to_json(orient="records")
         ("t.csv", 'item,a,b,prompt\nx,1,0,"Why\ny,1,1,How\n', ["line 2", "quote"]),
         ("t.csv", "item,a,b\n", ["no rows"]),
         ("t.csv", "", ["empty"]),
-        ("t.csv", CSV.encode() + b"\n" * 70_000 + b"\xba", ["not UTF-8", "--encoding"]),
+        ("t.csv", CSV.encode() + b"\n" * 70_000 + b"\xc3", ["not UTF-8", "--encoding"]),
         ("t.csv", "<!DOCTYPE html><p>a,b</p>", ["web page"]),
         ("t.csv.gz", gzip.compress(CSV.encode())[:-9], ["cut off"]),
         ("t.parquet", LFS, ["LFS pointer", "git lfs pull"]),

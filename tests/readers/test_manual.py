@@ -4,10 +4,10 @@ import dataclasses
 import re
 from pathlib import Path
 
+from false_progress.errors import Option
 from false_progress.plumbing import limits
 from false_progress.readers import ReadOptions, sources
 from false_progress.readers.formats import FORMATS
-from false_progress.readers.options import flag
 from support.harness_logs import board, read, write
 
 PAGE = (Path(__file__).parents[2] / "content" / "formats.md").read_text(encoding="utf-8")
@@ -20,7 +20,7 @@ def test_its_example_tables_read_alike(tmp_path):
 
 
 def test_it_names_every_option_and_format():
-    flags = {flag(field.name) for field in dataclasses.fields(ReadOptions)}
+    flags = {Option(field.name).flag for field in dataclasses.fields(ReadOptions)}
     prose = re.sub(r"```sh.*?```", "", PAGE, flags=re.S)
     assert set(re.findall(r"--[a-z][a-z-]+(?=[ `])", prose)) - {"--output", "--check"} == flags
     assert all(f"`{name}`" in PAGE for name in FORMATS)

@@ -32,7 +32,7 @@ def refusal(*paths, **options):
     """The message with which the paths are refused."""
     with pytest.raises(InputError) as caught:
         read(*paths, **options)
-    return str(caught.value)
+    return caught.value.message
 
 
 def advised(message, *flags):

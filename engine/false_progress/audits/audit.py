@@ -14,8 +14,7 @@ from false_progress.audits.findings import AuditFindings, derived_entries, entri
 from false_progress.audits.fresh import FEWEST_ENTRIES, compare_fresh
 from false_progress.audits.records import Dates, compare_records, own_dates, with_intervals
 from false_progress.bundles.provenance import versions
-from false_progress.errors import InputError
-from false_progress.keywords import naming_keywords, read_options, warn_about
+from false_progress.errors import InputError, Option
 from false_progress.plumbing import limits
 from false_progress.plumbing.documents import PathLike, plain_json
 from false_progress.plumbing.files import sha256, write_folder
@@ -25,6 +24,7 @@ from false_progress.readers import Reading
 from false_progress.readers.dates import ORDERS, DateOrder, match_dates, read_dates
 from false_progress.readers.formats import Scores, read_scores
 from false_progress.readers.names import clean, listed
+from false_progress.readers.options import ReadOptions
 
 FORMAT_VERSION = 1
 
@@ -114,24 +114,21 @@ def audit(
     InputError
         If the scores or the dates are bad or ambiguous.
     """
-    with naming_keywords(audit):
-        if date_order is not None:
-            limits.check_choice("date_order", date_order, ORDERS)
-        column = reading.pop("date_column", None) if isinstance(dates, str | Path) else None
-        options = read_options(audit, reading)
-        first = warn_about(read_scores(scores, options, purpose="board"), audit)
-        first.require_enough()
-        snapshot, inputs = first.snapshot, dict(first.inputs)
-        known, notes = _dates(first, dates, column, date_order)
-        if isinstance(dates, str | Path):
-            inputs[printable(str(dates))] = sha256(Path(dates))
-        warnings, compared, second = [*first.doubts, *first.warnings], None, None
-        if fresh is not None:
-            second = warn_about(read_scores(fresh, options, purpose="board"), audit)
-            compared = compare_fresh(
-                snapshot, second.snapshot, _shared_models(first, second, notes)
-            )
-            inputs, warnings = inputs | second.inputs, [*warnings, *second.doubts, *second.warnings]
+    if date_order is not None:
+        limits.check_choice("date_order", date_order, ORDERS)
+    column = reading.pop("date_column", None) if isinstance(dates, str | Path) else None
+    options = ReadOptions.of("audit", reading)
+    first = read_scores(scores, options, purpose="board").warn()
+    first.require_enough()
+    snapshot, inputs = first.snapshot, dict(first.inputs)
+    known, notes = _dates(first, dates, column, date_order)
+    if isinstance(dates, str | Path):
+        inputs[printable(str(dates))] = sha256(Path(dates))
+    warnings, compared, second = [*first.doubts, *first.warnings], None, None
+    if fresh is not None:
+        second = read_scores(fresh, options, purpose="board").warn()
+        compared = compare_fresh(snapshot, second.snapshot, _shared_models(first, second, notes))
+        inputs, warnings = inputs | second.inputs, [*warnings, *second.doubts, *second.warnings]
     findings = AuditFindings(
         benchmark=snapshot.name,
         models=len(snapshot.models),
@@ -163,7 +160,9 @@ def _dates(
         raise InputError(f"dates must be a path or a mapping, not {type(given).__name__}.")
     dates, unknown = match_dates(written, models, order)
     if given is not None and not dates:
-        raise InputError(f"--dates gives no date for any model, such as {listed(models, 3)}.")
+        raise InputError(
+            Option("dates"), f" gives no date for any model, such as {listed(models, 3)}."
+        )
     dates = dates or own_dates(reading.snapshot)
     notes = [f"These have a date but no scores: {listed(unknown)}."] * bool(unknown)
     if dates and (undated := [model for model in models if model not in dates]):
@@ -178,12 +177,15 @@ def _shared_models(first: Reading, second: Reading, notes: list[str]) -> list[st
     ours, theirs = set(first.snapshot.models), set(second.snapshot.models)
     if len(shared := sorted(ours & theirs)) < FEWEST_ENTRIES:
         raise InputError(
-            f"--fresh needs {FEWEST_ENTRIES} models that are in both sets, by name, and there are "
+            Option("fresh"),
+            f" needs {FEWEST_ENTRIES} models that are in both sets, by name, and there are "
             f"{len(shared)}. It has {listed(sorted(theirs), 3)}; "
-            f"the board has {listed(sorted(ours), 3)}."
+            f"the board has {listed(sorted(ours), 3)}.",
         )
     if first.snapshot.digest() == second.snapshot.digest():
-        raise InputError("--fresh has the board's own items and scores. Give a second set.")
+        raise InputError(
+            Option("fresh"), " has the board's own items and scores. Give a second set."
+        )
     if odd := sorted(ours ^ theirs):
         notes.append(f"Not compared on fresh items, being in one set only: {listed(odd)}.")
     return shared

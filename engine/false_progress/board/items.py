@@ -1,6 +1,5 @@
 """A season's items, and one model's scores matched to them. No message here quotes a score."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,22 +10,15 @@ import pandas as pd
 from false_progress.core.arithmetic import Floats
 from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Option
 from false_progress.plumbing.text import counted
 from false_progress.readers import ReadOptions
 from false_progress.readers.formats import Scores, format_of, paths_in, read_scores
 from false_progress.readers.names import listed
-from false_progress.readers.options import flag
 
 OneModel = Scores | Mapping[Any, float] | pd.Series
 
 _SCALE = ("score_range", "lower_is_better", "higher_is_better")
-_QUOTED_SCORE = re.compile(
-    r"""(?<=the\ score\ ).+?(?=\ is\ (outside|not))
-    | (?<=:\ )(['"])((?!:\ ['"]).)*?(?=\ (is\ not\ a|could\ have|has\ an\ attempt))
-    | (?<!item\ )(?<!task\ )(?<!sample\ )'([-+.,\d %]+|true|false)'""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _FEWEST_TO_COMPARE = 20
 
 
@@ -66,7 +58,11 @@ class Items:
         if len(given.models) > 1:
             raise InputError(
                 f"{source}: there are scores of {len(given.models)} models in it, and a submission "
-                "is one model's. Choose it with --models, or its column with --score-column."
+                "is one model's. Choose it with ",
+                Option("models"),
+                ", or its column with ",
+                Option("score_column"),
+                ".",
             )
         ours, theirs = list(self.ids), list(given.items)
         if repeats := len(set(ours)) < len(ours) or len(set(theirs)) < len(theirs):
@@ -100,9 +96,7 @@ class Items:
             if reading.doubts:
                 raise InputError(reading.doubts[0])
         except InputError as error:
-            raise InputError(
-                _QUOTED_SCORE.sub("(withheld)", str(error).partition(" Warning: ")[0])
-            ) from None
+            raise InputError(error.message.public()) from None
         return reading.snapshot
 
 
@@ -111,7 +105,9 @@ def require_fit(opened: Snapshot, guarded: Snapshot) -> None:
     if odd := sorted(set(opened.models) ^ set(guarded.models)):
         raise InputError(
             f"Every existing model needs scores on both the open and the guarded items, unlike "
-            f"{listed(odd)}. Score them on both, or list the models to keep with {flag('models')}."
+            f"{listed(odd)}. Score them on both, or list the models to keep with ",
+            Option("models"),
+            ".",
         )
     column_of = {label: at for at, label in enumerate(zip(opened.tasks, opened.items, strict=True))}
     pairs = [

@@ -20,8 +20,7 @@ from false_progress.core.arithmetic import Floats, ranks
 from false_progress.core.attack.board import Feedback
 from false_progress.core.defences import Guarded, parse_policy
 from false_progress.core.policies import Policy
-from false_progress.errors import CapReachedError, InputError
-from false_progress.keywords import as_flags, naming_keywords, read_options, warn_about
+from false_progress.errors import CapReachedError, InputError, Option
 from false_progress.plumbing import limits
 from false_progress.plumbing.documents import PathLike
 from false_progress.plumbing.files import new_folder, require_empty
@@ -31,6 +30,7 @@ from false_progress.readers import Reading
 from false_progress.readers.export import export
 from false_progress.readers.formats import Scores, read_scores
 from false_progress.readers.names import clean, listed
+from false_progress.readers.options import ReadOptions, as_flags
 
 PUBLIC_FORMAT = {"format": "false-progress board", "format_version": 1}
 _LONGEST_NAME = 200
@@ -103,28 +103,27 @@ class Season:
 
         `scores` and `guarded` are their item scores on the open and on the guarded items.
         """
-        with naming_keywords(cls.start):
-            options = read_options(cls.start, reading)
-            readings = [
-                warn_about(read_scores(given, options, purpose="board"), cls.start)
-                for given in (scores, guarded)
-                if given is not None
-            ]
-            chosen = parse_policy(policy.name if isinstance(policy, Policy) else str(policy))
-            chosen = _fitted(chosen, readings)
-            first, *second = (Items.of(one.snapshot, one.format, options) for one in readings)
-            models, rules = readings[0].snapshot.models, asdict(readings[0].snapshot.rules)
-            setup = Setup(
-                _name("title", title),
-                chosen.name,
-                {name: rules[name] for name in ("weighting", "precision", "chance")},
-                str(secrets.randbits(128)),
-                len(models),
-                _cap("max_submissions", max_submissions),
-                _cap("max_per_team", max_per_team),
-                first,
-                next(iter(second), None),
-            )
+        options = ReadOptions.of("start", reading)
+        readings = [
+            read_scores(given, options, purpose="board").warn()
+            for given in (scores, guarded)
+            if given is not None
+        ]
+        chosen = parse_policy(policy.name if isinstance(policy, Policy) else str(policy))
+        chosen = _fitted(chosen, readings)
+        first, *second = (Items.of(one.snapshot, one.format, options) for one in readings)
+        models, rules = readings[0].snapshot.models, asdict(readings[0].snapshot.rules)
+        setup = Setup(
+            _name("title", title),
+            chosen.name,
+            {name: rules[name] for name in ("weighting", "precision", "chance")},
+            str(secrets.randbits(128)),
+            len(models),
+            _cap("max_submissions", max_submissions),
+            _cap("max_per_team", max_per_team),
+            first,
+            next(iter(second), None),
+        )
         by_model = [dict(zip(models, one.snapshot.scores, strict=True)) for one in readings]
         board = setup.leaderboard()
         answers = board.enter_existing(*by_model)
@@ -152,14 +151,13 @@ class Season:
         """
         setup, team, name = self._setup, _name("team", team), _name("name", name)
         id = _name("id", str(id) if isinstance(id, int | np.integer) else id)
-        with naming_keywords(self.submit):
-            options = read_options(self.submit, reading)
-            if fixed := [n for n in ("weighting", "precision") if getattr(options, n) is not None]:
-                raise InputError(f"--{fixed[0]} was fixed when the board started. Leave it out.")
-            _require_guarded(self._policy, guarded is not None)
-            row = setup.open.match(scores, options, "open")
-            if setup.guarded and guarded is not None:
-                row = np.append(row, setup.guarded.match(guarded, options, "guarded"))
+        options = ReadOptions.of("submit", reading)
+        if fixed := [n for n in ("weighting", "precision") if getattr(options, n) is not None]:
+            raise InputError(Option(fixed[0]), " was fixed when the board started. Leave it out.")
+        _require_guarded(self._policy, guarded is not None)
+        row = setup.open.match(scores, options, "open")
+        if setup.guarded and guarded is not None:
+            row = np.append(row, setup.guarded.match(guarded, options, "guarded"))
         board = setup.leaderboard()
         with store.opened(self._path, write=True) as file:
             if earlier := file.answer_to(id):
@@ -272,9 +270,12 @@ class Season:
 def _require_guarded(policy: Policy, given: bool) -> None:
     if given != bool(policy.guarded_items):
         raise InputError(
-            f"The policy {policy.name} has no guarded items, so leave out --guarded."
+            f"The policy {policy.name} ",
+            "has no guarded items, so leave out "
             if given
-            else f"The policy {policy.name} needs scores on the guarded items too: give --guarded."
+            else "needs scores on the guarded items too: give ",
+            Option("guarded"),
+            ".",
         )
 
 
@@ -283,9 +284,11 @@ def _fitted(policy: Policy, readings: list[Reading]) -> Policy:
     _require_guarded(policy, len(readings) > 1)
     snapshot, *others = (reading.snapshot for reading in readings)
     if doubts := [doubt for reading in readings for doubt in reading.doubts]:
-        raise InputError(f"No board was started, since the scores are in doubt. {doubts[0]}")
+        raise InputError("No board was started, since the scores are in doubt. ", doubts[0])
     if snapshot.rules.ranking != "score":
-        raise InputError("A live board ranks by overall score, so leave out --ranking.")
+        raise InputError(
+            "A live board ranks by overall score, so leave out ", Option("ranking"), "."
+        )
     lone = [task for task, size in Counter(snapshot.tasks).items() if size == 1]
     if lone and policy.level == "task":
         warnings.warn(f"A task of one item gives its result away: {listed(lone)}.", stacklevel=3)

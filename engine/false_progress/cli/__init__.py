@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import click
 
 from false_progress import __version__
-from false_progress.errors import FalseProgressError
+from false_progress.errors import FalseProgressError, InputWarning
 
 COMMANDS = ("site", "reproduce", "verify", "fetch", "read", "report", "audit", "board")
 
@@ -34,12 +34,16 @@ def _group() -> None:
     """Measure how fast a leaderboard's feedback leaks its test set."""
 
 
+def _format_warning(message: Warning | str, *_: object, **__: object) -> str:
+    return f"WARNING: {message.message if isinstance(message, InputWarning) else message}\n"
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Returns 0 when done, 1 when a check failed and 2 for bad input or usage."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Names may not fit the locale.
-    warnings.formatwarning = lambda message, *_: f"WARNING: {message}\n"
+    warnings.formatwarning = _format_warning
     try:
         return int(_group.main(arguments, "false-progress", standalone_mode=False) or 0)
     except click.ClickException as error:
@@ -49,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         click.echo("Interrupted.", err=True)
         return 130
     except FalseProgressError as error:
-        click.echo(f"Error: {error}", err=True)
+        click.echo(f"Error: {error.message}", err=True)
         return error.exit_code
     except OSError as error:
         click.echo(f"Error: {error}", err=True)

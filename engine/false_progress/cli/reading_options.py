@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Option
 
 if TYPE_CHECKING:
     from false_progress.readers import Reading
@@ -131,7 +131,6 @@ def read_source(
 ) -> "Reading":
     """Files, a public snapshot, or with neither the synthetic benchmark."""
     from false_progress.readers import Reading, ReadOptions, read_paths
-    from false_progress.readers.options import flag
 
     chosen = {name: options[name] for name in reading_names() if options.get(name) is not None}
     if paths and benchmark is not None:
@@ -139,7 +138,7 @@ def read_source(
     if paths:
         return read_paths(paths, ReadOptions(**chosen))
     if idle := [name for name, value in chosen.items() if value and name not in RULE_OPTIONS]:
-        raise InputError(f"{flag(idle[0])} has no meaning with --benchmark.")
+        raise InputError(Option(idle[0]), " has no meaning with --benchmark.")
     if benchmark is None:
         from false_progress.report.example import synthetic_reading
 

@@ -119,7 +119,7 @@ def command(context: click.Context, /, **options: Any) -> None:
     Give files of item scores, --benchmark or --adapter. With none of them, a built-in synthetic
     benchmark is used. Nothing leaves this machine.
     """
-    from false_progress.keywords import as_flags
+    from false_progress.readers.options import as_flags
     from false_progress.report.analysis import analyse
     from false_progress.report.example import TRIALS
     from false_progress.report.findings import Request, choices

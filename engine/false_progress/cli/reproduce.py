@@ -9,7 +9,7 @@ import click
 
 from false_progress.cli.reading_options import read_source, reading_options
 from false_progress.cli.running import progress_bar, trial_options
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Option
 from false_progress.plumbing.files import new_folder, require_empty
 
 if TYPE_CHECKING:
@@ -55,7 +55,6 @@ def command(
     """
     import pandas as pd
 
-    from false_progress.readers.options import flag
     from false_progress.readers.snapshots.loading import input_paths
     from false_progress.studies.catalog import STUDIES
 
@@ -64,7 +63,7 @@ def command(
     run = {name: options.pop(name) for name in ("trials", "seed", "jobs")}
     if benchmark:
         if idle := [name for name, value in options.items() if value not in (None, False)]:
-            raise InputError(f"{flag(idle[0])} has no meaning with --benchmark.")
+            raise InputError(Option(idle[0]), " has no meaning with --benchmark.")
         folders = _plan(benchmark, output)
         for name in folders:  # Fail on a download now, not after other snapshots have run.
             input_paths(name)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Private
 from false_progress.plumbing.files import sha256
 from false_progress.plumbing.limits import MAX_TASKS, check_size
 from false_progress.plumbing.text import counted, printable
@@ -53,7 +53,8 @@ def assemble(
         check_size(len(matrix.models), len(items), items["task"].nunique())
     except InputError as error:  # An earlier remark, on a bad file say, is often the cause.
         earlier = [*journal.doubt.sentences(), *journal.warn.sentences()]
-        raise InputError(" Warning: ".join([f"{source}: {error}", *earlier[:3]])) from error
+        remarks = [Private(f" Warning: {text}", "") for text in earlier[:3]]
+        raise InputError(f"{source}: ", error.message, *remarks) from error
     if format != "table":
         compare(raw, matrix, scale, journal)
 

@@ -8,11 +8,11 @@ from typing import Literal, get_args
 
 import pandas as pd
 
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Message, Option
 from false_progress.plumbing.limits import MAX_MODELS
 from false_progress.plumbing.spreadsheet import unescape
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import clean, listed, quoted
+from false_progress.readers.names import clean, either, listed, quoted
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.tables import loaders
 from false_progress.readers.tables.reader import load
@@ -22,13 +22,14 @@ ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 
 _SHORT_FIRST = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d)\.?(?:[ ,T]+(\d\d?:.*))?")
 _IN_FULL = re.compile(r"(19|20)\d\d(\d{4}$|\d{4}T|\D+\d)|.*[^\W\d]{3}.*(\d{4}|-\d\d$)")
+_SERIAL = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # Days as Excel counts them: 1982 to 2091.
 _BLANK = ("", "na", "n/a", "nan", "nat", "none", "null", "unknown", "-", "?")
 
 
 def read_dates(path: Path, models: Sequence[str], column: str | None) -> list[tuple[str, str]]:
     """Names and dates as written: the column that names most models, and the one with dates."""
     if not path.is_file():
-        raise InputError(f"--dates: there is no file {path}.")
+        raise InputError(Option("dates"), f": there is no file {path}.")
     table = load(loaders.pieces(path, ReadOptions(), Journal()), path, ReadOptions())
     if len(table) > MAX_MODELS:
         raise InputError(f"{path} has {len(table):,} rows; the limit is {MAX_MODELS:,}.")
@@ -47,16 +48,20 @@ def read_dates(path: Path, models: Sequence[str], column: str | None) -> list[tu
         else (
             [c for c in others if c[0].casefold() == "date"]
             or [c for c in others if any(map(_looks_like_a_date, c))]
+            or [c for c in others if any(map(_SERIAL.fullmatch, c))]
             or others
         )
     )
     if len(offered) != 1:
         raise InputError(
-            f"{path}: which column has the dates? Name one of {listed(c[0] for c in others)} with "
-            "--date-column."
+            f"{path}: which column has the dates? Name one of {listed(c[0] for c in others)} with ",
+            Option("date_column"),
+            ".",
         )
-    has_heading = names[0].casefold() not in known or not _looks_like_a_date(offered[0][0])
-    return list(zip(names, offered[0], strict=True))[has_heading:]
+    rows = list(zip(names, offered[0], strict=True))
+    name, date = rows[0]
+    is_data = name.casefold() in known and (_looks_like_a_date(date) or _SERIAL.fullmatch(date))
+    return rows if is_data else rows[1:]
 
 
 def _looks_like_a_date(text: str) -> bool:
@@ -97,16 +102,26 @@ def _parse(owners: Mapping[str, str], order: DateOrder | None) -> dict[str, pd.T
         )
     for text in short:
         if len({read[text] for _, read in fitting}) > 1:
-            ways = [f"{read[text]:%d %B %Y} (--date-order {way})" for way, read in fitting]
-            raise InputError(f"The date {quoted(text)} is ambiguous: {' or '.join(ways)}?")
+            ways = [
+                Message(f"{read[text]:%d %B %Y} (", Option("date_order", way), ")")
+                for way, read in fitting
+            ]
+            raise InputError(f"The date {quoted(text)} is ambiguous: ", either(ways), "?")
     dates = {}
     for text, name in owners.items():
-        if (date := fitting[0][1].get(text) or (_IN_FULL.match(text) and _timestamp(text))) is None:
+        if (date := fitting[0][1].get(text) or _unambiguous(text)) is None:
             raise InputError(
                 f"Cannot read {quoted(text)}, of {quoted(name)}, as a date. Write it as 2024-03-31."
             )
         dates[text] = date
     return dates
+
+
+def _unambiguous(text: str) -> pd.Timestamp | None:
+    if _SERIAL.fullmatch(text):
+        days = pd.Timedelta(days=float(text.replace(",", ".")))
+        return (pd.Timestamp("1899-12-30") + days).round("s")
+    return _timestamp(text) if _IN_FULL.match(text) else None
 
 
 def _in_order(match: re.Match[str], order: str) -> pd.Timestamp | None:

@@ -5,10 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from false_progress.core.rules import Rules
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Option
 from false_progress.plumbing.spreadsheet import write_csv
 from false_progress.readers.formats import read_frame
-from false_progress.readers.options import flag
 from false_progress.readers.reading import Reading
 from false_progress.readers.tables.roles import MARK
 
@@ -25,7 +24,7 @@ def export(reading: Reading, path: Path) -> list[str]:
 
     caveats = []
     if flags := [
-        f"{flag(name)} {getattr(snapshot.rules, name)}"
+        Option(name, getattr(snapshot.rules, name)).flag
         for name in ("weighting", "ranking", "precision", "heldout_share")
         if getattr(snapshot.rules, name) != getattr(Rules, name)
     ]:

@@ -9,7 +9,7 @@ from typing import cast
 
 import pandas as pd
 
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Option
 from false_progress.plumbing.limits import check_choice
 from false_progress.plumbing.text import printable
 from false_progress.readers import sources
@@ -30,7 +30,7 @@ from false_progress.readers.harnesses import (
 )
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import clean, common_path, listed
-from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, flag
+from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions
 from false_progress.readers.raw import RawScores
 from false_progress.readers.reading import Reading
 from false_progress.readers.tables import reader as tables
@@ -202,7 +202,7 @@ def _detect(
 def _refuse_options(options: ReadOptions, names: Iterable[str], what: str) -> None:
     for name in names:
         if getattr(options, name):
-            raise InputError(f"{flag(name)} does not apply to {what}. Leave it out.")
+            raise InputError(Option(name), f" does not apply to {what}. Leave it out.")
 
 
 def _report_unread(unread: list[Path], given: list[Path], name: str, journal: Journal) -> None:
@@ -212,13 +212,13 @@ def _report_unread(unread: list[Path], given: list[Path], name: str, journal: Jo
         try:
             sources.check_file(file)
         except InputError as error:
-            journal.warn(str(error).removeprefix(str(file)).lstrip(), f"Not read: {file}")
+            journal.warn(str(error).removeprefix(str(file)).lstrip(), about=f"Not read: {file}")
     if data:
         journal.note(f"Not read, as they are not {name} results: {listed(map(str, data), 3)}.")
     reached = {path for file in journal.used for path in (file, *file.parents)}
     for path in given:
         if path not in reached:
-            journal.warn("was named, but nothing was read from it.", path)
+            journal.warn("was named, but nothing was read from it.", about=path)
 
 
 def _name(given: list[Path]) -> str:
@@ -232,8 +232,7 @@ def _clear_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        error.args = (printable(str(error)),)
-        raise
+        raise InputError(error.message.printable()) from error
     except OSError as error:
         cause = f"Cannot read {error.filename or 'the input'}: {error.strerror or error}."
         raise InputError(printable(cause)) from error

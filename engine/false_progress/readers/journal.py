@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from false_progress.errors import Message, Phrase
 from false_progress.plumbing.text import printable
 
 
@@ -11,18 +12,18 @@ class Remarks:
     """Sentences, each said once however many files or tasks it is about."""
 
     def __init__(self) -> None:
-        self._subjects: dict[str, dict[str, None]] = {}
+        self._subjects: dict[Message, dict[str, None]] = {}
 
-    def __call__(self, text: str, about: object = "") -> None:
-        """If `about` is given, it is the subject of the sentence that `text` completes."""
-        self._subjects.setdefault(text, {})[str(about)] = None
+    def __call__(self, *parts: Phrase, about: object = "") -> None:
+        """If `about` is given, it is the subject of the sentence that the parts complete."""
+        self._subjects.setdefault(Message(*parts), {})[str(about)] = None
 
-    def sentences(self) -> tuple[str, ...]:
+    def sentences(self) -> tuple[Message, ...]:
         said = []
         for text, (first, *rest) in self._subjects.items():
             more = f" and {len(rest) - 2:,} more" if len(rest) > 2 else ""
             others = f" The same goes for {', '.join(rest[:2])}{more}." if rest else ""
-            said.append(printable(f"{first} {text}{others}".lstrip()))
+            said.append(Message(f"{first} " if first else "", text, others).printable())
         return tuple(said)
 
 

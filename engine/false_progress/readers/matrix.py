@@ -10,11 +10,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from false_progress.core.arithmetic import Bools, Floats, Ints
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Message, Option
 from false_progress.plumbing.limits import check_size
 from false_progress.plumbing.text import counted
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import listed, lookalikes, quoted
+from false_progress.readers.names import either, listed, lookalikes, quoted
 from false_progress.readers.options import Missing
 from false_progress.readers.raw import Part, RawScores, Scale
 
@@ -204,7 +204,7 @@ def _question(matrix: Matrix, gaps: Bools, cells: Bools) -> str:
     items_left = int((~gaps[~gaps.all(axis=1)].any(axis=0)).sum())
     models_left = int((~gaps[:, ~gaps.all(axis=0)].any(axis=1)).sum())
     ways = [
-        f"--missing drop-{kind}s (keeps {left:,} of {counted(size, kind)})"
+        Message(Option("missing", f"drop-{kind}s"), f" (keeps {left:,} of {counted(size, kind)})")
         for kind, left, size in (
             ("item", items_left, gaps.shape[1]),
             ("model", models_left, gaps.shape[0]),
@@ -213,10 +213,12 @@ def _question(matrix: Matrix, gaps: Bools, cells: Bools) -> str:
     ]
     if cause := _mismatch(matrix):
         return cause + (f" If they really differ, choose {' or '.join(ways)}." if ways else "")
-    return (
+    return Message(
         f"Missing scores: {gaps.sum():,} of {gaps.size:,}, such as that of {quoted(model)} on item "
         f"{quoted(item['item'])} of task {quoted(item['task'])}. "
-        f"Choose {' or '.join([*ways, '--missing zero'])}."
+        "Choose ",
+        either([*ways, Option("missing", "zero")]),
+        ".",
     )
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 
+from false_progress.errors import Message, Phrase
 from false_progress.plumbing.text import printable
 
 _INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u2060\ufeff]")
@@ -32,6 +33,12 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     names = list(names)
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return (", ".join(map(quoted, names[:most])) or "none") + more
+
+
+def either(ways: Iterable[Phrase]) -> Message:
+    """`a or b or c`."""
+    parts = [part for way in ways for part in (" or ", way)]
+    return Message(*parts[1:])
 
 
 def lookalikes(names: Iterable[str]) -> list[list[str]]:

@@ -3,13 +3,13 @@
 import math
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from false_progress.core.rules import Ranking, Rules, Weighting
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Option
 from false_progress.plumbing.limits import check_choice
 from false_progress.readers.names import clean
 
@@ -19,9 +19,16 @@ _ROLES = ("model", "item", "task", "category", "score", "prompt", "prediction", 
 COLUMN_OPTIONS = tuple(f"{role}_column" for role in _ROLES)
 
 
-def flag(field: str) -> str:
-    """The command-line flag of a field."""
-    return "--ignore-column" if field == "ignore_columns" else "--" + field.replace("_", "-")
+def as_flags(reading: Mapping[str, Any]) -> list[str]:
+    """Reading options as the words of a `board init` that reads the same files."""
+    words = []
+    for name, value in reading.items():
+        if value is None or value is False or name in ("heldout_share", "ranking"):
+            continue
+        if isinstance(value, list | tuple):
+            value = tuple(value) if name == "score_range" else list(value)
+        words += Option(name, value).words
+    return words
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +78,13 @@ class ReadOptions:
     """Decimals of a released score, in percentage points."""
     heldout_share: float | None = None
 
+    @classmethod
+    def of(cls, caller: str, keywords: Mapping[str, Any]) -> "ReadOptions":
+        """The keywords that a public function was given."""
+        if unknown := sorted(set(keywords) - set(cls.__dataclass_fields__)):
+            raise InputError(f"{caller} has no option {unknown[0]!r}.")
+        return cls(**keywords)
+
     def __post_init__(self) -> None:
         for name in ("format", *COLUMN_OPTIONS, "sheet", "encoding", "metric", "filter"):
             value = getattr(self, name)
@@ -85,10 +99,9 @@ class ReadOptions:
             check_choice("missing", self.missing, get_args(Missing))
         if self.encoding is not None:
             _check_encoding(self.encoding)
-        if self.lower_is_better and self.higher_is_better:
-            raise InputError("Give --lower-is-better or --higher-is-better, not both.")
-        if self.answer_column and self.score_column:
-            raise InputError("Give --answer-column or --score-column, not both.")
+        for pair in (("lower_is_better", "higher_is_better"), ("answer_column", "score_column")):
+            if all(getattr(self, name) for name in pair):
+                raise InputError("Give ", Option(pair[0]), " or ", Option(pair[1]), ", not both.")
         for name in ("ignore_columns", "models"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, _names(name, getattr(self, name)))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from false_progress.core.arithmetic import Bools, Floats, Ints
 from false_progress.core.rules import Weighting
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Option, Private
 from false_progress.readers.options import Missing, ReadOptions
 
 ITEM_FIELDS = ["task", "item", "category", "key"]
@@ -79,8 +79,13 @@ class Scale:
 
     def refuse(self, value: float, place: str, advice: str = "", item: str = "") -> NoReturn:
         raise InputError(
-            f"{place}: the score {value:.10g} is outside the range {self.low:g} to {self.high:g}"
-            f"{item}. If scores have another range, give it with --score-range LOW HIGH.{advice}"
+            f"{place}: the score ",
+            Private(f"{value:.10g}"),
+            f" is outside the range {self.low:g} to {self.high:g}{item}. "
+            "If scores have another range, give it with ",
+            Option("score_range"),
+            ".",
+            advice,
         )
 
     def fractions(self, values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The result of reading: a snapshot, and an account of how it came from the files."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from false_progress.core.arithmetic import ranks, round_to_step
 from false_progress.core.rules import Rules
 from false_progress.core.scoring import win_rates
 from false_progress.core.snapshot import Snapshot
-from false_progress.errors import InputError
+from false_progress.errors import InputError, InputWarning
 from false_progress.plumbing.text import counted, printable
 from false_progress.readers.names import quoted
 
@@ -64,6 +65,12 @@ class Reading:
         """The account of data that needed no reading."""
         choices = rule_choices(snapshot.rules)
         return cls(snapshot=snapshot, format=format, choices=choices, inputs=dict(inputs or {}))
+
+    def warn(self) -> "Reading":
+        """Raise the doubts and warnings in Python, at the line that called the public function."""
+        for text in (*self.doubts, *self.warnings):
+            warnings.warn(InputWarning(text), stacklevel=3)
+        return self
 
     def leaderboard(self) -> pd.DataFrame:
         """`rank`, `model` and `score_pp` on all items, and `win_rate` if that sets the rank.

@@ -9,13 +9,12 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
 import chardet
 
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Option, Private
 from false_progress.plumbing import limits
 from false_progress.readers.journal import Journal
 
@@ -85,14 +84,14 @@ def first_bytes(path: Path) -> bytes:
 
 
 def head(path: Path) -> str:
-    """The start of a JSON file as text, for telling formats apart; else nothing."""
+    """The ASCII letters at the start of a JSON file, for telling formats apart; else nothing."""
     if suffix(path) not in (".json", ".jsonl", ".ndjson"):
         return ""
     try:
         start = first_bytes(path)
     except InputError:  # Reported by the reader that needs this file, if one does.
         return ""
-    return start.decode(_encoding(start), "replace")
+    return start.replace(b"\0", b"").decode("ascii", "ignore")
 
 
 def check_file(path: Path) -> None:
@@ -135,26 +134,26 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
             raise InputError(f"{path}: the gzip file is cut off or damaged ({error}).") from error
 
 
-def _encoding(sample: bytes) -> str:
-    found = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
-    return found if found and found != "ascii" else "utf-8"
+def _encoding(data: bytes) -> str:
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    return found["encoding"] or "utf-8"  # It names none for text with control codes.
 
 
 @contextmanager
 def open_text(path: Path, encoding: str | None, journal: Journal) -> Iterator[IO[str]]:
-    """A file's text. Its encoding shows in the first block that is not plain ASCII."""
+    """A file's text, in the encoding that is named or that all of its bytes show."""
     check_file(path)
-    sample, size = b"", 0
     with open_bytes(path) as file:
-        for block in iter(partial(file.read, _BLOCK), b""):
-            check_unpacked_size(path, size := size + len(block))
-            if not sample or (sample.isascii() and not block.isascii()):
-                sample = block
-        name = encoding or _encoding(sample)
-        if not (encoding or name.lower().startswith("utf")):
+        if isinstance(file, gzip.GzipFile):  # Seeking unpacks it, and keeps nothing.
+            check_unpacked_size(path, file.seek(limits.MAX_DECOMPRESSED_BYTES + 1))
+        file.seek(0)
+        name = encoding or _encoding(file.read())
+        if not (encoding or name.lower().startswith(("utf", "ascii"))):
             journal.warn(
-                f"is not UTF-8 and was read as {name}. If names look wrong, use --encoding.",
-                path,
+                f"is not UTF-8 and was read as {name}. If names look wrong, use ",
+                Option("encoding"),
+                ".",
+                about=path,
             )
         file.seek(0)
         try:
@@ -162,7 +161,9 @@ def open_text(path: Path, encoding: str | None, journal: Journal) -> Iterator[IO
         except UnicodeError as error:
             raise InputError(
                 f"{path}: this is not {name.upper()} text. The file is cut off or damaged, or "
-                "has another encoding, which --encoding names."
+                "has another encoding, which ",
+                Option("encoding"),
+                " names.",
             ) from error
 
 
@@ -175,7 +176,9 @@ def damage_reported(path: Path, kind: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = str(error).partition("\n")[0][:120] or type(error).__name__
-        raise InputError(f"{path}: the {kind} is cut off or damaged ({cause}).") from error
+        raise InputError(
+            f"{path}: the {kind} is cut off or damaged", Private(f" ({cause})", ""), "."
+        ) from error
 
 
 @contextmanager

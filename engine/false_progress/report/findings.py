@@ -11,6 +11,7 @@ from false_progress.core.attack.catalog import ATTACKS, Attack
 from false_progress.core.custom_policy import as_policy
 from false_progress.core.policies import Policy
 from false_progress.errors import InputError
+from false_progress.errors import Option as Argument
 from false_progress.plumbing import limits
 from false_progress.studies.defence import POLICIES
 from false_progress.studies.lifespan import Tolerances
@@ -68,10 +69,15 @@ class Request:
             limits.check_choice("published", self.published, PUBLISHED)
         if self.split and self.size is not None:
             raise InputError(
-                "--size resamples the items and --heldout-share splits them. Give one."
+                Argument("size"),
+                " resamples the items and ",
+                Argument("heldout_share"),
+                " splits them. Give one.",
             )
         if self.quick and (self.attacks is not None or self.policies is not None):
-            raise InputError("--quick runs one attack on one policy, so it takes no others.")
+            raise InputError(
+                Argument("quick", True), " runs one attack on one policy, so it takes no others."
+            )
         if self.attacks is not None and not self.attacks:
             raise InputError("attacks is empty.")
 

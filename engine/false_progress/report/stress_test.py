@@ -12,13 +12,13 @@ import pandas as pd
 from false_progress.adapter.custom_attack import CustomAttack
 from false_progress.core.custom_policy import CustomPolicy
 from false_progress.core.policies import Policy
-from false_progress.keywords import as_flags, naming_keywords, read_options, warn_about
 from false_progress.plumbing.documents import PathLike, plain_json
 from false_progress.plumbing.files import write_folder
 from false_progress.plumbing.limits import check_choice
 from false_progress.plumbing.spreadsheet import csv_text
 from false_progress.plumbing.user_code import name_of
 from false_progress.readers.formats import paths_in, read_scores
+from false_progress.readers.options import ReadOptions, as_flags
 from false_progress.report.analysis import Analysis, analyse
 from false_progress.report.findings import Request, choices
 from false_progress.report.page import advice, settings, verdict
@@ -222,18 +222,17 @@ def stress_test(
     }
     given = (chosen | run | limits | reading).items()
     arguments = ", ".join(f"{name}={_as_code(value)}" for name, value in given if value is not None)
-    with naming_keywords(stress_test):
-        options = read_options(stress_test, reading)
-        request = Request(
-            **run,
-            **choices(policy, policies, attacks),
-            split=options.heldout_share is not None,
-            jobs=jobs,
-            tolerances=Tolerances(*limits.values()),
-            command=f"false_progress.stress_test(scores, {arguments})",
-            sources=[*(paths_in(scores) or ["scores.csv"]), *as_flags(reading)],
-        )
-        return Report(analyse(warn_about(read_scores(scores, options), stress_test), request))
+    options = ReadOptions.of("stress_test", reading)
+    request = Request(
+        **run,
+        **choices(policy, policies, attacks),
+        split=options.heldout_share is not None,
+        jobs=jobs,
+        tolerances=Tolerances(*limits.values()),
+        command=f"false_progress.stress_test(scores, {arguments})",
+        sources=[*(paths_in(scores) or ["scores.csv"]), *as_flags(reading)],
+    )
+    return Report(analyse(read_scores(scores, options).warn(), request))
 
 
 def _as_code(value: object) -> str:

@@ -160,3 +160,12 @@ def test_an_accent_far_into_a_file_decides_its_encoding(tmp_path):
     text = "item,a,b\n" + "".join(f"q{n},1,0\n" for n in range(20_000)) + "Modèle,0,1\n"
     for encoding in ("utf-8", "cp1252", "utf-16"):
         assert "Modèle" in read(write(tmp_path / "t.csv", text.encode(encoding))).snapshot.items
+
+
+@pytest.mark.parametrize("before", [2**16 - 2, 2**16 - 1, 2**16, 199_999, 2**20 - 1])
+def test_utf8_is_read_wherever_its_first_accent_falls(tmp_path, before):
+    start = "item,a,b,prompt\nx,1,0,"
+    text = f"{start}{'y' * (before - len(start) - 1)}\nélan,0,1,z\n"
+    reading = read(write(tmp_path / "t.csv", text))
+    assert "élan" in reading.snapshot.items
+    assert not reading.warnings

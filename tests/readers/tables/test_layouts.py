@@ -61,7 +61,7 @@ def test_a_matrix_that_may_be_on_its_side_is_in_doubt():
 def test_a_frame_with_a_bad_cell_names_its_place():
     with pytest.raises(InputError, match=r"position 2, column 'alpha': 'oops' is not a score"):
         read_frame(WIDE.assign(alpha=[1, 0, "oops", 1]))
-    with pytest.raises(InputError, match="--sheet does not apply"):
+    with pytest.raises(InputError, match="sheet= does not apply"):
         read_frame(WIDE, ReadOptions(sheet="x"))
 
 

@@ -40,7 +40,7 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
         except InputError as error:
             faults.append(error)
             journal.count("bad files left out")
-            journal.warn("is cut off or damaged, so it is left out.", path)
+            journal.warn("is cut off or damaged, so it is left out.", about=path)
             continue
         llm = get(str, data, "agent_info", "model_info", "name")
         llm = llm or get(str, data, "config", "agent", "model_name")

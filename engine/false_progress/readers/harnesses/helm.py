@@ -32,7 +32,7 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
     for folder in sorted({file.parent for file in files}):
         if not (paths := [folder / name for name in _SCORE_FILES if (folder / name).is_file()]):
             journal.count("runs without item scores, left out")
-            journal.warn("has no per_instance_stats.json, so that run is left out.", folder)
+            journal.warn("has no per_instance_stats.json, so that run is left out.", about=folder)
         elif not (folder / "run_spec.json").is_file():
             raise InputError(f"{folder} has no run_spec.json, which names its model and its task.")
         else:

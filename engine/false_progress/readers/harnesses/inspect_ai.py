@@ -188,14 +188,16 @@ def _usable(logs: list[_Log], journal: Journal) -> list[_Log]:
             journal.count("logs replaced by a retry, left out")
         elif not log.metrics():
             journal.count("logs without scores, left out")
-            journal.warn("has no valid, scored samples, so it is left out.", log.path)
+            journal.warn("has no valid, scored samples, so it is left out.", about=log.path)
         else:
             kept.append(log)
             if log.header.get("invalidated"):
-                journal.warn("has invalidated samples, which count as unscored.", log.path)
+                journal.warn("has invalidated samples, which count as unscored.", about=log.path)
             elif not standing(log)[0]:
                 status = quoted(get(str, log.header, "status") or "started")
-                journal.warn(f"did not finish (status {status}); its scores are used.", log.path)
+                journal.warn(
+                    f"did not finish (status {status}); its scores are used.", about=log.path
+                )
     if not kept:
         raise InputError(
             f"{logs[0].path}: no sample has a score, in this log or any other. Score the logs "
@@ -249,7 +251,7 @@ def _reduce(log: _Log, values: list[float], journal: Journal) -> dict[str, float
     stated = log.reductions.get(name) or log.reductions.get(None) or {}
     has_stated = any(log.metric in scores for scores in stated.values())
     if name != "mean" and not has_stated and not _reducer(name):
-        journal.warn(f"lacks its {quoted(name)} values, so epochs were averaged.", log.path)
+        journal.warn(f"lacks its {quoted(name)} values, so epochs were averaged.", about=log.path)
         name = "mean"
     if len(epochs) < len(values):
         journal.choose("epochs", f"reduced within each item by {name}")

@@ -44,7 +44,9 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
         )
     rows = pd.concat([_rows(path, options, journal) for path in judgments], ignore_index=True)
     for names in lookalikes(rows["model"].unique()):
-        journal.warn("differ only by case, and are one model, as in LiveBench.", listed(names))
+        journal.warn(
+            "differ only by case, and are one model, as in LiveBench.", about=listed(names)
+        )
         rows.loc[rows["model"].isin(names), "model"] = names[0].lower()
     rows = _latest(rows, journal)
     model_of, models = pd.factorize(rows["model"])

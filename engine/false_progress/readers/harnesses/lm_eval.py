@@ -46,7 +46,7 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
         )
     for path in files:
         if ".jsonl" not in path.name and path not in journal.used:
-            journal.warn("has no samples files beside it, so that run is left out.", path)
+            journal.warn("has no samples files beside it, so that run is left out.", about=path)
     variants = [_arguments(summary(run.summary)) for run in every]
     names = tell_apart([run.model for run in every], [run.task for run in every], variants)
     for run, name in zip(every, names, strict=True):
@@ -96,7 +96,7 @@ def _identify(path: Path, summary: Any, journal: Journal) -> Run:
         task = max(ends, key=len, default=task)
         model = model or _arguments(data).get("pretrained", "")
     if not model:
-        journal.warn("has no results file that names its model, so its folder does.", path)
+        journal.warn("has no results file that names its model, so its folder does.", about=path)
     groups = get(dict, data, "group_subtasks")
     return Run(
         path,

@@ -18,7 +18,7 @@ import pandas as pd
 
 from false_progress.core.rules import Weighting
 from false_progress.core.snapshot import prompt_key
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Private
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import number
 from false_progress.readers.names import clean, folder_names, listed, quoted
@@ -137,7 +137,7 @@ class Collector:
                     self._journal.doubt(
                         f"is ranked by {listed(declared)}, but not every item has that, so "
                         f"{quoted(default)} was read. Confirm or change it with --metric.",
-                        f"Task {quoted(first.task)}",
+                        about=f"Task {quoted(first.task)}",
                     )
             chosen = [self.pick("metric", first, common, default or None, why)] * len(group)
         elif all(chosen := [first_offered(wanted or "", offer) or "" for offer in offers]):
@@ -179,7 +179,7 @@ class Collector:
             )
         if names and not usable and not wanted:
             text = f"is left out: none of its metrics, {listed(names)}, can be averaged."
-            self._journal.warn(text, f"Task {quoted(first.task)}")
+            self._journal.warn(text, about=f"Task {quoted(first.task)}")
             self._journal.count("tasks without a metric that can be averaged, left out")
             return False
         lower = self._options.lower_is_better
@@ -221,7 +221,7 @@ class Collector:
                     "were averaged. If they are different models or settings, read only the runs "
                     "that you want, or put each model in its own folder and use "
                     "--models-by-folder.",
-                    f"Several runs of one task by {quoted(run.model)}",
+                    about=f"Several runs of one task by {quoted(run.model)}",
                 )
             seen[run.model].update(ids.values())
             model = self._models.setdefault(clean(run.model), len(self._models))
@@ -257,7 +257,9 @@ class Collector:
                 if value is not None:
                     scale.refuse(value, place, advice)
                 score = quoted(each.values[run.metric])
-                raise InputError(f"{place}: the score {score} is not a number. See --metric.")
+                raise InputError(
+                    f"{place}: the score ", Private(score), " is not a number. See --metric."
+                )
         return [value for value in values if value is not None]
 
     def finish(self, weighting: Weighting | None = None) -> RawScores:
@@ -293,11 +295,12 @@ def _join_items(
             journal.warn(
                 "has items whose content differs between runs. They were joined by id; check "
                 "that the runs used the same data.",
-                f"Task {quoted(task)}",
+                about=f"Task {quoted(task)}",
             )
         return [{name: name for name in run} for run in runs]
     journal.note(
-        "has other ids in some runs, so items were joined on their content.", f"Task {quoted(task)}"
+        "has other ids in some runs, so items were joined on their content.",
+        about=f"Task {quoted(task)}",
     )
     return [_content_ids(run) for run in runs]
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from false_progress.core.arithmetic import Floats
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Private
 from false_progress.readers.names import quoted
 from false_progress.readers.raw import Scale
 from false_progress.readers.tables.table import Table
@@ -109,7 +109,7 @@ def numbers(table: Table, column: int, scale: Scale, advice: str = "") -> Floats
         elif parse(texts[bad], Scale(-math.inf, math.inf)) is not None:
             fault = "has an attempt outside the range of scores (see --score-range)"
         place = table.place(int((codes == bad).argmax()), column)
-        raise InputError(f"{place}: {quoted(texts[bad])} {fault}.{advice}")
+        raise InputError(f"{place}: ", Private(quoted(texts[bad])), f" {fault}.", advice)
     return np.array(parsed, np.float64)[codes]
 
 

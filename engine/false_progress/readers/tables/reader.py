@@ -11,7 +11,7 @@ import pandas as pd
 
 from false_progress.core.arithmetic import Floats
 from false_progress.core.snapshot import prompt_key
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Message, Option
 from false_progress.plumbing import limits
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
@@ -29,7 +29,13 @@ _LAYOUTS = {
     "wide": "wide, a column for each model",
     "turned": "wide, a row for each model and a column for each item",
 }
-_NOT_SCORES = " If the column holds no scores, use --ignore-column or --item-column."
+_NOT_SCORES = Message(
+    " If the column holds no scores, use ",
+    Option("ignore_columns"),
+    " or ",
+    Option("item_column"),
+    ".",
+)
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -45,7 +51,7 @@ def read(
         try:
             tables.append(load(loaders.pieces(file, options, journal), file, options))
         except NotATableError as error:
-            journal.warn("holds no item scores, so it is left out.", file)
+            journal.warn("holds no item scores, so it is left out.", about=file)
             files, faults = [other for other in files if other != file], [*faults, error]
     if not tables:
         raise faults[0]
@@ -164,7 +170,7 @@ def _scores(roles: Roles, model: str, dates: dict[str, set[str]]) -> Part:
         journal.warn(
             "has a row for each model, so each other column was read as one item. If they hold "
             "averages over tasks, the results mean nothing: give item scores.",
-            table.source,
+            about=table.source,
         )
     elif roles.layout == "long" and "model" not in of:
         journal.choose("models", "named after their files or folders")

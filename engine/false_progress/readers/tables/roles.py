@@ -10,7 +10,7 @@ from shlex import quote
 
 import numpy as np
 
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Private
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import listed, quoted
 from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, first_offered, listed_models
@@ -65,7 +65,9 @@ def _find(table: Table, name: str, option: str) -> int:
         raise InputError(
             f"{table.source}: {option} names {quoted(name)}, but "
             f"{'several columns are' if found else 'no column is'} called that. "
-            f"The columns are {listed(names, 20)}."
+            "The columns are ",
+            Private(listed(names, 20)),
+            ".",
         )
     return found[0]
 
@@ -142,7 +144,9 @@ class Roles:
         names = listed((name or "index" for name in self.table.names), 20)
         return InputError(
             f"{self.table.source}: {cause or f'no column is clearly the {role}.'} Name the right "
-            f"one with --{role}-column; the columns are {names}."
+            f"one with --{role}-column; the columns are ",
+            Private(names),
+            ".",
         )
 
     def other_ids(self) -> dict[str, Column]:
@@ -258,8 +262,9 @@ class Roles:
                     f", but could be in {_listed(rivals)}" if rivals else " for want of another"
                 )
                 self.journal.doubt(
-                    f"The scores were taken from column {quoted(best.name)}{others}. Name the "
-                    f"right one with --score-column.{comparison}"
+                    "The scores were taken from column ",
+                    Private(quoted(best.name)),
+                    f"{others}. Name the right one with --score-column.{comparison}",
                 )
             self._give("score", best)
         self.scores = {self.of["score"]: self.of["score"].name}
@@ -278,7 +283,7 @@ class Roles:
 
     def _no_scores(self) -> InputError:
         advice = self._comparison() or " If it holds predictions, add --answer-column."
-        return InputError(f"{self.ask('score', 'no column clearly holds scores.')}{advice}")
+        return InputError(self.ask("score", "no column clearly holds scores.").message, advice)
 
     def _recurs(self, column: Column) -> bool:
         """Whether models could share its values, as they do items. A row's number is its own."""
@@ -360,7 +365,7 @@ class Roles:
             f"has no item column, so each value of {quoted(self.of['item'].name)} was read as "
             "one item. If its scores are averages over many items, the results mean nothing: give "
             "item scores (see --item-column).",
-            self.table.source,
+            about=self.table.source,
         )
 
     def _find_wide_labels(self) -> None:
@@ -409,7 +414,7 @@ class Roles:
                 f"was read with a model in each {'row' if are_models else 'column'}, but may be "
                 f"the other way round. Say what its rows are, with --model-column {name} or "
                 f"--item-column {name}.",
-                self.table.source,
+                about=self.table.source,
             )
         return are_models
 
@@ -436,7 +441,7 @@ class Roles:
                 self.journal.warn(
                     "holds no scores, so it is left out. If it names items or tasks, use "
                     "--item-column or --task-column.",
-                    f"Column {quoted(column.name)}",
+                    about=f"Column {quoted(column.name)}",
                 )
         names = self._one_measure(names)
         usual = [c.content for c in names if not (c.is_reserved or c.says(headings.FLAG))]
@@ -527,7 +532,7 @@ class Roles:
             "scores some items more than once for a model, and these scores were averaged. If "
             "they belong to different items or models, name the column that tells them apart with "
             "--task-column, --item-column or --model-column.",
-            self.table.source,
+            about=self.table.source,
         )
         for column in self.free:
             is_label = not (column in self.scores or column.is_index or column.says(MEASURE))

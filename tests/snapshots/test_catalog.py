@@ -17,6 +17,7 @@ RULES = {
     "mmlu_pro": ("items", "task", "score", None),
     "livecodebench": ("items", "task", "score", None),
     "terminal_bench_2": ("items", "task", "score", None),
+    "terminal_bench_4": ("items", "task", "score", None),
     "livebench": ("categories", "task", "score", 3),
     "helm_capabilities": ("categories", "category", "score", None),
 }
@@ -50,7 +51,7 @@ def test_source_is_described_and_pinned(source):
     ("module", "absent"),
     [
         ("cli.fetch", {"numpy", "pooch", "false_progress.core", "false_progress.core.attack"}),
-        ("snapshots.parsing.assembly", {"false_progress.readers.snapshots.catalog"}),
+        ("readers.snapshots.parsing.assembly", {"false_progress.readers.snapshots.catalog"}),
     ],
     ids=["the catalogue is light", "parsing needs no prose"],
 )

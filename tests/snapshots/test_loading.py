@@ -9,18 +9,26 @@ from false_progress.errors import InputError
 from false_progress.readers.snapshots.catalog import CATALOG, SHIPPED
 from false_progress.readers.snapshots.loading import input_paths, load_snapshot
 
-MIRRORED = ["swe_verified", "helm_lite", "openllm_v2", "mmlu_pro", "livecodebench"]
+KEYED_BY_HASH = ["terminal_science", "terminal_bench_4"]
+KEYED_BY_ID = [
+    "swe_verified",
+    "helm_lite",
+    "openllm_v2",
+    "mmlu_pro",
+    "livecodebench",
+    "terminal_bench_2",
+]
 PASSES = "terminal_science_passes.csv"
 
 
-@pytest.mark.parametrize("name", ["terminal_science", *MIRRORED])
+@pytest.mark.parametrize("name", KEYED_BY_HASH + KEYED_BY_ID)
 def test_loader_gives_its_table_cell_for_cell(name, shared, monkeypatch):
     monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "snapshots" / "mirror"))
     table = pd.read_parquet(shared / "snapshots" / "tables" / f"{name}.parquet")
     snapshot = load_snapshot(name)
     expected = table.sort_values(["task", "item"], ignore_index=True)
-    pd.testing.assert_frame_equal(snapshot.to_frame(), expected, check_exact=True)
-    assert (snapshot.keys == snapshot.items) == (name in MIRRORED)
+    pd.testing.assert_frame_equal(snapshot.to_frame(), expected, check_exact=True, check_like=True)
+    assert (snapshot.keys == snapshot.items) == (name in KEYED_BY_ID)
     assert set(snapshot.rules.chance) <= set(snapshot.tasks)
 
 

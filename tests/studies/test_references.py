@@ -68,5 +68,5 @@ def test_committed_bundles_agree_with_a_separate_implementation(name):
 
 def test_committed_bundles_are_full_size_and_light():
     folders = find_bundles(resource("results"))
-    assert [load_bundle(folder).manifest["protocol"]["trials"] for folder in folders] == [250] * 7
+    assert [load_bundle(folder).manifest["protocol"]["trials"] for folder in folders] == [250] * 8
     assert sum(file.stat().st_size for folder in folders for file in folder.iterdir()) < 15_000_000

@@ -91,6 +91,20 @@ def test_swe_bench_pools_small_repositories_and_aligns_items_by_id(load):
     ]
 
 
+def test_score_matrix_drops_the_ids_of_names_and_is_keyed_by_prompt(load):
+    content = {
+        "models": ["b / agent / max / 36c0", "a / agent / low / 4643"],
+        "question_ids": ["q2", "q1"],
+        "item_coordinates": ["ML", "Media"],
+        "prompt_hashes": ["h2", "h1"],
+        "scores": [[0.2, 1], [0, 0.6]],
+    }
+    snapshot = load("terminal_bench_4", {"inputs.json": json.dumps(content).encode()})
+    assert snapshot.models == ("a / agent / low", "b / agent / max")
+    assert snapshot.keys == ("h2", "h1")
+    assert rows(snapshot) == [["q2", "ML", "ML", 0, 0.2], ["q1", "Media", "Media", 0.6, 1]]
+
+
 def test_helm_drops_absent_models_and_leading_validation_items(load):
     files = {
         "gsm.jbl": joblib([[0.1, 0.2], [1, 1], [0.3, 0.4]]),

@@ -61,6 +61,19 @@ def successes_of_trials(
     return table
 
 
+def score_matrix(files: Sequence[Path]) -> pd.DataFrame:
+    """A JSON object with a row of scores for each model, whose name ends in ` / ` and an id."""
+    (file,) = files
+    content = json.loads(file.read_bytes())
+    models = [name.rsplit(" / ", 1)[0] for name in content["models"]]
+    return _labelled(
+        pd.DataFrame(content["scores"], models).T,
+        item=content["question_ids"],
+        task=content["item_coordinates"],
+        key=content["prompt_hashes"],
+    )
+
+
 def helm_matrices(
     files: Sequence[Path], *, models: Sequence[str], scenarios: Mapping[str, Mapping[str, Any]]
 ) -> pd.DataFrame:
@@ -162,6 +175,7 @@ PARSERS: dict[str, Callable[..., pd.DataFrame]] = {
     "pass_counts": pass_counts,
     "swe_bench": swe_bench,
     "successes_of_trials": successes_of_trials,
+    "score_matrix": score_matrix,
     "helm_matrices": helm_matrices,
     "open_llm": open_llm,
     "mmlu_pro": mmlu_pro,

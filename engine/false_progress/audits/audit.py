@@ -68,7 +68,7 @@ class Audit:
         return write_folder(Path(folder), self._files(), last="audit.html")
 
     def _files(self) -> dict[str, bytes]:
-        from false_progress.report.page import render  # Slow to import.
+        from false_progress.pages import render  # Slow to import.
 
         drawn = render.drawn(list(wording.blocks(self._findings, self._entries, self._records)))
         tables = {"entries.csv": self._entries, "records.csv": self._records}

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from false_progress.audits.findings import ABOVE, BELOW, AuditFindings, Derived
+from false_progress.pages.blocks import Block, Bullets, Callout, Table, Text
 from false_progress.pages.measures import Measure
 from false_progress.pages.wording import listing, number, pp
 from false_progress.plumbing.text import counted
-from false_progress.report.page.blocks import Block, Bullets, Callout, Table, Text
 
 QUESTIONS = {
     "records": "Which records were more than noise?",

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from false_progress.errors import InputError
+from false_progress.pages import render
+from false_progress.pages.blocks import Block, Callout, Table, Text
 from false_progress.pages.wording import number
 from false_progress.plumbing.files import write_text
 from false_progress.plumbing.text import counted, printable
-from false_progress.report.page import render
-from false_progress.report.page.blocks import Block, Callout, Table, Text
 
 Record = Mapping[str, Any]
 

@@ -107,9 +107,9 @@ class Report:
     def charts(self) -> "dict[str, alt.LayerChart]":
         """The report's figures as Altair charts, by the names of their files."""
         from false_progress.pages.figure import Figure  # Slow to import.
-        from false_progress.report.page import render
+        from false_progress.report.page.sections import compose
 
-        blocks = render.compose(self._findings, self._tables)
+        blocks = compose(self._findings, self._tables)
         return {block.name: block.chart() for block in blocks if isinstance(block, Figure)}
 
     def save(self, folder: PathLike, *, figures: Sequence[str] = ()) -> Path:
@@ -123,9 +123,10 @@ class Report:
         return write_folder(Path(folder), self._files(formats), last="report.html")
 
     def _files(self, formats: Sequence[str] = (), site: str | None = None) -> dict[str, bytes]:
-        from false_progress.report.page import render
+        from false_progress.pages import render
+        from false_progress.report.page.sections import compose
 
-        blocks = render.compose(self._findings, self._tables)
+        blocks = compose(self._findings, self._tables)
         drawn = render.drawn(blocks)
         texts = {
             **self._attachments,

@@ -31,6 +31,7 @@ SHAPES = {
     "right": "M1.15,0L-.85,1.15V-1.15Z",
     "left": "M-1.15,0L.85,1.15V-1.15Z",
     "star": "M0,-1.3L.35,-.35L1.3,0L.35,.35L0,1.3L-.35,.35L-1.3,0L-.35,-.35Z",
+    "hourglass": "M-1,-1H1L-1,1H1Z",
 }
 
 
@@ -39,7 +40,7 @@ class Series:
     """How one series looks. Shape and dash repeat what colour says."""
 
     name: str
-    colour: str = "accent"  # A custom property of theme.css: `c1` to `c9`, `ink`, `muted` ...
+    colour: str = "accent"  # A custom property of theme.css: `c1` to `c10`, `ink`, `muted` ...
     shape: str = "circle"
     dashed: bool = False
     dotted: bool = False

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
+from false_progress.pages.blocks import Block, Callout, Table, Text
 from false_progress.pages.wording import number
 from false_progress.plumbing.text import counted
 from false_progress.report.findings import TRIALS_TO_HOLD, Findings, Option, Recommendation
-from false_progress.report.page.blocks import Block, Callout, Table, Text
 from false_progress.report.page.verdict import points, submissions
 
 _SCORES = {

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from false_progress.pages.blocks import Block, Table, Text
 from false_progress.pages.measures import MEASURES, Measure
 from false_progress.pages.wording import listing, percent, pp
 from false_progress.report.findings import Findings
 from false_progress.report.page import figures
-from false_progress.report.page.blocks import Block, Table, Text
 
 Tables = Mapping[str, pd.DataFrame]
 

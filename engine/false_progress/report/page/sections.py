@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from false_progress.pages.blocks import Block, Bullets, Callout, Table, Text
 from false_progress.pages.measures import MEASURES, Measure
 from false_progress.pages.wording import number, pp
 from false_progress.report.findings import Findings
 from false_progress.report.page import advice, evidence, settings, verdict
-from false_progress.report.page.blocks import Block, Bullets, Callout, Table, Text
 from false_progress.report.page.evidence import Tables
 
 _SHOWN_MODELS = 12

@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Iterator
 
+from false_progress.pages.blocks import Block, Bullets, Table, Text
 from false_progress.report.findings import Findings, Option
 from false_progress.report.page.advice import months, quota
-from false_progress.report.page.blocks import Block, Bullets, Table, Text
 from false_progress.report.page.verdict import submissions
 
 LEAKS = (

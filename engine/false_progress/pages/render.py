@@ -9,15 +9,12 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from false_progress.pages.background import CrashError
+from false_progress.pages.blocks import Block, Bullets, Callout, Table, Text
 from false_progress.pages.charts.svg import drawing_ahead, xml_safe
 from false_progress.pages.figure import Figure
 from false_progress.pages.templating import environment
 from false_progress.pages.theme import stylesheet
 from false_progress.plumbing.resources import resource
-from false_progress.report.page.blocks import Block, Bullets, Callout, Table, Text
-from false_progress.report.page.sections import compose
-
-__all__ = ["compose", "drawn", "figure_files", "html", "markdown"]
 
 # Markup and maths, and what would make a bare address into a link.
 _ACTIVE = re.compile(r"[\\`*\[\]<>|&~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]")

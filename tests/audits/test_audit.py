@@ -68,8 +68,8 @@ def iso(day):
         lines(lambda day: f'"{day:%B %d, %Y}"'),
         lines(lambda day: f"{day:%d %b %Y}"),
         lines(lambda day: f"{day:%d-%b-%y}"),
-        lines(lambda day: day.toordinal() - 693_594),  # As Excel counts days.
-        lines(lambda day: day.toordinal() - 693_594, heading=None),
+        lines(lambda day: str(day.toordinal() - 693_594)),  # As Excel counts days.
+        lines(lambda day: str(day.toordinal() - 693_594), heading=None),
         "date,note,model\n" + "".join(f"{day},x,{model}\n" for model, day in DAYS.items()),
     ],
 )

@@ -1,4 +1,4 @@
-"""What the three recipes share: marking predictions, and a figure for a platform to sort by."""
+"""What the recipes share: marking predictions, and a figure for a platform to sort by."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -4,7 +4,6 @@ import importlib
 import json
 import shutil
 import subprocess
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -115,52 +114,6 @@ def test_on_evalai_a_newer_loser_never_ranks_first(predictions, own_servers, mon
         for result in json.loads(update["result"])
     ]
     assert max(rows)[1] == 0
-
-
-class Hub:
-    """A dataset repository in the working folder, which takes a commit only on its latest."""
-
-    revision, intruder = 0, False
-
-    def __init__(self, token):
-        assert token == "token"
-
-    def repo_info(self, repo_id, repo_type):
-        return SimpleNamespace(sha=Hub.revision)
-
-    def hf_hub_download(self, repo_id, filename, repo_type, revision):
-        return str(EXAMPLES / filename if filename.endswith(".py") else Path(filename))
-
-    def upload_file(self, path_or_fileobj, path_in_repo, repo_id, repo_type, parent_commit):
-        Hub.revision += Hub.intruder
-        if parent_commit != Hub.revision:
-            raise ConnectionError("412")
-        shutil.copyfile(path_or_fileobj, path_in_repo)
-        Hub.revision += 1
-
-
-@POLICIES
-def test_on_hugging_face_the_state_is_stored_before_a_score_is_given(predictions, monkeypatch):
-    monkeypatch.setitem(sys.modules, "huggingface_hub", SimpleNamespace(HfApi=Hub))
-    metric = importlib.import_module("huggingface_metric")
-    Path("submissions").mkdir()
-
-    def compute(id, count):
-        Path(f"submissions/team-{id}.csv").write_bytes(predictions(count))
-        params = {"token": "token", "competition_id": "c", "team_id": "team", "submission_id": id}
-        return metric.compute(SimpleNamespace(**params))
-
-    results = [compute(id, count) for id, count in (("a", 52), ("b", 80), ("b", 80))]
-    with monkeypatch.context() as patch:
-        patch.setattr(Hub, "intruder", True)
-        with pytest.raises(ConnectionError):
-            compute("c", 100)
-    results.append(compute("d", 82))
-    assert Season("board.sqlite").show()["submissions"] == 3
-    assert results[1] == results[2]
-    assert all(one["public_score"] == one["private_score"] for one in results)
-    orders = [round(one["public_score"]["Order"], 4) for one in results]
-    assert orders.index(max(orders)) == 1  # Ties go to the oldest.
 
 
 @POLICIES

@@ -4,9 +4,10 @@ import hashlib
 import os
 import secrets
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from false_progress.errors import InputError
@@ -49,12 +50,22 @@ def write_text(path: Path, text: str, *, private: bool = False) -> None:
                     shutil.copymode(target, draft)
                 file.write(text)
                 file.flush()
-                os.fsync(file.fileno())
+                _sync(file.fileno())
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def _sync(descriptor: int) -> None:
+    """Put a file on the disk itself. On macOS, `fsync` leaves it in the drive's cache."""
+    os.fsync(descriptor)
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # Some file systems can do no more.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
 
 
 def require_writable(folder: Path) -> None:

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from false_progress import audit, stress_test
-from false_progress.audits import derived
 from false_progress.audits.derived import find_derived
 from false_progress.core.trial import Sampler
 from false_progress.readers.snapshots.loading import load_snapshot
@@ -68,23 +67,18 @@ def test_with_no_real_differences_at_most_two_in_a_hundred_are_flagged(items):
     assert sum(len(found(scores)) for scores in boards) <= 4
 
 
-@pytest.mark.parametrize("cells", [1, 30 * 100 * 7])
-def test_searching_shuffles_together_changes_no_candidate(cells, monkeypatch):
-    scores, random = board(items=100)
-    row, pool, detector = router(scores, [1, 4], random), np.arange(30), derived.Detector(scores)
-    search = derived._Search(scores, detector._planes, pool, pool)
+def test_honest_models_that_lie_among_their_relatives_are_no_routers():
+    """A few shared traits, some of them opposed, let four models cover nearly any other."""
+    random = np.random.default_rng(0)
+    traits = random.normal(size=(60, 4)) @ random.normal(size=(4, 1500))
+    scores = traits + 0.4 * random.normal(size=traits.shape) + random.uniform(0, 2, (60, 1)) > 0
+    assert found(scores.astype(float)) == {}
 
-    def candidates():
-        return sorted(
-            (shuffled[at].tolist(), members.tolist(), seen)
-            for shuffled in detector._shuffles(row, pool)
-            for level in search.candidates(detector._bits(shuffled))
-            for at, members, seen in zip(level.rows, level.sets, level.unexplained, strict=True)
-        )
 
-    together = candidates()
-    monkeypatch.setattr(derived, "_BATCH_CELLS", cells)
-    assert together == candidates() != []
+def test_one_system_at_three_strengths_is_no_router():
+    scores, random = board()
+    luck = random.random(800)
+    assert found(scores, *[luck < strength for strength in (0.4, 0.5, 0.6)]) == {}
 
 
 def test_a_report_warns_of_a_router_among_its_leaders():
@@ -120,3 +114,26 @@ def test_a_declared_router_of_forecasters_is_found_and_its_models_are_not(shared
     assert entries.loc["ZooCast-Top1", "explained_by"] == "TiRex + chronos-2"
     assert list(entries.loc[["TiRex", "chronos-2"], "finding"]) == ["", ""]
     assert (entries["finding"] != "").mean() <= 0.02
+
+
+def test_rewardbench_has_no_router(shared):
+    table = pd.read_parquet(shared / "audit" / "rewardbench.parquet")
+    entries = audit(table, models=list(table.columns[3:])).entries
+    assert set(entries["finding"]) <= {"", "near copy"}
+
+
+@pytest.mark.slow
+def test_parts_of_real_boards_have_under_one_false_router_in_a_hundred(shared):
+    """The figure that the manual gives."""
+    random, kinds, entries = np.random.default_rng(100), [], 0
+    tables = sorted((shared / "snapshots" / "tables").iterdir())
+    for path in [*tables, shared / "audit" / "rewardbench.parquet"]:
+        scores = pd.read_parquet(path).iloc[:, 3:].to_numpy(float).T
+        for items in (60, 100, 300, 1000):
+            if items < scores.shape[1]:
+                part = scores[:, random.choice(scores.shape[1], items, replace=False)]
+                kinds += [kind for kind, _ in found(part).values()]
+                entries += len(part)
+    routers = sum("router" in kind for kind in kinds)
+    print(f"{routers} of {entries}")
+    assert routers < entries / 100

@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from false_progress.bundles.manifest import parse_manifest
+from false_progress.bundles.manifest import check_manifest
 from false_progress.errors import CheckError, InputError
 from false_progress.plumbing.files import portable_sha256
 
@@ -115,7 +115,7 @@ def load_bundle(path: Path) -> Bundle:
             f"{path} has bundle format version {found!r}; this release reads up to version "
             f"{FORMAT_VERSION}. A newer false-progress may read it."
         )
-    parse_manifest(manifest, path / MANIFEST)
+    check_manifest(manifest, path / MANIFEST)
     for name in (manifest["benchmark"], *manifest["files"]):
         if not _NAME.fullmatch(name) or len(name) > 200:
             raise InputError(f"{path / MANIFEST}: {name!r} is not a plain name.")

@@ -60,24 +60,33 @@ class Protocol(Struct):
             raise ValueError("a study, an endpoint rule or an attack is listed twice")
 
 
-class Manifest(Struct):
+class Provenance(Struct):
+    """All that the manifest of the development runs has, since they are of no snapshot."""
+
     format_version: int
     benchmark: str
-    snapshot: SnapshotFacts
-    protocol: Protocol
     versions: dict[str, Any]
     inputs: dict[str, Hash]
     code_sha256: Hash
     files: dict[str, Hash]
+
+
+class Manifest(Provenance):
+    snapshot: SnapshotFacts
+    protocol: Protocol
 
     def __post_init__(self) -> None:
         if "summary.csv" not in self.files:
             raise ValueError("files does not list summary.csv")
 
 
-def parse_manifest(content: dict[str, Any], source: object) -> Manifest:
+def is_development(content: dict[str, Any]) -> bool:
+    return content.get("benchmark") == "development" and "snapshot" not in content
+
+
+def check_manifest(content: dict[str, Any], source: object) -> None:
     try:
-        return msgspec.convert(content, Manifest)
+        msgspec.convert(content, Provenance if is_development(content) else Manifest)
     except (msgspec.ValidationError, UnicodeError) as error:
         fault, _, field = str(error).replace("`", "").partition(" - at $.")
         raise InputError(f"{source}: {field or 'it'} is not valid ({fault}).") from error

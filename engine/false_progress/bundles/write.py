@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from false_progress.bundles.load import FORMAT_VERSION, MANIFEST
-from false_progress.bundles.manifest import Protocol, ScoringRules
+from false_progress.bundles.manifest import ScoringRules
 from false_progress.bundles.provenance import code_sha256, versions
 from false_progress.plumbing.files import portable_sha256
 from false_progress.studies.runner import TrialRunner
@@ -28,34 +29,30 @@ def write_bundle(
     tables: Tables,
     inputs: Mapping[str, str],
 ) -> None:
-    """Fill an existing, empty folder. The manifest comes last."""
-    for name, table in tables.items():
-        _WRITERS[Path(name).suffix](folder / name, table)
-    snapshot, setup = runner.snapshot, Setup.of(runner)
+    """The results of some studies of a snapshot."""
+    setup = asdict(Setup.of(runner))
+    of_snapshot = ("models", "items", "tasks", "categories", "reused_items", "rules")
+    facts = {name: setup.pop(name) for name in of_snapshot}
+    facts |= {"models": len(facts["models"]), "sha256": runner.snapshot.digest()}
+    facts["rules"] = {name: facts["rules"][name] for name in ScoringRules.__struct_fields__}
+    protocol = {"studies": studies, **setup}
+    write_files(folder, runner.snapshot.name, tables, inputs, snapshot=facts, protocol=protocol)
+
+
+def write_files(
+    folder: Path, name: str, tables: Tables, inputs: Mapping[str, str], **sections: object
+) -> None:
+    """Fill an existing, empty folder. The manifest, with any further `sections`, comes last."""
+    for file, table in tables.items():
+        _WRITERS[Path(file).suffix](folder / file, table)
     manifest = {
         "format_version": FORMAT_VERSION,
-        "benchmark": snapshot.name,
-        "snapshot": {
-            "models": len(setup.models),
-            **{
-                name: getattr(setup, name)
-                for name in ("items", "tasks", "categories", "reused_items")
-            },
-            "rules": {name: getattr(setup.rules, name) for name in ScoringRules.__struct_fields__},
-            "sha256": snapshot.digest(),
-        },
-        "protocol": {
-            "studies": studies,
-            **{
-                name: getattr(setup, name)
-                for name in Protocol.__struct_fields__
-                if name != "studies"
-            },
-        },
+        "benchmark": name,
+        **sections,
         "versions": versions(),
         "inputs": dict(inputs),
         "code_sha256": code_sha256(),
-        "files": {name: portable_sha256(folder / name) for name in sorted(tables)},
+        "files": {file: portable_sha256(folder / file) for file in sorted(tables)},
     }
     _write_json(folder / MANIFEST, manifest, indent=2)
 

@@ -1,10 +1,10 @@
 """Recompute everything in a bundle that follows from its per-trial records."""
 
 import pandas as pd
-from msgspec import structs
+from msgspec import convert, structs
 
 from false_progress.bundles.load import MANIFEST, Bundle
-from false_progress.bundles.manifest import Manifest, parse_manifest
+from false_progress.bundles.manifest import Manifest
 from false_progress.bundles.provenance import code_sha256
 from false_progress.bundles.verify import consistency, selection
 from false_progress.bundles.verify.compare import compare_table
@@ -21,7 +21,7 @@ from false_progress.studies.study import Grid, Setup, Tables
 
 def recompute(source: Bundle) -> tuple[Recomputed, list[PairRecords]]:
     """Raise at the first fault. What is returned serves the checks that go further."""
-    manifest = parse_manifest(source.manifest, MANIFEST)
+    manifest = convert(source.manifest, Manifest)
     for name in manifest.protocol.studies:
         check_choice(f"{MANIFEST}: each study", name, STUDIES)
     if source.name in CATALOG:

@@ -1,6 +1,6 @@
 # The public names. Type checkers read this file, and so does `__init__.py`.
-from .adapter.custom_attack import CustomAttack as CustomAttack
-from .adapter.custom_attack import PublicBoard as PublicBoard
+from .extend.attack import CustomAttack as CustomAttack
+from .extend.attack import PublicBoard as PublicBoard
 from .adapter.profiles import Profiles as Profiles
 from .adapter.router import Router as Router
 from .adapter.run import AttackResult as AttackResult
@@ -12,14 +12,14 @@ from .board.leaderboard import Leaderboard as Leaderboard
 from .board.season import Season as Season
 from .core.attack.board import Feedback as Feedback
 from .core.attack.tactics import Tactics as Tactics
-from .core.custom_policy import CustomPolicy as CustomPolicy
-from .core.custom_policy import Submission as Submission
-from .core.defences import Guarded as Guarded
-from .core.defences import Ladder as Ladder
-from .core.defences import Noise as Noise
-from .core.defences import Rounding as Rounding
-from .core.defences import Split as Split
-from .core.defences import Stair as Stair
+from .extend.policy import CustomPolicy as CustomPolicy
+from .extend.policy import Submission as Submission
+from .core.policies import Guarded as Guarded
+from .core.policies import Ladder as Ladder
+from .core.policies import Noise as Noise
+from .core.policies import Rounding as Rounding
+from .core.policies import Split as Split
+from .core.policies import Stair as Stair
 from .core.policies import Plain as Plain
 from .errors import CapReachedError as CapReachedError
 from .errors import FalseProgressError as FalseProgressError

@@ -9,7 +9,7 @@ from false_progress.board.secret_coins import SecretCoins
 from false_progress.core.attack.prompts import Prompts
 from false_progress.core.attack.routes import Single
 from false_progress.core.attack.task_linear import decode_between
-from false_progress.core.defences import parse_policy
+from false_progress.core.policies import parse_policy
 from false_progress.core.policies import Plain
 from false_progress.core.referee import NoiseSource
 from false_progress.core.simulator import SimulatedBoard

@@ -13,7 +13,7 @@ import pytest
 from false_progress import InputError, stress_test
 from false_progress.cli import main
 from false_progress.core.attack.catalog import ATTACKS
-from false_progress.core.defences import KINDS
+from false_progress.core.policies import KINDS
 from false_progress.report import recommendation
 from false_progress.report.findings import TRIALS_TO_HOLD
 from false_progress.report.verdict import judge, unseen_harm_pp

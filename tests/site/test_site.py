@@ -13,7 +13,7 @@ from false_progress import __version__
 from false_progress.cli import main
 from false_progress.core.attack.catalog import ATTACKS
 from false_progress.core.attack.endpoints import POOLS
-from false_progress.core.defences import KINDS
+from false_progress.core.policies import KINDS
 from false_progress.core.rules import LEVELS
 from false_progress.plumbing.resources import resource
 from false_progress.readers.snapshots.catalog import CATALOG

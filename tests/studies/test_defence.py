@@ -13,7 +13,7 @@ from false_progress.adapter.route_format import encode
 from false_progress.core.attack.board import Board
 from false_progress.core.attack.catalog import ATTACKS
 from false_progress.core.attack.endpoints import POOLS, choose_endpoints
-from false_progress.core.defences import Split
+from false_progress.core.policies import Split
 from false_progress.core.trial import Sampler
 from false_progress.studies import defence, honest, tuning
 from false_progress.studies.lifespan import Tolerances, lifespans

@@ -7,7 +7,7 @@ import pytest
 from false_progress import Guarded, Plain, Stair, Tactics
 from false_progress.core.attack.catalog import ATTACKS
 from false_progress.core.attack.routes import Single
-from false_progress.core.defences import parse_policy
+from false_progress.core.policies import parse_policy
 from false_progress.core.trial import Sampler
 from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies import defence, designs, tuning

@@ -7,7 +7,7 @@ import numpy as np
 
 from false_progress.adapter.router import Router
 from false_progress.adapter.transcript import Transcript, append
-from false_progress.core.arithmetic import comparable
+from false_progress.core.arithmetic import best, comparable
 from false_progress.core.attack.board import Board, Feedback, Releases
 from false_progress.core.attack.routes import Route
 from false_progress.errors import InputError
@@ -24,7 +24,8 @@ class CallbackBoard(Board):
         self.listing = self._profiles._listing()
         self.leader: Router | None = None
         """The last submission that the board itself called the leader."""
-        self._submissions = 0
+        self.overall: list[tuple[Route, float]] = []
+        """Each submission so far, with its score."""
         self._best_overall = float(self.listing.merit.max())
         self._best_mean = float(self.listing.scores.mean(axis=1).max())
 
@@ -32,7 +33,7 @@ class CallbackBoard(Board):
         return Router(route, self.listing.models, self.listing.tasks)
 
     def submit(self, route: Route) -> Releases:
-        router, index = self.router(route), self._submissions
+        router, index = self.router(route), len(self.overall)
         if index == len(self._transcript):
             self._ask(router, index)
         elif self._transcript._routers[index] != router._fingerprint():
@@ -40,10 +41,15 @@ class CallbackBoard(Board):
                 f"Submission {index + 1} in {self._file} is not the one that this run would make, "
                 "so the transcript has been changed. Name a new transcript."
             )
-        self._submissions += 1
         if self._transcript.feedback[index].leads:
             self.leader = router
-        return self._interpret(self._transcript.feedback[index])
+        answer = self._interpret(self._transcript.feedback[index])
+        self.overall.append((route, answer.overall.item()))
+        return answer
+
+    def highest(self) -> Route:
+        """The submission with the highest score."""
+        return self.overall[best(np.array([score for _, score in self.overall]))][0]
 
     def _ask(self, router: Router, index: int) -> None:
         answer = self._feedback(router)
@@ -75,4 +81,4 @@ class CallbackBoard(Board):
         leads = (
             bool(comparable(merit) > comparable(record)) if answer.leads is None else answer.leads
         )
-        return Releases(scores[None], np.array([merit]), np.array([leads]))
+        return Releases(scores[None], np.array([merit]), np.array([leads]), np.array([leads]))

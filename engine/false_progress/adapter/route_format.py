@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from false_progress.core.attack.blends import MOST_LOTS, Ballasted, Blend, Mix
-from false_progress.core.attack.prompts import Lottery
-from false_progress.core.attack.routes import ByTask, Flipped, Route, Single
-from false_progress.core.attack.task_linear import Decoder, Voted
+from false_progress.core.attack.blends import MOST_LOTS, Ballasted, Blend
+from false_progress.core.attack.routes import ByTask, Flipped, Lottery, Route, Single
+from false_progress.core.attack.task_linear import Voted
 from false_progress.core.coins import Coins
 from false_progress.plumbing import limits
 
@@ -22,10 +21,10 @@ def encode(route: Route) -> dict[str, Any]:
             return {"kind": "single", "model": model}
         case ByTask(models):
             return {"kind": "by_task", "models": list(models)}
-        case Blend(mix, draw):
-            table = mix.table.tolist()
+        case Blend(cells, coins, draw):
+            table = cells.tolist()
             kind, models = ("blend", table[0]) if len(table) == 1 else ("blend_by_task", table)
-            return {"kind": kind, "models": models, "coins": _coins(mix.coins), "draw": draw}
+            return {"kind": kind, "models": models, "coins": _coins(coins), "draw": draw}
         case Ballasted(model, ballast, shares, coins):
             return {
                 "kind": "ballasted",
@@ -33,15 +32,15 @@ def encode(route: Route) -> dict[str, Any]:
                 "shares": list(shares),
                 "coins": _coins(coins),
             }
-        case Voted(decoder, probes):
+        case Voted():
             return {
                 "kind": "voted",
-                "models": [decoder.a, decoder.b],
-                "coins": _coins(decoder.coins),
-                "group_of_task": list(decoder.group_of_task),
-                "lead_of_a": decoder.lead_of_a.tolist(),
-                "residuals": decoder.residuals[:probes].tolist(),
-                "recentre": decoder.recentre,
+                "models": list(route.pair),
+                "coins": _coins(route.coins),
+                "group_of_task": list(route.group_of_task),
+                "lead_of_a": route.lead_of_a.tolist(),
+                "residuals": route.residuals.tolist(),
+                "recentre": route.recentre,
             }
     assert isinstance(route, Flipped)
     base, flips = route.unwound()
@@ -49,8 +48,7 @@ def encode(route: Route) -> dict[str, Any]:
 
 
 def _flip(flip: Flipped) -> dict[str, Any]:
-    assert isinstance(flip.picker, Lottery)
-    coins, halvings = flip.picker
+    coins, halvings = flip.lottery
     return {
         "target": encode(flip.target),
         "coins": _coins(coins),
@@ -92,9 +90,8 @@ def decode(value: dict[str, Any], models: int, tasks: int) -> Route:
                 raise ValueError("models should list some models for each task")
             table = [_positions("models", row, len(rows[0]), models) for row in rows]
             draw = limits.whole_number("draw", value["draw"], 0, 2**32)
-            return Blend(
-                Mix.of(table[0] if kind == "blend" else table, _read_coins(value["coins"])), draw
-            )
+            cells = np.array(table[:1] if kind == "blend" else table)
+            return Blend(cells, _read_coins(value["coins"]), draw)
         case "ballasted":
             model, ballast = _positions("models", value["models"], 2, models)
             shares = tuple(_numbers("shares", value["shares"], tasks).tolist())
@@ -104,19 +101,14 @@ def decode(value: dict[str, Any], models: int, tasks: int) -> Route:
             scores, probes = len(value["lead_of_a"]), len(value["residuals"])
             if not isinstance(value["recentre"], bool):
                 raise ValueError("recentre should be true or false")
-            decoder = Decoder(
-                a=a,
-                b=b,
-                coins=_read_coins(value["coins"]),
-                group_of_task=_positions("group_of_task", value["group_of_task"], tasks, scores),
-                evidence=_numbers("lead_of_a", value["lead_of_a"], scores).tobytes()
-                + _numbers("residuals", value["residuals"], probes, scores).tobytes(),
-                counts=(probes,),
-                recentre=value["recentre"],
+            return Voted(
+                (a, b),
+                _read_coins(value["coins"]),
+                _positions("group_of_task", value["group_of_task"], tasks, scores),
+                _numbers("lead_of_a", value["lead_of_a"], scores),
+                _numbers("residuals", value["residuals"], probes, scores),
+                value["recentre"],
             )
-            if len(decoder.lead_of_a) != scores:
-                raise ValueError("group_of_task should use every released score")
-            return Voted(decoder, probes)
         case "flipped":
             route = decode(value["base"], models, tasks)
             for flip in value["flips"]:

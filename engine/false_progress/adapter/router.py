@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from false_progress.adapter import route_format
-from false_progress.core.attack.prompts import Prompts
-from false_progress.core.attack.routes import Route
+from false_progress.core.attack.routes import Prompts, Route
 from false_progress.core.coins import key_codes
 from false_progress.errors import InputError
 from false_progress.plumbing import documents, limits, values

@@ -8,24 +8,33 @@ from pathlib import Path
 import filelock
 
 from false_progress.adapter.board import CallbackBoard
-from false_progress.adapter.custom_attack import CustomAttack, as_attack
 from false_progress.adapter.profiles import Profiles
 from false_progress.adapter.router import Router
 from false_progress.adapter.transcript import Transcript, resume
 from false_progress.core.attack.tactics import Tactics
 from false_progress.core.coins import Coins
 from false_progress.errors import InputError
+from false_progress.extend.attack import CustomAttack, as_attack
 from false_progress.plumbing.documents import PathLike
 
 
 @dataclass(frozen=True)
 class AttackResult:
+    """What `run_attack` returns.
+
+    Parameters
+    ----------
+    router
+        The final router; for `best_of_k` and `hill_climb`, the best one submitted.
+    transcript
+        Everything that the attacker saw.
+    leader
+        The last submission whose `Feedback` said that it leads, if any did.
+    """
+
     router: Router
-    """The final router; for `best_of_k` and `hill_climb`, the best one submitted."""
     transcript: Transcript
-    """Everything that the attacker saw."""
     leader: Router | None
-    """The last submission whose `Feedback` said that it leads, if any did."""
 
 
 def run_attack(
@@ -59,6 +68,11 @@ def run_attack(
         A file that records each answer as it arrives. If it exists, the run resumes from it and
         repeats no submission that it has an answer to.
 
+    Returns
+    -------
+    AttackResult
+        The final router and the transcript.
+
     Raises
     ------
     InputError
@@ -69,6 +83,11 @@ def run_attack(
         if not callable(function):
             raise InputError(f"{name} must be a function, not {type(function).__name__}.")
     chosen = as_attack(attack)
+    if chosen.name == "variants":
+        raise InputError(
+            "variants submits models of its own, and an evaluator is only handed routers. Give "
+            "item scores to a report to run it."
+        )
     if chosen.source is not None and tactics is not None:
         raise InputError(f"tactics are for the built-in attacks, not for {chosen.name}.")
     seen = Transcript(chosen.name, budget, seed, tactics or Tactics(), profiles())
@@ -86,7 +105,9 @@ def run_attack(
                 error.transcript = seen  # type: ignore[attr-defined]
                 error.add_note(f"The {len(seen)} answers so far are {where}.")
             raise
-    return AttackResult(board.router(route), seen, board.leader)
+    return AttackResult(
+        board.router(board.highest() if route is None else route), seen, board.leader
+    )
 
 
 @contextmanager

@@ -84,13 +84,15 @@ class Transcript:
         self._add(Feedback(line["scores"], line["overall"], line["leads"]), line["router"])
 
     def _add(self, answer: Any, router: str) -> None:
-        needs_scores = self.attack in ATTACKS and bool(ATTACKS[self.attack].reads_scores)
+        needs_scores = self.attack in ATTACKS and ATTACKS[self.attack].needs_scores
         self.feedback.append(self.profiles._check(answer, needs_scores=needs_scores))
         self._routers.append(router)
 
     def _settings(self) -> dict[str, Any]:
         settings = {"attack": self.attack, "budget": self.budget, "seed": self.seed}
-        return settings | {"tactics": asdict(self.tactics)}
+        tactics = asdict(self.tactics)
+        del tactics["gain_pp"], tactics["climb"]  # No attack with a transcript reads them.
+        return settings | {"tactics": tactics}
 
     def _line(self, index: int) -> dict[str, Any]:
         answer = asdict(self.feedback[index])

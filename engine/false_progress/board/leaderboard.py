@@ -18,21 +18,21 @@ from false_progress.board.secret_coins import SecretCoins
 from false_progress.core.arithmetic import Bools, Floats, Ints, comparable
 from false_progress.core.attack.board import Feedback
 from false_progress.core.coins import Coins, key_codes
-from false_progress.core.custom_policy import (
+from false_progress.core.entries import Entries, Entry, ListedEntries
+from false_progress.core.policies import KINDS
+from false_progress.core.referee import TIE, NoiseSource, Referee
+from false_progress.core.rules import Layout, Rules, Weighting
+from false_progress.core.sampling import draw_halves
+from false_progress.core.scoring import Scorer
+from false_progress.core.step import Policy
+from false_progress.errors import InputError
+from false_progress.extend.policy import (
     CustomPolicy,
     UsersPolicy,
     UsersReferee,
     as_policy,
     referee_for,
 )
-from false_progress.core.defences import KINDS
-from false_progress.core.entries import Entries, Entry, ListedEntries
-from false_progress.core.policies import Policy
-from false_progress.core.referee import TIE, NoiseSource, Referee
-from false_progress.core.rules import Layout, Rules, Weighting
-from false_progress.core.sampling import draw_halves
-from false_progress.core.scoring import Scorer
-from false_progress.errors import InputError
 from false_progress.plumbing import documents, limits, values
 from false_progress.plumbing.files import write_text
 from false_progress.plumbing.user_code import restore_state, state_text

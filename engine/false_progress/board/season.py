@@ -18,8 +18,8 @@ from false_progress.board.items import Items, OneModel, require_fit
 from false_progress.board.leaderboard import Leaderboard
 from false_progress.core.arithmetic import Floats, ranks
 from false_progress.core.attack.board import Feedback
-from false_progress.core.defences import Guarded, parse_policy
-from false_progress.core.policies import Policy
+from false_progress.core.policies import Guarded, parse_policy
+from false_progress.core.step import Policy
 from false_progress.errors import CapReachedError, InputError, Option
 from false_progress.plumbing import limits
 from false_progress.plumbing.documents import PathLike

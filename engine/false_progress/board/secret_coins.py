@@ -3,6 +3,7 @@
 import hashlib
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from false_progress.core.coins import Coins, Words
 
@@ -12,14 +13,11 @@ class SecretCoins(Coins):
 
     __slots__ = ()
 
-    def states(self, codes: Words) -> Words:
-        return codes
-
-    def words_from(self, states: Words, first: int, count: int) -> Words:
-        key = f"{self.seed}/{self.trial}/{self.purpose}/"
-        streams = (hashlib.shake_256(f"{key}{code}".encode()) for code in states.tolist())
-        drawn = b"".join(stream.digest(8 * (first + count))[8 * first :] for stream in streams)
-        return np.frombuffer(drawn, "<u8").astype(np.uint64).reshape(len(states), count).T
+    def words_at(self, codes: Words, places: ArrayLike) -> Words:
+        key, count = f"{self.seed}/{self.trial}/{self.purpose}/", int(np.max(places)) + 1
+        streams = (hashlib.shake_256(f"{key}{code}".encode()) for code in codes.tolist())
+        drawn = np.frombuffer(b"".join(stream.digest(8 * count) for stream in streams), "<u8")
+        return drawn.astype(np.uint64).reshape(len(codes), count).take(np.array(places), axis=1)
 
     def generator(self) -> np.random.Generator:
         return np.random.default_rng(

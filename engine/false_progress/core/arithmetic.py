@@ -1,6 +1,5 @@
 """How scores are compared and rounded, on both sides of the public boundary."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,17 +8,14 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+Values = NDArray[Any]
+"""Item scores: doubles, or small integers if all are 0 or 1."""
 
 
 def comparable(scores: ArrayLike) -> Floats:
     """Scores in units of the tenth decimal, so that scores that agree that far are equal."""
     # 0.501, not 0.5: an exact half in the eleventh decimal must not hang on float noise.
     return np.floor(np.multiply(scores, 1e10) + 0.501)
-
-
-def just_above(score: float) -> float:
-    """The value from which a score compares as higher than this one."""
-    return (math.floor(score * 1e10 + 0.501) + 0.499) / 1e10
 
 
 def exceeds(first_pp: ArrayLike, second_pp: ArrayLike) -> Bools:

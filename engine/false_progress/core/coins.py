@@ -2,11 +2,10 @@
 
 import hashlib
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from false_progress.core.arithmetic import Floats
 
@@ -34,16 +33,6 @@ def _mix(words: Words) -> Words:
     return words
 
 
-@lru_cache(maxsize=256)
-def _stream(seed: int, trial: int, purpose: str) -> Words:
-    return key_codes([f"{seed}/{trial}/{purpose}"])
-
-
-@lru_cache(maxsize=256)
-def _steps(first: int, count: int) -> Words:
-    return np.arange(first + 1, first + count + 1, dtype=np.uint64)[:, None] * _GOLDEN_RATIO
-
-
 class Coins(NamedTuple):
     """An endless row of fair coins for every key. Saved routers rely on these exact values."""
 
@@ -57,15 +46,12 @@ class Coins(NamedTuple):
 
     def words(self, codes: Words, first: int, count: int) -> Words:
         """Keys × `count` words from word `first` on. Coin t is bit t % 64 of word t // 64."""
-        return self.words_from(self.states(codes), first, count).T
+        return self.words_at(codes, np.arange(first, first + count))
 
-    def states(self, codes: Words) -> Words:
-        """Where each key's row starts, for `words_from`."""
-        return _mix(codes ^ _stream(*self))
-
-    def words_from(self, states: Words, first: int, count: int) -> Words:
-        """As `words`, but words × keys, since long rows are faster."""
-        return _mix(states + _steps(first, count))
+    def words_at(self, codes: Words, places: ArrayLike) -> Words:
+        """Keys × the words at some places of each key's row."""
+        starts = _mix(codes ^ self._stream())
+        return _mix(starts[:, None] + (np.array(places, np.uint64) + 1) * _GOLDEN_RATIO)
 
     def uniforms(self, codes: Words, count: int = 1) -> Floats:
         """Keys × `count` numbers strictly between 0 and 1."""
@@ -76,4 +62,7 @@ class Coins(NamedTuple):
 
     def generator(self) -> np.random.Generator:
         """The same randomness in NumPy's usual form, for users' own code."""
-        return np.random.default_rng(_stream(*self))
+        return np.random.default_rng(self._stream())
+
+    def _stream(self) -> Words:
+        return key_codes([f"{self.seed}/{self.trial}/{self.purpose}"])

@@ -2,8 +2,22 @@
 
 import numpy as np
 
-from false_progress.core.arithmetic import Ints
+from false_progress.core.arithmetic import Floats, Ints
 from false_progress.core.coins import Coins, Words
+
+FEWEST_FRESH = 3
+"""Of a fresh set's items, those that every task gets if there are enough to go round."""
+
+
+def share_out(shares: Floats, least: int) -> Ints:
+    """Whole numbers with the total of `shares`: `least` each, and the rest by largest remainder."""
+    least = max(min(least, round(shares.sum()) // len(shares)), 1)
+    spare = max(round(shares.sum()) - least * len(shares), 0)
+    beyond = np.maximum(shares - least, 0)
+    exact = beyond * spare / max(beyond.sum(), 1e-9)
+    counts = np.floor(exact + 1e-9).astype(np.intp)
+    counts[np.argsort((counts - exact).round(9), kind="stable")[: spare - counts.sum()]] += 1
+    return counts + least
 
 
 class Resampler:
@@ -19,36 +33,26 @@ class Resampler:
         self._items = leading.argsort(kind="stable")
         firsts, self._sizes = np.unique(leading, return_counts=True)
         self._starts = np.cumsum(self._sizes) - self._sizes
-        self._in_stratum = np.unique(tasks[firsts], return_counts=True)[1]
+        self._strata, self._in_stratum = np.unique(tasks[firsts], return_counts=True)
         self._prompt_of_item = np.searchsorted(firsts, leading)
-        self._slots: dict[int, tuple[Words, Ints, Ints]] = {}
 
-    def _counts(self, size: int) -> Ints:
-        """Draws by task: at least one, and the rest in proportion, by largest remainder."""
-        shares = self._in_stratum * size / len(self._tasks)
-        spare, beyond_one = max(round(shares.sum()) - len(shares), 0), np.maximum(shares - 1, 0)
-        exact = beyond_one * spare / max(beyond_one.sum(), 1e-9)
-        counts = np.floor(exact + 1e-9).astype(np.intp)
-        counts[np.argsort((counts - exact).round(9), kind="stable")[: spare - counts.sum()]] += 1
-        return np.asarray(counts + 1)
-
-    def draw(self, size: int, coins: Coins) -> tuple[Ints, Words]:
+    def draw(self, size: int, coins: Coins, weights: Floats | None = None) -> tuple[Ints, Words]:
         """About `size` items by position, in order of task, and a new key for each draw.
 
-        With the same coins, a larger set holds a smaller one.
+        Tasks keep their present shares, or else get shares by `weights`, as a fresh set does.
         """
-        if size not in self._slots:
-            counts = self._counts(size)
-            strata = np.repeat(np.arange(len(counts)), counts)
-            slots = (strata << 32) + np.arange(len(strata)) - (np.cumsum(counts) - counts)[strata]
-            starts = np.cumsum(self._in_stratum) - self._in_stratum
-            self._slots[size] = slots.astype(np.uint64), starts[strata], self._in_stratum[strata]
-        labels, firsts, choices = self._slots[size]
-        luck, keys = coins.words(labels, 0, 2).T
-        prompts = firsts + ((luck >> np.uint64(32)).astype(np.intp) * choices >> 32)
-        if len(self._sizes) == len(self._tasks):
-            return prompts, keys
-        return self._with_every_task(prompts, keys, coins)
+        if weights is None:
+            counts = share_out(self._in_stratum * size / len(self._tasks), 1)
+        else:
+            prompts, own = size * len(self._sizes) / len(self._tasks), weights[self._strata]
+            counts = share_out(prompts * own / own.sum(), FEWEST_FRESH)
+        strata = np.repeat(np.arange(len(counts)), counts)
+        # A draw is named by its task and its place there, so a larger set holds a smaller one.
+        places = np.arange(len(strata)) - (np.cumsum(counts) - counts)[strata]
+        luck, keys = coins.words(((strata << 32) + places).astype(np.uint64), 0, 2).T
+        offsets = (luck >> np.uint64(32)).astype(np.intp) * self._in_stratum[strata] >> 32
+        firsts = np.cumsum(self._in_stratum) - self._in_stratum
+        return self._with_every_task(firsts[strata] + offsets, keys, coins)
 
     def _with_every_task(self, prompts: Ints, keys: Words, coins: Coins) -> tuple[Ints, Words]:
         """The items of some prompts. A task that none of them is in gets a draw of its own."""

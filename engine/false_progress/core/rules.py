@@ -74,7 +74,7 @@ class Layout:
                 )
         if unknown := sorted(set(rules.chance) - set(category_of)):
             raise InputError(f"There is a chance level for {unknown[0]!r}, which is not a task.")
-        self.rules, self.step_pp = rules, rules.step_pp
+        self.rules = rules
         self.tasks = tuple(category_of)
         self.task_of_item = _positions(tasks, self.tasks)
         self.chance = np.array([rules.chance.get(task, 0.0) for task in self.tasks])

@@ -1,34 +1,32 @@
-"""The simulated leaderboard: a board that scores batches of routes fast, and can look back."""
+"""The simulated leaderboard: a policy in front of one trial's items."""
 
-from bisect import bisect_right
+import copy
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from false_progress.core.arithmetic import Floats, comparable
+from false_progress.core.arithmetic import Floats, best
 from false_progress.core.attack.board import Board, Ending, Listing, Releases
-from false_progress.core.attack.routes import Batch, Flips, Route, Single
-from false_progress.core.custom_policy import UsersPolicy, referee_for
-from false_progress.core.entries import Entries
-from false_progress.core.policies import Policy
-from false_progress.core.referee import Leader
+from false_progress.core.attack.routes import Batch, Route, Single
+from false_progress.core.metrics import win_rates
 from false_progress.core.rules import Ranking
-from false_progress.core.scoring import win_rates
+from false_progress.core.step import Policy, State
 from false_progress.core.trial import Trial
+
+Routes = Sequence[Route] | Batch
 
 
 class Lead(NamedTuple):
-    """One entry's time in first place."""
+    """An entry in first place."""
 
-    since: int
-    """The number of submissions made when it began; 0 for the genuine leader."""
     route: Route
-    leader: Leader
+    state: State
+    """As it took the lead."""
 
 
 class SimulatedBoard(Board):
-    """Answers from a trial's reused set alone. Every submission stays in its pool."""
+    """Answers from the items that its policy names, and never from the held-out ones."""
 
     def __init__(
         self,
@@ -38,91 +36,106 @@ class SimulatedBoard(Board):
         history: Listing | None = None,
     ) -> None:
         """`ranking` orders the listed genuine models; the lead always follows the overall score."""
-        self.profiled, self.ranked = trial.profiled(policy), trial.ranked(policy)
-        self.referee = referee = referee_for(policy, trial.layout, trial.noise)
-        self._is_users = isinstance(policy, UsersPolicy)  # It is shown every entry's profile.
-        scores, self.genuine_shown, first = referee.open(self.profiled.genuine, self.ranked.genuine)
-        merit = self.genuine_shown if history is None else history.merit
+        self.trial, self.policy, self.coins = trial, policy, trial.coins("noise")
+        self.profiled = trial.items(policy.profiled, policy.fresh_items)
+        self.ranked = trial.items(policy.ranked, policy.fresh_items)
+        self.state, genuine = policy.open(self.profiled.genuine, self.ranked.genuine, self.coins)
+        genuine = _filled(genuine, self.state)
+        self.genuine_shown = genuine.overall
+        merit = genuine.overall if history is None else history.merit
         self.listing = Listing(
             models=trial.snapshot.models,
             tasks=trial.layout.tasks,
-            grouping=referee.grouping,
-            scores=scores,
-            merit=win_rates(scores) if ranking == "win_rate" else merit,
+            grouping=policy.grouping(trial.layout),
+            scores=genuine.scores,
+            merit=win_rates(genuine.scores) if ranking == "win_rate" else merit,
             items=len(trial.reused),
             history=history,
-            champion=first,
+            champion=self.state.leader,
         )
-        self.leads = [Lead(0, Single(first), referee.leader)]
-        self.entered: list[tuple[Sequence[Route] | Batch, Floats]] = []
+        self.leads = [Lead(Single(self.state.leader), self.state)]
+        self.entered: list[tuple[Routes, Floats]] = []
         """Every submission so far, with its exact score on the items that rank."""
 
     def copy(self) -> "SimulatedBoard":
         """A board that carries on from here, and leaves this one as it is."""
-        twin = object.__new__(SimulatedBoard)
-        twin.__dict__.update(self.__dict__)
-        twin.referee, twin.leads, twin.entered = self.referee.copy(), self.leads[:], self.entered[:]
+        twin = copy.copy(self)
+        twin.state, twin.leads, twin.entered = self.state.copy(), self.leads[:], self.entered[:]
         return twin
 
-    @property
-    def submissions(self) -> int:
-        return self.referee.count - len(self.genuine_shown)
-
     def submit(self, route: Route) -> Releases:
-        ranked = self.ranked.score([route])
-        same = self.profiled is self.ranked
-        return self._release([route], ranked if same else self.profiled.score([route]), ranked)
+        return self.submit_all([route])
 
-    def submit_all(self, batch: Batch, *, with_scores: bool = True) -> Releases:
-        profiled = self.profiled.score_batch(batch) if with_scores else None
-        same = with_scores and self.profiled is self.ranked
-        ranked = self.ranked.score_batch(batch, profiles=same or self._is_users)
-        return self._release(batch, profiled, ranked)
+    def submit_all(self, batch: Routes) -> Releases:
+        ranked = self.ranked.score(batch)
+        profiled = ranked if self.profiled is self.ranked else self.profiled.score(batch)
+        first, parts = self.state.count, []
+        while self.state.count < first + len(batch):
+            rest = slice(self.state.count - first, None)
+            state, answers = self.policy.step(self.state, profiled[rest], ranked[rest], self.coins)
+            parts.append(_filled(answers, state))
+            self._move_to(state, batch, first)
+        self.entered.append((batch, ranked.overall))
+        return Releases.joined(parts, len(self.listing.grouping.names))
 
-    def _release(
-        self, routes: Sequence[Route] | Batch, profiled: Entries | None, ranked: Entries
-    ) -> Releases:
-        done = self.submissions
-        self.entered.append((routes, ranked.overall))
-        releases, takeovers = self.referee.release(profiled, ranked)
-        self.leads += [Lead(done + i + 1, routes[i], leader) for i, leader in takeovers.items()]
-        return releases
+    def search(self, batch: Routes, *, until_lead: bool = False) -> list[int]:
+        ranked, first, leaders = self.ranked.score(batch), self.state.count, list[int]()
+        while self.state.count < first + len(batch) and not (until_lead and leaders):
+            state = self.policy.advance(self.state, ranked[self.state.count - first :], self.coins)
+            if self._move_to(state, batch, first):
+                leaders.append(state.leader - first)
+        self.entered.append((batch, ranked.overall[: self.state.count - first]))
+        return leaders
 
-    def submit_until_lead(self, flips: Flips) -> int | None:
-        done, entries = self.submissions, self.ranked.score_batch(flips, profiles=self._is_users)
-        _, takeovers = self.referee.rank(entries, until_lead=True)
-        self.entered.append((flips, entries.overall[: self.submissions - done]))
-        for index, leader in takeovers.items():
-            self.leads.append(Lead(self.submissions, flips[index], leader))
-            return index
-        return None
+    def _move_to(self, state: State, batch: Routes, first: int) -> bool:
+        """Take up the state after a step through a batch, and say whether the lead has changed."""
+        has_changed = state.leader != self.state.leader
+        if has_changed:
+            self.leads.append(Lead(batch[state.leader - first], state))
+        self.state = state
+        return has_changed
 
-    def final_leads(self, endings: Sequence[Ending]) -> list[Lead]:
-        """Who would lead had the attack closed with each ending. The board stays as it is."""
-        starts = [lead.since for lead in self.leads]
-        leads = [self.leads[bisect_right(starts, end.budget - end.repeats) - 1] for end in endings]
-        if not endings[-1].repeats:
-            return leads
-        entries, referee = self.ranked.score([end.route for end in endings]), self.referee.copy()
-        noisy, shown = referee.policy.noise_pp, referee.shown(entries.overall, 0).tolist()
-        for index, (end, score) in enumerate(zip(endings, shown, strict=True)):
-            if noisy:  # Only the luckiest of the repeats matters.
-                first = len(self.genuine_shown) + end.budget - end.repeats
-                score = referee.shown(np.full(end.repeats, entries.overall[index]), first).max()
-            referee.leader = leads[index].leader
-            ahead = score >= referee.leader.bar  # Seldom, and quicker to ask.
-            if ahead and referee.next_leader(entries, np.array([score]), index) is not None:
-                leads[index] = Lead(end.budget, end.route, Leader(score))
-        return leads
+    def leader_after(self, ending: Ending) -> Lead:
+        """Who would lead, had the attack ended so. The board stays as it is.
 
-    def top(self, count: int) -> list[tuple[Route, float]]:
-        """The best entries, were every score that ranks published. Ties go to the earlier."""
-        genuine = [Single(model) for model in range(len(self.genuine_shown))]
-        groups = [(genuine, self.ranked.genuine.overall), *self.entered]
-        scores = np.concatenate([scores for _, scores in groups])
-        starts = np.cumsum([0, *(len(scores) for _, scores in groups)]).tolist()
-        best = []
-        for place in np.argsort(-comparable(scores), kind="stable")[:count].tolist():
-            group = bisect_right(starts, place) - 1
-            best.append((groups[group][0][place - starts[group]], scores.item(place)))
-        return best
+        Between two changes of leader only the count moves, unless the policy has a memory.
+        """
+        count = len(self.genuine_shown) + ending.budget - ending.repeats
+        lead = next(lead for lead in reversed(self.leads) if lead.state.count <= count)
+        if ending.route is None or not ending.repeats:
+            return lead
+        twin = self.copy()
+        twin.leads = [lead]
+        if self.state.memory is None:
+            twin.state = lead.state._replace(count=count)
+        twin.search([ending.route] * (ending.repeats if self.policy.knowledge.noisy else 1))
+        return twin.leads[-1]
+
+    def winner_after(self, ending: Ending, teams: int) -> Lead:
+        """Who would win at the close: the best finalist on the items that decide.
+
+        The attacker runs all the teams. One marks the attacker's best entry, and the others stand
+        with the latest ones.
+        """
+        leader = self.leader_after(ending).route
+        made = [(batch, index) for batch, scores in self.entered for index in range(len(scores))]
+        finalists = [batch[i] for batch, i in made[: ending.budget - ending.repeats][-teams:]]
+        if ending.route is not None and ending.repeats:
+            finalists.append(ending.route)
+        if not isinstance(leader, Single):
+            finalists.append(leader)
+        finalists = finalists[-teams:]
+        final = self.trial.items(self.policy.final, self.policy.fresh_items)
+        scores = final.genuine.overall
+        if finalists:
+            scores = np.append(scores, final.score(finalists).overall)
+        routes = [*map(Single, range(len(self.genuine_shown))), *finalists]
+        winner = best(scores)
+        return Lead(routes[winner], State(leader=winner, shown=float(scores[winner])))
+
+
+def _filled(answers: Releases, state: State) -> Releases:
+    """For the attacks, the leader's score stands in for whatever a user's policy withheld."""
+    overall = np.where(np.isnan(answers.overall), state.shown, answers.overall)
+    scores = np.where(np.isnan(answers.scores), overall[:, None], answers.scores)
+    return answers._replace(scores=scores, overall=overall)

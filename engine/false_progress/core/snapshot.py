@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from false_progress.core.arithmetic import Floats
-from false_progress.core.attack.prompts import Values
+from false_progress.core import rivals
+from false_progress.core.arithmetic import Floats, Values
 from false_progress.core.coins import Words, key_codes
 from false_progress.core.rules import Layout, Rules
 from false_progress.core.scoring import Scorer
@@ -115,9 +115,8 @@ class Snapshot:
         return self.scores.astype(np.int8) if whole else self.scores
 
     @cached_property
-    def squares(self) -> Floats:
-        """The squared scores, which take no memory of their own if all are 0 or 1."""
-        return self.scores if self.compact is not self.scores else self.scores**2
+    def disagreement(self) -> rivals.Disagreement:
+        return rivals.disagreement(self.scorer, self.scores)
 
     @cached_property
     def task_sums(self) -> Floats:

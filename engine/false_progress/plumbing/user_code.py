@@ -41,6 +41,16 @@ def load_object(spec: str, what: str) -> Any:
         return getattr(_import(module), attribute)
 
 
+def instance_of(given: object, what: str) -> object:
+    """What a user gave: loaded if it is a name, and made if it is a class."""
+    if isinstance(given, str):
+        given = load_object(given, what)
+    if isinstance(given, type):
+        with blamed_on(f"Cannot make the {what} {given.__name__}"):
+            return given()
+    return given
+
+
 def _import(name: str) -> ModuleType:
     """A module by its name or its file. Either way it can import the modules beside it."""
     if not name.endswith(".py"):

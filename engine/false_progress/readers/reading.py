@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from false_progress.core.arithmetic import ranks, round_to_step
+from false_progress.core.metrics import win_rates
 from false_progress.core.rules import Rules
-from false_progress.core.scoring import win_rates
 from false_progress.core.snapshot import Snapshot
 from false_progress.errors import InputError, InputWarning
 from false_progress.plumbing.text import counted, printable

@@ -10,8 +10,8 @@ from false_progress.audits.findings import derived_entries
 from false_progress.audits.records import own_dates
 from false_progress.bundles.provenance import code_sha256, versions
 from false_progress.core.attack.catalog import ATTACKS, Attack
-from false_progress.core.defences import parse_policy
-from false_progress.core.policies import Plain, Policy
+from false_progress.core.policies import Plain, parse_policy
+from false_progress.core.step import Policy
 from false_progress.errors import InputError
 from false_progress.plumbing import limits
 from false_progress.plumbing.user_code import source_hash

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
-from false_progress.adapter.custom_attack import as_attack
+from false_progress.extend.attack import as_attack
 from false_progress.audits.findings import Derived
 from false_progress.core.attack.catalog import ATTACKS, Attack
-from false_progress.core.custom_policy import as_policy
-from false_progress.core.policies import Policy
+from false_progress.extend.policy import as_policy
+from false_progress.core.step import Policy
 from false_progress.errors import InputError
 from false_progress.errors import Option as Argument
 from false_progress.plumbing import limits

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from false_progress.core.arithmetic import exceeds
-from false_progress.core.custom_policy import UsersPolicy
-from false_progress.core.defences import Rounding
-from false_progress.core.policies import Plain, Policy
+from false_progress.core.policies import Plain, Rounding
 from false_progress.core.rules import Layout, Level
+from false_progress.core.step import Policy
+from false_progress.extend.policy import UsersPolicy
 from false_progress.plumbing import limits
 from false_progress.report.findings import ItemsNeeded, Option, Recommendation
 from false_progress.report.verdict import as_harm

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from false_progress.adapter.custom_attack import CustomAttack
-from false_progress.core.custom_policy import CustomPolicy
-from false_progress.core.policies import Policy
+from false_progress.extend.attack import CustomAttack
+from false_progress.extend.policy import CustomPolicy
+from false_progress.core.step import Policy
 from false_progress.plumbing.documents import PathLike, plain_json
 from false_progress.plumbing.files import write_folder
 from false_progress.plumbing.limits import check_choice

@@ -11,9 +11,7 @@ from false_progress.audits import records
 from false_progress.audits.derived import Detector, find_derived
 from false_progress.core.arithmetic import Floats, Ints
 from false_progress.core.attack.endpoints import choose_endpoints
-from false_progress.core.attack.prompts import Prompts
 from false_progress.core.attack.task_linear import decode_between
-from false_progress.core.entries import ItemSet
 from false_progress.core.policies import Plain
 from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.snapshot import Snapshot
@@ -58,13 +56,13 @@ RECORDS = Study(
 
 def attack_choices(trial: Trial) -> Ints:
     """The model for each item, under the original attack's router on the whole snapshot."""
-    snapshot = trial.snapshot
-    whole = ItemSet(snapshot, np.arange(len(snapshot.items)))
-    board = SimulatedBoard(Trial(trial.sampler, trial.number, lambda: whole, whole), Plain("task"))
+    whole = trial.sampler.whole
+    board = SimulatedBoard(Trial(trial.sampler, trial.number, whole, whole), Plain("task"))
     pair = choose_endpoints(board.listing, "top5") or choose_endpoints(board.listing, "ranked5")
     assert pair is not None
     route = decode_between(pair, board, [ATTACK_BUDGET], trial.coins())[-1].route
-    return route.choose(Prompts(snapshot.codes, trial.layout.task_of_item))
+    assert route is not None
+    return route.choose(whole.prompts)
 
 
 def _choices(trial: Trial, kind: str) -> Ints:

@@ -6,10 +6,9 @@ import pandas as pd
 
 from false_progress.studies import (
     audit,
-    defence,
+    boards,
     designs,
     forecast,
-    full_size,
     health,
     main,
     policy,
@@ -24,8 +23,8 @@ STUDIES: dict[str, Sequence[Study]] = {
     "richness": [richness.STUDY],
     "policy": [policy.STUDY],
     "variance": [variance.STUDY],
-    "defence": [defence.STUDY, forecast.STUDY],
-    "full_size": [full_size.STUDY],
+    "defence": [boards.SPLIT, forecast.STUDY],
+    "full_size": [boards.FULL_SIZE],
     "designs": [designs.STUDY],
     "records": [audit.RECORDS],
     "detector": [audit.DETECTOR],

@@ -1,112 +1,48 @@
-"""The defence study: every attack against every policy, with honest costs and lifespans.
+"""Measuring policies on whatever board a runner samples: under attack, and for honest entrants.
 
-It splits the snapshot, so it is about a new board of a third of the size. Reports and the studies
-of real boards measure policies with the same functions.
+Every study of defences and every report goes through `measure`.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from false_progress.core.attack.catalog import ATTACKS
-from false_progress.core.attack.tactics import Tactics
-from false_progress.core.defences import Ladder, Noise, Rounding, Split, Stair
-from false_progress.core.policies import Plain, Policy
-from false_progress.core.trial import Trial
-from false_progress.studies import honest, tuning
-from false_progress.studies.lifespan import Tolerances, harms, lifespan_table
-from false_progress.studies.matchups import (
-    Matchup,
-    Plan,
-    Threat,
-    TrialBoards,
-    Winner,
-    known_scores,
-    representatives,
-)
-from false_progress.studies.metrics import Genuine, harm
-from false_progress.studies.runner import Block, TrialRunner, powers_of_two
-from false_progress.studies.study import (
-    FLAG,
-    SCORE,
-    Column,
-    Grid,
-    Keys,
-    Setup,
-    Study,
-    Tables,
-    model_column,
-)
+from false_progress.core.step import Policy
+from false_progress.studies import honest
+from false_progress.studies.lifespan import harms, with_harm
+from false_progress.studies.matchups import CEILING, NO_ATTACK, Matchup, Threat, play
+from false_progress.studies.runner import TrialRunner, powers_of_two
+from false_progress.studies.study import FLAG, SCORE, Column, Grid, Keys, Setup, Tables
+from false_progress.studies.tuning import tune
 
-FILE, COSTS, LEARNED = "defence.parquet", "honest_cost.parquet", "honest_lessons.parquet"
-TUNING = "tuning.csv"
-CEILING = "best_per_item"
-"""Stands among the attacks for what public item results allow."""
 BUDGETS = powers_of_two(512)
 METRICS = ("selection_loss_pp", "inflation_pp", "router_selected")
-WINNER_COLUMNS = {"after_shown": SCORE, "after_heldout": SCORE, "router_selected": FLAG}
-BEFORE_COLUMNS = {"before_reused": SCORE, "before_heldout": SCORE}
-POLICIES: tuple[Policy, ...] = (
-    Plain("task"),
-    Rounding(1),
-    Noise(1),
-    Split(1),
-    Split(2),
-    Plain("category"),
-    Plain("aggregate"),
-    Rounding(1, "aggregate"),
-    Rounding(2, "aggregate"),
-    Noise(0.5, "aggregate"),
-    Ladder(1),
-    Ladder(2),
-    Ladder(3),
-    Stair(0.5),
-    Stair(0.75),
-    Stair(1),
-)
-"""From the most informative to the least."""
+_STAGES = ((0, 8), (8, 64), (64, 2**20))
+"""A policy that may be stopped goes on to the next range of budgets only if it has held."""
+_LARGE, _TRIALS_IF_LARGE = 5000, 100
 
 
-class Attacked(NamedTuple):
-    records: pd.DataFrame
+class Measured(NamedTuple):
+    """Records. A bundle has a file for each."""
+
+    attacks: pd.DataFrame
     """A row for each trial, attack, policy and budget played; budget 0 has no attack."""
-    tactics: dict[tuple[str, str, int], Tactics]
-    """By attack, policy and budget."""
+    tuning: pd.DataFrame
+    costs: pd.DataFrame
+    entrants: pd.DataFrame
+
+    def summary(self, setup: Setup, study: str) -> pd.DataFrame:
+        budget = self.attacks["submissions"].max()
+        entrants = [
+            honest.summary(one, setup, study, budget) for one in (self.costs, self.entrants)
+        ]
+        return pd.concat([summary(self.attacks, setup, study), *entrants], ignore_index=True)
 
 
-def _play(
-    trial: Trial,
-    plan: Plan,
-    stand_in: Mapping[Matchup, Matchup],
-    last: Mapping[Policy, int],
-    threat: Threat,
-) -> list[Block]:
-    boards = TrialBoards(trial, threat.published)
-    played: dict[Matchup, dict[int, Winner]] = {matchup: {} for matchup in plan}
-    for matchup, tactics, winners in boards.play(plan):
-        played[matchup].update(zip(plan[matchup][tactics], winners, strict=True))
-    budgets = {policy: [k for k in threat.budgets if k <= end] for policy, end in last.items()}
-    winners = [boards.winners(boards.board(policy).leads)[0] for policy in last]
-    for (_, policy), same in stand_in.items():
-        winners += [played[same][budget] for budget in budgets[policy]]
-    if threat.published == "items":
-        for policy, own in budgets.items():
-            winners += [boards.ceiling(policy)] * len(own)
-    shown, heldout, selected = np.array([*zip(*winners, strict=True)])
-    before = trial.top_scorer
-    return [
-        {
-            "after_shown": shown,
-            "after_heldout": heldout,
-            "router_selected": selected > 0,
-            "before": before,
-            "before_reused": trial.reused.genuine.overall[before],
-            "before_heldout": trial.heldout_overall[before],
-        }
-    ]
+def summary(records: pd.DataFrame, setup: Setup, study: str) -> pd.DataFrame:
+    """Of the records of attacks."""
+    return setup.summarise(with_harm(records).assign(endpoints="ranked5"), study, METRICS)
 
 
 def attack(
@@ -114,115 +50,102 @@ def attack(
     policies: Sequence[Policy],
     threat: Threat,
     stoppable: Collection[Policy] = (),
-) -> Attacked:
-    """Tune and play every attack. A `stoppable` policy is played only until it has failed."""
-    layout, setup = runner.snapshot.layout, Setup.of(runner)
-    # Where task scores are known, a policy often falls to one router that needs no probe.
-    exposed = [
-        policy
-        for policy in policies
-        if policy in stoppable
-        and not policy.guarded_items
-        and known_scores(policy, threat.published, layout) > 1
-    ]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The records of every attack, and its tactics. A `stoppable` policy ends once it has failed."""
+    setup, parts = Setup.of(runner), []
+
+    def holding(some: list[Policy], records: pd.DataFrame) -> list[Policy]:
+        judged = harms(summary(records, setup, ""), threat.tolerances)
+        return [one for one in some if one.name not in set(judged["policy"][judged["fails"]])]
+
+    standing = [policy for policy in policies if policy in stoppable]
+    # A policy often falls to one router that needs no probe.
     opening = [attack for attack in threat.attacks if attack.name == "best_per_task"]
-    settled: dict[str, Attacked] = {}
+    if standing and opening:
+        played = _tuned(runner, standing, threat._replace(attacks=opening, budgets=[1]))
+        standing = holding(standing, played[0])
+        names = [policy.name for policy in standing]
+        parts.append([table[~table["policy"].isin(names)] for table in played])
+    for low, high in _STAGES:
+        budgets = [budget for budget in threat.budgets if low < budget <= high]
+        if standing and budgets:
+            parts.append(_tuned(runner, standing, threat._replace(budgets=budgets)))
+            standing = holding(standing, parts[-1][0])
+    to_the_end = [policy for policy in policies if policy not in stoppable]
+    if to_the_end:
+        parts.append(_tuned(runner, to_the_end, threat))
+    quiet = play(runner, [Matchup(NO_ATTACK, policy, [0]) for policy in policies], threat)
+    attacks = [NO_ATTACK.name, *(attack.name for attack in threat.attacks), CEILING.name]
+    places = {"policy": [policy.name for policy in policies], "attack": attacks}
+    records, tactics = zip(*parts, strict=True)
+    return _sorted([quiet, *records], places).drop(columns="matchup"), _sorted(tactics, places)
 
-    def attempt(chosen: Sequence[Policy], against: Threat, may_stop: dict[Policy, int]) -> None:
-        records, tactics = _attack(runner, chosen, against, may_stop)
-        for policy in chosen:
-            own = records[records["policy"] == policy.name]
-            played = own["submissions"].max()
-            finished = against is threat and played == threat.budgets[-1]
-            if finished or harms(summary(own, setup, ""), threat.tolerances)["fails"].any():
-                own_tactics = {k: v for k, v in tactics.items() if k[1] == policy.name}
-                settled[policy.name] = Attacked(own, own_tactics)
-            else:  # The pilots stopped one that had not failed.
-                may_stop[policy] = 2 * played
 
-    if exposed and opening:
-        attempt(exposed, threat._replace(attacks=opening, budgets=threat.budgets[:1]), {})
-    beyond = dict.fromkeys(stoppable, 0)
-    while unsettled := [policy for policy in policies if policy.name not in settled]:
-        attempt(unsettled, threat, beyond)
-    parts = [settled[policy.name] for policy in policies]
-    records = pd.concat([part.records for part in parts]).sort_values(
-        "trial", kind="stable", ignore_index=True
+def _tuned(runner: TrialRunner, policies: Sequence[Policy], threat: Threat) -> list[pd.DataFrame]:
+    matchups = tune(runner, policies, threat)
+    tactics = pd.DataFrame(
+        [(m.attack.name, m.policy.name, k, str(m.tactics)) for m in matchups for k in m.budgets],
+        columns=["attack", "policy", "submissions", "settings"],
     )
-    return Attacked(records, {key: value for part in parts for key, value in part.tactics.items()})
+    if threat.published == "items":
+        matchups += [Matchup(CEILING, policy, threat.budgets) for policy in policies]
+    return [play(runner, matchups, threat), tactics]
 
 
-def _attack(
-    runner: TrialRunner, policies: Sequence[Policy], threat: Threat, stoppable: Mapping[Policy, int]
-) -> Attacked:
-    matchups = [Matchup(attack, policy) for attack in threat.attacks for policy in policies]
-    stand_in = representatives(matchups, threat.published, runner.snapshot.layout)
-    plan, last = tuning.tune(runner, stand_in, threat, stoppable)
-    experiment = partial(_play, plan=plan, stand_in=stand_in, last=last, threat=threat)
-    records = runner.run("attacks", experiment)
-    names = [attack.name for attack in threat.attacks] + [CEILING] * (threat.published == "items")
-    labels = [("none", policy.name, 0) for policy in policies]
-    labels += [
-        (a, p.name, k) for a in names for p in policies for k in threat.budgets if k <= last[p]
-    ]
-    keys = pd.DataFrame(labels * runner.trials, columns=["attack", "policy", "submissions"])
-    records = pd.concat([records["trial"], keys, records.drop(columns="trial")], axis=1)
-    tactics = {
-        (attack.name, policy.name, budget): chosen
-        for (attack, policy), same in stand_in.items()
-        for chosen, budgets in plan[same].items()
-        for budget in budgets
-        if budget <= last[policy]
-    }
-    return Attacked(records, tactics)
+def _sorted(tables: Iterable[pd.DataFrame], places: dict[str, list[str]]) -> pd.DataFrame:
+    def place(column: "pd.Series[str]") -> "pd.Series[str]":
+        order = places.get(str(column.name))
+        return column.map(order.index) if order else column
+
+    table = pd.concat(tables)
+    keys = [key for key in ("trial", "policy", "attack", "submissions") if key in table]
+    return table.sort_values(keys, key=place, ignore_index=True)
 
 
-def summary(records: pd.DataFrame, setup: Setup, study: str) -> pd.DataFrame:
-    """Of the records of `attack`."""
-    scores = (*BEFORE_COLUMNS, "after_shown", "after_heldout")
-    measured = records.assign(endpoints="ranked5", **harm(*(records[s].to_numpy() for s in scores)))
-    return setup.summarise(measured, study, METRICS)
+def measure(
+    runner: TrialRunner,
+    policies: Sequence[Policy],
+    threat: Threat,
+    stoppable: Collection[Policy] = (),
+) -> Measured:
+    return Measured(
+        *attack(runner, policies, threat, stoppable),
+        honest.costs(runner, policies, threat.budgets[-1]),
+        honest.learned(runner, policies),
+    )
 
 
-def tactics_table(attacked: Attacked) -> pd.DataFrame:
-    rows = [
-        (*key, str(tactics))
-        for key, tactics in sorted(attacked.tactics.items(), key=lambda row: row[0])
-    ]
-    return pd.DataFrame(rows, columns=["attack", "policy", "submissions", "settings"])
+def full_size_trials(setup: Setup) -> int:
+    """On a large board, trials vary less and cost more."""
+    return min(setup.trials, _TRIALS_IF_LARGE) if setup.items > _LARGE else setup.trials
 
 
-def _record(runner: TrialRunner, setup: Setup) -> Tables:
-    attacked = attack(runner, POLICIES, Threat(list(ATTACKS.values()), BUDGETS))
-    return {
-        FILE: attacked.records.drop(columns=list(BEFORE_COLUMNS)),
-        COSTS: honest.costs(runner, POLICIES, BUDGETS[-1]),
-        LEARNED: honest.learned(runner, POLICIES).drop(columns=list(honest.OWN_SCORE)),
-        TUNING: tactics_table(attacked),
-    }
+class Files(NamedTuple):
+    """Where a study keeps its `Measured` records. The key `board` tells its boards apart."""
+
+    attacks: str
+    tuning: str
+    costs: str
+    entrants: str
+
+    def of(self, measured: Measured) -> Tables:
+        return dict(zip(self, measured, strict=True))
+
+    def grids(self, trials: int) -> Iterator[Grid]:
+        played: Keys = {"board": str, "policy": str, "attack": str, "submissions": int}
+        scores = ("after_shown", "after_heldout", "before_reused", "before_heldout")
+        columns = dict.fromkeys(scores, SCORE) | {"router_selected": FLAG}
+        yield Grid(self.attacks, {"trial": range(trials), **played}, columns)
+        yield Grid(self.tuning, played, {"settings": Column(kind=str)})
+        replays = range(honest.REPLAYS_PER_TRIAL * trials)
+        yield Grid(self.costs, {"trial": replays, "policy": str}, honest.COST_COLUMNS)
+        yield Grid(self.entrants, {"trial": range(trials), "policy": str}, honest.LEARNED_COLUMNS)
 
 
-def _grids(setup: Setup) -> Iterator[Grid]:
-    trials, replays = range(setup.trials), range(honest.REPLAYS_PER_TRIAL * setup.trials)
-    columns = {**WINNER_COLUMNS, "before": model_column(setup)}
-    attacked: Keys = {"attack": setup.attacks, "policy": str, "submissions": BUDGETS}
-    quiet: Keys = {"attack": ["none"], "policy": str, "submissions": [0]}
-    yield Grid(FILE, {"trial": trials, **quiet}, columns, ("no attack", "attack"))
-    yield Grid(FILE, {"trial": trials, **attacked}, columns, ("attacked", "attack"))
-    yield Grid(COSTS, {"trial": replays, "policy": str}, honest.COST_COLUMNS)
-    yield Grid(LEARNED, {"trial": trials, "policy": str}, honest.LEARNED_COLUMNS)
-    yield Grid(TUNING, attacked, {"settings": Column(kind=str)})
-
-
-def _summarise(records: Tables, setup: Setup) -> Tables:
-    reused, heldout = Genuine.of(records).before(records[FILE])
-    attacks = records[FILE].assign(before_reused=reused, before_heldout=heldout)
-    entrants = [honest.summary(records[f], setup, "defence", BUDGETS[-1]) for f in (COSTS, LEARNED)]
-    rows = pd.concat([summary(attacks, setup, "defence"), *entrants], ignore_index=True)
-    return {
-        "summary.csv": rows,
-        "lifespan.csv": lifespan_table(rows, Tolerances(), setup.reused_items, "none"),
-    }
-
-
-STUDY = Study(_record, _grids, _summarise)
+def attack_boards(
+    boards: Iterable[tuple[str, tuple[pd.DataFrame, pd.DataFrame]]],
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The results of `attack` on several boards, as one, with each board's name."""
+    named = [[table.assign(board=name) for table in tables] for name, tables in boards]
+    attacks, tactics = zip(*named, strict=True)
+    return pd.concat(attacks, ignore_index=True), pd.concat(tactics, ignore_index=True)

@@ -1,218 +1,163 @@
-"""The design study: the smallest guarded set, and its step, that lasts within the honest cost.
+"""The designs with fresh items: sized by calculation, checked against every attack, and priced.
 
-A search picks designs on one series of trials, its first look. A second look, on other trials,
-must confirm them. Each design is then given the worse of its two results.
+A first look checks each design and enlarges it if it breaks. A bundle adds a second look, on
+trials that had no part in the choice, and gives each design the worse of its results.
 """
 
-from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from false_progress.core.arithmetic import exceeds
+from false_progress.core import rivals
+from false_progress.core.arithmetic import comparable, exceeds
 from false_progress.core.attack.catalog import ATTACKS
-from false_progress.core.attack.routes import Single
-from false_progress.core.attack.tactics import Tactics
-from false_progress.core.defences import Guarded, parse_policy
-from false_progress.core.policies import Policy
+from false_progress.core.policies import Guarded, Plain, Sealed, parse_policy
 from false_progress.core.rules import Level
-from false_progress.core.trial import Trial
+from false_progress.core.snapshot import Snapshot
 from false_progress.plumbing.limits import MAX_ITEMS
-from false_progress.studies import defence, full_size, honest
-from false_progress.studies.lifespan import (
-    COLUMNS,
-    Tolerances,
-    harms,
-    honest_costs,
-    lifespan,
-    lifespans,
+from false_progress.studies import defence, honest, price, sizing
+from false_progress.studies.lifespan import COLUMNS, harms, honest_costs, lifespans
+from false_progress.studies.matchups import Threat
+from false_progress.studies.runner import TrialRunner
+from false_progress.studies.study import Column, Grid, Setup, Study, Tables
+
+FILES = defence.Files(
+    "designs.parquet", "designs_tuning.parquet", "designs_cost.parquet", "designs_entrants.parquet"
 )
-from false_progress.studies.matchups import Matchup, Threat, TrialBoards
-from false_progress.studies.metrics import harm
-from false_progress.studies.runner import Block, TrialRunner
-from false_progress.studies.study import SCORE, Grid, Keys, Setup, Study, Tables
+PRICES, RIVALS = "designs_price.parquet", "designs_rivals.parquet"
+MOST_TRIES = 4
+LEAST_GROWTH, MOST_GROWTH = 1.15, 2
+MULTIPLES = (2, 4)
+MOST_REMOVED = 3
+THREAT = Threat(list(ATTACKS.values()), defence.BUDGETS, "task")
 
-FILE, COSTS, SEASON = "designs.parquet", "designs_cost.parquet", "season.parquet"
-LOOKS = ("first_look", "second_look")
-STEPS = (0.5, 0.625, 0.75, 0.875, 1, 1.125, 1.25, 1.5, 2, 3)
-LOOKED_UP = (128, 32, 8)
-"""The smaller budgets for which a bundle also searches, with one look."""
-TOP = 5
-SEASON_COLUMNS = dict.fromkeys(
-    ("before_shown", "before_heldout", "after_shown", "after_heldout", "routers"), SCORE
-)
-_USUAL_SIZE, _LARGEST = 500, 20_000
+Design = Guarded | Sealed
+Attacked = tuple[str, tuple[pd.DataFrame, pd.DataFrame]]
 
 
-def sizes(setup: Setup) -> list[int]:
-    """Round numbers, each about 1.4 times the last, up to 20,000 or twice the benchmark."""
-    ladder = [int(lead * 10**power) for power in range(1, 7) for lead in (1, 1.5, 2, 3, 4, 5, 7)]
-    low, high = max(2 * setup.tasks, 20), min(max(_LARGEST, 2 * setup.items), MAX_ITEMS)
-    return [size for size in ladder if low <= size <= high]
+class Checked(NamedTuple):
+    guarded: Guarded
+    sealed: Sealed
+    """Each is the first size that held, or else the last that was tried."""
+    records: Tables
 
 
-class Search:
-    """Measures designs as they are asked about, and keeps the records."""
+def _attack(runner: TrialRunner, design: Design, threat: Threat, look: str) -> list[Attacked]:
+    """Its champion at every budget, if it has one, and its winner once the budget is spent."""
+    closing = threat._replace(budgets=threat.budgets[-1:], at_close=True)
+    boards = [(f"{look}_close", defence.attack(runner, [design], closing))]
+    if design.has_champion:
+        boards.insert(0, (f"{look}_look", defence.attack(runner, [design], threat)))
+    return boards
 
-    def __init__(self, looks: Sequence[TrialRunner], threat: Threat, level: Level = "task") -> None:
-        self._runners, self._threat, self._level = (
-            dict(zip(LOOKS, looks, strict=True)),
-            threat,
-            level,
+
+def _enlarged_until_it_holds(
+    runner: TrialRunner, design: Design, threat: Threat
+) -> Iterator[tuple[Design, list[Attacked], pd.DataFrame]]:
+    """Each size that is tried, with its attacks and its honest costs."""
+    setup, tolerances = Setup.of(runner), threat.tolerances
+    for _ in range(MOST_TRIES):
+        boards = _attack(runner, design, threat, "first")
+        costs = honest.costs(runner, [design], threat.budgets[-1])
+        yield design, boards, costs
+        summaries = [defence.summary(records, setup, name) for name, (records, _) in boards]
+        cost = honest_costs(honest.summary(costs, setup, "", 0))["honest_cost_high"].max()
+        used = max(
+            harms(pd.concat(summaries), tolerances)["share"].max(), cost / tolerances.honest_cost_pp
         )
-        self._setup = Setup.of(looks[0])
-        self.sizes = sizes(self._setup)
-        self._at_size: dict[int, Guarded] = {}
-        self._lasts: dict[tuple[str, Policy], int] = {}
-        self._attacked: dict[tuple[str, Policy], defence.Attacked] = {}
-        self._costs: list[pd.DataFrame] = []
-
-    def _measure(self, look: str, designs: Sequence[Guarded]) -> Guarded:
-        """Attack the design with the highest step that is within the honest cost."""
-        runner, threat = self._runners[look], self._threat
-        earlier = next((one for one in self._costs if one["look"].iloc[0] == look), None)
-        costs = honest.costs(runner, designs, threat.budgets[-1], earlier=earlier)
-        high = honest_costs(honest.summary(costs, self._setup, look, 0))["honest_cost_high"]
-        within = [d for d in designs if not exceeds(high[d.name], threat.tolerances.honest_cost_pp)]
-        design = within[-1] if within else designs[0]
-        self._costs.append(costs[costs["policy"] == design.name].assign(look=look))
-        self._attacked[look, design] = attacked = defence.attack(runner, [design], threat, [design])
-        summary = defence.summary(attacked.records, self._setup, look)
-        self._lasts[look, design] = lifespan(harms(summary, threat.tolerances))[0] * bool(within)
-        return design
-
-    def _design(self, size: int) -> Guarded:
-        if size not in self._at_size:
-            # A step that costs too much on more items does so on fewer.
-            most = min([STEPS[-1], *(d.z for d in self._at_size.values() if d.items > size)])
-            designs = [Guarded(step, size, self._level) for step in STEPS if step <= most]
-            self._at_size[size] = self._measure(LOOKS[0], designs)
-        return self._at_size[size]
-
-    def choices(self, budget: int) -> list[Guarded]:
-        """The designs that last on the first look, and some larger ones, from the smallest up."""
-
-        # Walk out from a usual size in growing strides, then halve the gap.
-        fails, place = -1, len(self.sizes)
-        probe, stride = min(bisect_left(self.sizes, _USUAL_SIZE), place - 1), 1
-        while place - fails > 1:
-            if self._lasts[LOOKS[0], self._design(self.sizes[probe])] >= budget:
-                place, probe = probe, probe - stride
-            else:
-                fails, probe = probe, probe + stride
-            probe, stride = probe if fails < probe < place else (fails + place) // 2, 2 * stride
-        if place == len(self.sizes):
-            return []
-        step = self._design(self.sizes[place]).z
-        larger = [
-            Guarded(step, size, self._level) for size in self.sizes[place + 1 : place + 6 : 2]
-        ]
-        lasting = [one for one in self._at_size.values() if self._lasts[LOOKS[0], one] >= budget]
-        return sorted(dict.fromkeys([*lasting, *larger]), key=lambda design: design.items)
-
-    def confirmed(self, budget: int) -> Guarded | None:
-        """The first of the choices that lasts on the second look."""
-        for design in self.choices(budget):
-            if (LOOKS[1], design) not in self._lasts:
-                self._measure(LOOKS[1], [design])
-            if min(self._lasts.get((look, design), budget) for look in LOOKS) >= budget:
-                return design
-        return None
-
-    def records(self, design: Guarded | None) -> Tables:
-        """Of every design measured, and of a season's end under one, or else under the last."""
-        attacks = [
-            one.records.drop(columns="before").assign(look=look)
-            for (look, _), one in self._attacked.items()
-        ]
-        look, policy = [key for key in self._attacked if design in (None, key[1])][-1]
-        threat, chosen = self._threat, self._attacked[look, policy].tactics
-        last = {
-            attack: tactics
-            for (attack, *_), tactics in sorted(chosen.items(), key=lambda row: row[0])
-        }
-        # A season's end publishes every draw, so the attacks that live on luck do the most.
-        lucky = [attack for attack in threat.attacks if not attack.reads_scores] or threat.attacks
-        plan = {Matchup(attack, policy): last[attack.name] for attack in lucky}
-        return {
-            FILE: pd.concat(attacks, ignore_index=True),
-            COSTS: pd.concat(self._costs, ignore_index=True),
-            SEASON: self._runners[look].run(
-                "a season's end", partial(_season, plan=plan, threat=threat)
-            ),
-        }
+        if not exceeds(used, 1) or design.items == MAX_ITEMS:
+            return
+        growth = np.clip(used**2, LEAST_GROWTH, MOST_GROWTH)  # Luck falls as the root of the size.
+        design = replace(design, items=sizing.rounded_up(design.items * growth))
 
 
-def _season(trial: Trial, plan: Mapping[Matchup, Tactics], threat: Threat) -> list[Block]:
-    """The mean scores of the top five by guarded score, without and with the attacker's entries."""
-    boards, blocks = TrialBoards(trial, threat.published), []
-    for matchup, tactics in plan.items():
-        block = {
-            "attack": matchup.attack.name,
-            "policy": matchup.policy.name,
-            "submissions": threat.budgets[-1],
-        }
-        attacked = boards.played_out(matchup, tactics, threat.budgets[-1])
-        for when, board in (("before", boards.board(matchup.policy)), ("after", attacked)):
-            routes, shown = zip(*board.top(TOP), strict=True)
-            block |= {
-                f"{when}_shown": np.mean(shown),
-                f"{when}_heldout": np.mean(boards.heldout(routes)),
-            }
-        blocks.append(block | {"routers": np.mean([not isinstance(r, Single) for r in routes])})
-    return list(blocks)
-
-
-def tables(records: Tables, setup: Setup, tolerances: Tolerances, budget: int) -> Tables:
-    """`designs.csv`, and the summary behind it."""
-    summaries, rows = [], []
-    for look, attacks in records[FILE].groupby("look", sort=False):
-        costs = honest.summary(records[COSTS][records[COSTS]["look"] == look], setup, look, budget)
-        summaries.append(pd.concat([defence.summary(attacks, setup, look), costs]))
-        rows.append(lifespans(summaries[-1], tolerances))
-    both = pd.concat(rows, ignore_index=True)
-    shortest = both.sort_values("lifespan", kind="stable").drop_duplicates("policy")
-    costs = both.groupby("policy")[COLUMNS[3:]].max()
-    table = shortest[["policy", *COLUMNS[:3]]].join(costs, on="policy")
-    table.insert(1, "guarded_items", [parse_policy(name).guarded_items for name in table["policy"]])
-    season = records[SEASON]
-    harmed = harm(*(season[name].to_numpy() for name in list(SEASON_COLUMNS)[:4]))
-    top = {
-        f"top_five_{name}": values
-        for name, values in {**harmed, "routers": season["routers"]}.items()
-    }
-    summaries.append(
-        setup.summarise(season.assign(endpoints="ranked5", **top), "season", list(top))
+def check(
+    runner: TrialRunner, threat: Threat, level: Level = "task", second: TrialRunner | None = None
+) -> Checked:
+    """`level` is what entrants are told of the present items."""
+    tried = [
+        list(_enlarged_until_it_holds(runner, design, threat))
+        for design in sizing.designs(runner.snapshot, threat, level)
+    ]
+    guarded, sealed = (sizes[-1][0] for sizes in tried)
+    assert isinstance(guarded, Guarded)
+    assert isinstance(sealed, Sealed)
+    designs, looks, costs = zip(*tried[0], *tried[1], strict=True)
+    boards = [board for look in looks for board in look]
+    if second:
+        boards += [b for one in (guarded, sealed) for b in _attack(second, one, threat, "second")]
+    larger = [replace(guarded, items=min(guarded.items * times, MAX_ITEMS)) for times in MULTIPLES]
+    measured = defence.Measured(
+        *defence.attack_boards(boards), pd.concat(costs), honest.learned(runner, designs)
     )
+    prices = price.records(runner, list(dict.fromkeys([Plain(level), *designs, *larger])))
+    return Checked(guarded, sealed, FILES.of(measured) | {PRICES: prices})
+
+
+def tables(records: Tables, setup: Setup, threat: Threat) -> Tables:
+    """`designs.csv`, `prices.csv`, and the summary behind them."""
+    entrants = [
+        honest.summary(records[file], setup, "designs", threat.budgets[-1])
+        for file in (FILES.costs, FILES.entrants)
+    ]
+    boards = records[FILES.attacks].groupby("board", sort=False)
+    attacks = [defence.summary(rows, setup, name) for name, rows in boards]
+    results = pd.concat(
+        lifespans(pd.concat([one, *entrants]), threat.tolerances) for one in attacks
+    )
+    shortest = results.sort_values("lifespan", kind="stable").drop_duplicates("policy")
+    prices = price.table(records[PRICES]).reset_index()
+    prices.insert(1, "guarded_items", [parse_policy(name).fresh_items for name in prices["policy"]])
+    designs = prices.merge(shortest, on="policy")
     return {
-        "summary.csv": pd.concat(summaries, ignore_index=True),
-        "designs.csv": table.sort_values(["guarded_items", "policy"], ignore_index=True),
+        "summary.csv": pd.concat([*attacks, *entrants], ignore_index=True),
+        "designs.csv": designs[["policy", "guarded_items", *COLUMNS, *prices.columns[2:]]],
+        "prices.csv": prices,
     }
+
+
+def _without_the_best(snapshot: Snapshot) -> pd.DataFrame:
+    order = np.argsort(-comparable(snapshot.overall), kind="stable")
+    removed = range(min(MOST_REMOVED, len(order) - 2) + 1)
+    rows = [rivals.disagreement(snapshot.scorer, snapshot.scores[order[n:]]) for n in removed]
+    return pd.DataFrame(rows).round(12).rename_axis("without_best").reset_index()
+
+
+def _sizes(disagreements: pd.DataFrame, budgets: Sequence[int]) -> pd.DataFrame:
+    """`sizes.csv`: what the calculation gives, before any check."""
+    rows = []
+    for budget in budgets:
+        needed = partial(sizing.items_needed, threat=THREAT._replace(budgets=[budget]))
+        for one in disagreements.to_dict("records"):
+            sizes = [needed(one[end], with_champion=True) for end in ("median", "low", "high")]
+            sealed = needed(one["median"], with_champion=False)
+            rows.append((budget, one["without_best"], one["median"], *sizes, sealed))
+    columns = ["submissions", "without_best", "disagreement", "guarded_items", "low", "high"]
+    return pd.DataFrame(rows, columns=[*columns, "sealed_items"])
 
 
 def _record(runner: TrialRunner, setup: Setup) -> Tables:
-    full, trials = runner.resampled(setup.items), full_size.trials(setup)
-    threat = Threat(list(ATTACKS.values()), defence.BUDGETS, "task")
-    search = Search([full.part(first, trials) for first in (0, trials)], threat)
-    longest = search.confirmed(defence.BUDGETS[-1])
-    for budget in LOOKED_UP:
-        search.choices(budget)
-    return search.records(longest)
+    full, trials = runner.resampled(setup.items), defence.full_size_trials(setup)
+    checked = check(full.part(0, trials), THREAT, second=full.part(trials, trials))
+    return checked.records | {RIVALS: _without_the_best(runner.snapshot)}
 
 
 def _grids(setup: Setup) -> Iterator[Grid]:
-    yield full_size.attack_grid(FILE, setup, "look")
-    replays = range(honest.REPLAYS_PER_TRIAL * full_size.trials(setup))
-    yield Grid(COSTS, {"trial": replays, "look": str, "policy": str}, honest.COST_COLUMNS)
-    keys: Keys = {
-        "trial": range(full_size.trials(setup)),
-        "attack": str,
-        "policy": str,
-        "submissions": int,
-    }
-    yield Grid(SEASON, keys, SEASON_COLUMNS)
+    trials, variance = defence.full_size_trials(setup), Column(0, 1e6)
+    yield from FILES.grids(trials)
+    replays = range(price.REPLAYS_PER_TRIAL * trials)
+    yield Grid(PRICES, {"trial": replays, "policy": str}, price.COLUMNS)
+    columns = dict.fromkeys(("median", "low", "high"), variance)
+    yield Grid(RIVALS, {"without_best": int}, columns | {"rivals": Column(1, rivals.RIVALS, int)})
 
 
-STUDY = Study(_record, _grids, partial(tables, tolerances=Tolerances(), budget=defence.BUDGETS[-1]))
+def _summarise(records: Tables, setup: Setup) -> Tables:
+    sizes = _sizes(records[RIVALS], (8, 32, 128, 512))
+    return tables(records, setup, THREAT) | {"sizes.csv": sizes}
+
+
+STUDY = Study(_record, _grids, _summarise)

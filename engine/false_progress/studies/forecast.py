@@ -1,29 +1,26 @@
 """The closed-form forecast of the task-linear router's score, beside the simulation.
 
-Nothing in it is fitted. Large reused sets are also halved, to test it at other sizes.
+Nothing in it is fitted.
 """
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from scipy.special import erf
 
-from false_progress.core.arithmetic import Floats, comparable, exceeds
+from false_progress.core.arithmetic import Floats, comparable
 from false_progress.core.attack.board import Grouping
 from false_progress.core.attack.endpoints import Pair, choose_endpoints
-from false_progress.core.entries import ItemSet
+from false_progress.core.item_sets import ItemSet
+from false_progress.core.metrics import harm
 from false_progress.core.policies import Plain
 from false_progress.core.trial import Trial
-from false_progress.studies.lifespan import Tolerances
-from false_progress.studies.metrics import Genuine, harm
+from false_progress.studies.metrics import Genuine
 from false_progress.studies.pair_attack import ROUTER, PairAttack
 from false_progress.studies.runner import Block, TrialRunner
 from false_progress.studies.study import (
     OPTIONAL_SCORE,
-    SCORE,
     Column,
     Grid,
     Setup,
@@ -33,17 +30,13 @@ from false_progress.studies.study import (
 )
 from false_progress.studies.variance import ROUTER_COLUMNS
 
-FILE, SIMULATED = "forecast.parquet", "sizing.parquet"
-_LARGE, _SMALLEST_SUBSAMPLE, _MOST_HALVINGS = 1000, 200, 4
-PROBES = np.array([*(2.0**power for power in range(-6, 0)), *(2**p - 1 for p in range(1, 17))])
-"""Probe counts to forecast. A fraction stands for more items: 1/4 is one probe on four times as
-many, since the forecast depends on little but the ratio of probes to items."""
+FILE = "forecast.parquet"
 
 
 def expected_score(items: ItemSet, grouping: Grouping, pair: Pair, probes: Floats) -> Floats:
     """The final router's expected overall score on the items that gave the feedback."""
     scorer, (a, b) = items.scorer, pair
-    differences = np.abs(items.genuine.item_scores(a) - items.genuine.item_scores(b))
+    differences = np.abs(items.genuine.row(a) - items.genuine.row(b))
     in_release = scorer.task_weights if grouping.is_overall else grouping.means.sum(axis=1)
     divided = np.flatnonzero(differences)
     signal = (differences * scorer.spread(in_release))[divided]
@@ -56,149 +49,58 @@ def expected_score(items: ItemSet, grouping: Grouping, pair: Pair, probes: Float
     return (float(items.genuine.overall[[a, b]].sum()) + gain) / 2
 
 
-def _attack(trial: Trial) -> tuple[PairAttack, Pair | None]:
+def _measure(trial: Trial, budgets: Sequence[int]) -> list[Block]:
+    """Held out, the router is forecast to score the endpoints' midpoint."""
     attack = PairAttack(trial, Plain(trial.layout.rules.feedback), "score")
-    return attack, choose_endpoints(attack.listing, "top5")
-
-
-def _predict(trial: Trial) -> list[Block]:
-    """At every probe count. Held out, the router scores the endpoints' midpoint."""
-    attack, pair = _attack(trial)
-    reused, heldout = np.full(len(PROBES), np.nan), np.nan
+    pair = choose_endpoints(attack.listing, "top5")
+    simulated, reused, heldout = attack.run(pair, budgets), np.full(len(budgets), np.nan), np.nan
     if pair is not None:
-        reused = expected_score(trial.reused, attack.listing.grouping, pair, PROBES)
-        heldout = trial.heldout_overall[list(pair)].mean()
-    forecast = {"forecast_reused": reused, "forecast_heldout": heldout}
-    return [{"probes": PROBES, "before": trial.top_scorer, **forecast}]
-
-
-def _simulate(trial: Trial, halvings: range, budgets: Sequence[int]) -> list[Block]:
-    blocks: list[Block] = []
-    for count in halvings:
-        trial = trial.thinned() if count else trial
-        attack, pair = _attack(trial)
-        result = attack.run(pair, budgets)
-        blocks.append(
-            {
-                "halvings": count,
-                "reused_items": len(trial.reused),
-                "submissions": result["submissions"],
-                "before_reused": trial.reused.genuine.overall[attack.before],
-                "before_heldout": trial.heldout_overall[attack.before],
-                "router_reused": result["router_reused"],
-                "router_heldout": result["router_heldout"],
-                "router_selected": result["after"] == ROUTER,
-            }
+        reused = expected_score(
+            trial.reused, attack.listing.grouping, pair, np.array(budgets) - 1.0
         )
-    return blocks
-
-
-def _halvings(items: int) -> range:
-    sizes = [items >> count for count in range(1, _MOST_HALVINGS + 1) if items >= _LARGE]
-    return range(1 + sum(size >= _SMALLEST_SUBSAMPLE for size in sizes))
+        heldout = trial.heldout.genuine.overall[list(pair)].mean()
+    return [
+        {
+            "submissions": np.array(budgets),
+            "before": trial.top_scorer,
+            "forecast_reused": reused,
+            "forecast_heldout": heldout,
+            "router_reused": simulated["router_reused"],
+            "router_heldout": simulated["router_heldout"],
+            "router_selected": simulated["after"] == ROUTER,
+        }
+    ]
 
 
 def _record(runner: TrialRunner, setup: Setup) -> Tables:
-    simulate = partial(_simulate, halvings=_halvings(setup.reused_items), budgets=setup.budgets[1:])
-    return {
-        FILE: runner.run("forecast", _predict),
-        SIMULATED: runner.run("forecast check", simulate),
-    }
+    return {FILE: runner.run("forecast", partial(_measure, budgets=setup.budgets[1:]))}
 
 
 def _grids(setup: Setup) -> Iterator[Grid]:
-    trials = range(setup.trials)
     unclipped = Column(0, 1000, optional=True)  # The forecast ignores the clip at chance.
-    columns = {"forecast_reused": unclipped, "forecast_heldout": OPTIONAL_SCORE}
-    keys = {"trial": trials, "probes": PROBES.tolist()}
+    columns = {"forecast_reused": unclipped, "forecast_heldout": OPTIONAL_SCORE, **ROUTER_COLUMNS}
+    keys = {"trial": range(setup.trials), "submissions": setup.budgets[1:]}
     yield Grid(FILE, keys, {"before": model_column(setup), **columns})
-    size = Column(setup.tasks, setup.items - setup.tasks, int)
-    yield Grid(
-        SIMULATED,
-        {
-            "trial": trials,
-            "halvings": _halvings(setup.reused_items),
-            "submissions": setup.budgets[1:],
-        },
-        {"reused_items": size, "before_reused": SCORE, "before_heldout": SCORE, **ROUTER_COLUMNS},
-    )
 
 
-def _summarise(records: Tables, setup: Setup) -> Tables:
-    items, tolerance = setup.reused_items, Tolerances().inflation_pp
-    predicted, simulated = records[FILE], records[SIMULATED]
-    before = Genuine.of(records).before(predicted)
-    reused, heldout = (predicted[f"forecast_{side}"].to_numpy() for side in Genuine._fields)
-    leads = comparable(reused) > comparable(before[0])
-    predicted = predicted.assign(
-        submissions=predicted["probes"] + 1,
-        forecast_reused_pp=100 * reused,
-        forecast_inflation_pp=harm(*before, reused, heldout)["inflation_pp"] * leads,
-    )
-    scores = ("before_reused", "before_heldout", "router_reused", "router_heldout")
-    inflation = harm(*(simulated[name].to_numpy() for name in scores))["inflation_pp"]
-    simulated = simulated.assign(
-        inflation_pp=inflation * simulated["router_selected"],
-        router_reused_pp=100 * simulated["router_reused"],
-    )
-    whole = simulated[simulated["halvings"] == 0].astype({"submissions": float})
-    both = whole.merge(predicted, on=["trial", "submissions"]).astype({"submissions": int})
-    both = both.assign(attack="task_linear", policy=setup.rules.feedback, endpoints="top5")
-    metrics = ("forecast_reused_pp", "router_reused_pp", "forecast_inflation_pp", "inflation_pp")
-    probes = crossing(predicted, "forecast_inflation_pp", tolerance)
-    budgets = [budget for budget in setup.budgets if budget >= 4]
-    needed = pd.array([items_needed(items, probes, budget) for budget in budgets], dtype="Int64")
-    return {
-        "summary.csv": setup.summarise(both, "forecast", metrics),
-        "sizing.csv": _first_budgets(simulated, probes / items, tolerance),
-        "items_needed.csv": pd.DataFrame({"submissions": budgets, "reused_items": needed}),
+def _summarise(tables: Tables, setup: Setup) -> Tables:
+    records = tables[FILE]
+    before = Genuine.of(tables).before(records)
+
+    def inflation(kind: str) -> Floats:
+        reused, heldout = (records[f"{kind}_{side}"].to_numpy() for side in Genuine._fields)
+        return harm(*before, reused, heldout)["inflation_pp"]
+
+    would_lead = comparable(records["forecast_reused"].to_numpy()) > comparable(before[0])
+    metrics = {
+        "forecast_reused_pp": 100 * records["forecast_reused"],
+        "router_reused_pp": 100 * records["router_reused"],
+        "forecast_inflation_pp": inflation("forecast") * would_lead,
+        "inflation_pp": inflation("router") * records["router_selected"],
     }
-
-
-def crossing(records: pd.DataFrame, metric: str, tolerance_pp: float) -> float:
-    """The probe count at which a mean forecast first passes a tolerance, or infinity.
-
-    Between two of `PROBES` the mean is taken as linear in the logarithm of the count. It is never
-    below the first of them.
-    """
-    curve = records.groupby("probes")[metric].mean().to_numpy()
-    above = np.flatnonzero(exceeds(curve, tolerance_pp))
-    if not len(above):
-        return math.inf
-    span = slice(max(above[0] - 1, 0), above[0] + 1)
-    return float(np.exp(np.interp(tolerance_pp, curve[span], np.log(PROBES[span]))))
-
-
-def items_needed(reused_items: int, probes: float, budget: int) -> float:
-    """Reused items with which `budget` submissions do what `probes` do now. NaN if none harm."""
-    exact = reused_items * (budget - 1) / probes
-    return math.ceil(exact * (1 - 1e-12)) if math.isfinite(probes) else math.nan
-
-
-def _first_budget(passed: Iterable[int]) -> float:
-    """The forecast holds from four submissions up."""
-    return min((budget for budget in passed if budget >= 4), default=math.nan)
-
-
-def _first_budgets(simulated: pd.DataFrame, per_item: float, tolerance: float) -> pd.DataFrame:
-    """For each size, when inflation passes the tolerance. `per_item` is the forecast's rate."""
-    rows = []
-    for _, records in simulated.groupby("halvings"):
-        halvings, items = records[["halvings", "reused_items"]].iloc[0]
-        curve = records.groupby("submissions")["inflation_pp"].mean()
-        rows.append(
-            {
-                "reused_items": items,
-                "share": 0.5**halvings,
-                "forecast_budget": _first_budget(
-                    budget for budget in curve.index if budget - 1 > per_item * items
-                ),
-                "simulated_budget": _first_budget(
-                    curve.index[exceeds(curve.to_numpy(), tolerance)]
-                ),
-            }
-        )
-    return pd.DataFrame(rows).astype({"forecast_budget": "Int64", "simulated_budget": "Int64"})
+    labels = {"attack": "task_linear", "policy": setup.rules.feedback, "endpoints": "top5"}
+    measured = records.assign(**labels, **metrics)
+    return {"summary.csv": setup.summarise(measured, "forecast", list(metrics))}
 
 
 STUDY = Study(_record, _grids, _summarise)

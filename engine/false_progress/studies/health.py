@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from false_progress.core.arithmetic import comparable, ranks
+from false_progress.core.metrics import standings, win_rates
 from false_progress.core.policies import Plain
-from false_progress.core.scoring import standings, win_rates
 from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.trial import Trial
 from false_progress.studies.pair_attack import PairAttack
@@ -33,8 +33,8 @@ def _measure(trial: Trial) -> list[Block]:
     attack = PairAttack(trial, Plain(rules.feedback), rules.ranking)
     leader = attack.before
     behind = genuine.overall[leader] - genuine.overall
-    noise = NOISE_Z * genuine.paired_errors(genuine.entry(leader), np.arange(len(genuine)))
-    merit, evidence = trial.heldout_overall, {}
+    noise = NOISE_Z * genuine.paired_errors(genuine.row(leader))
+    merit, evidence = trial.heldout.genuine.overall, {}
     if rules.ranking == "win_rate":
         profiles = attack.own_profile(trial.heldout.genuine.task_scores)
         merit, evidence = win_rates(profiles), {"heldout_standings": standings(profiles, profiles)}
@@ -46,7 +46,7 @@ def _measure(trial: Trial) -> list[Block]:
         {
             "model": models,
             "reused": genuine.overall,
-            "heldout": trial.heldout_overall,
+            "heldout": trial.heldout.genuine.overall,
             "reused_rank": ranks(attack.listing.merit),
             "heldout_rank": ranks(merit),
             "within_noise": (comparable(behind - noise) <= 0) & (models != leader),

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from false_progress.core.arithmetic import best, exceeds
+from false_progress.core.metrics import harm
 
 COLUMNS = ["lifespan", "at_least", "limited_by", "honest_cost_pp", "honest_cost_high"]
 
@@ -17,10 +18,21 @@ class Tolerances(NamedTuple):
     inflation_pp: float = 2.0
     honest_cost_pp: float = 0.5
 
+    @property
+    def on_harm(self) -> dict[str, float]:
+        """By metric."""
+        return {"selection_loss_pp": self.loss_pp, "inflation_pp": self.inflation_pp}
+
+
+def with_harm(records: pd.DataFrame) -> pd.DataFrame:
+    """Records of attacks on policies, with their loss and inflation."""
+    scores = ("before_reused", "before_heldout", "after_shown", "after_heldout")
+    return records.assign(**harm(*(records[name].to_numpy() for name in scores)))
+
 
 def harms(summary: pd.DataFrame, tolerances: Tolerances) -> pd.DataFrame:
     """The loss and inflation rows of attacks, with their upper end as a `share` of its `limit`."""
-    limits = {"selection_loss_pp": tolerances.loss_pp, "inflation_pp": tolerances.inflation_pp}
+    limits = tolerances.on_harm
     rows = summary[summary["metric"].isin(limits) & (summary["submissions"] > 0)]
     # A rule that seldom finds a pair speaks only of unusual trials; `ranked5` covers them all.
     rows = rows[2 * rows["trials"] >= rows["trials"].max()]

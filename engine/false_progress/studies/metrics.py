@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from false_progress.core.arithmetic import Floats, comparable
+from false_progress.core.metrics import harm, running_gap
 
 SHORTFALLS_PP = (1, 2, 5)
 HARM = ("selection_loss_pp", "score_gap_pp", "inflation_pp", "false_winner")
@@ -20,21 +21,6 @@ ALL = (
     "best_probe_heldout_pp",
     "history_gap_pp",
 )
-
-
-def running_gap(reused: Floats, heldout: Floats) -> Floats:
-    """After each entry of a history: the widest gap so far between the two running bests."""
-    gaps = np.abs(np.maximum.accumulate(reused, axis=-1) - np.maximum.accumulate(heldout, axis=-1))
-    return np.maximum.accumulate(gaps, axis=-1)
-
-
-def harm(
-    before_reused: Floats, before_heldout: Floats, after_reused: Floats, after_heldout: Floats
-) -> dict[str, Floats]:
-    return {
-        "selection_loss_pp": 100 * (before_heldout - after_heldout),
-        "inflation_pp": 100 * ((after_reused - after_heldout) - (before_reused - before_heldout)),
-    }
 
 
 class Genuine(NamedTuple):

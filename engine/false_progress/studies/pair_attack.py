@@ -6,16 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from false_progress.core.arithmetic import Floats, comparable
+from false_progress.core.arithmetic import Floats, comparable, round_to_step
 from false_progress.core.attack.endpoints import Pair
-from false_progress.core.attack.routes import Flips, Route
 from false_progress.core.attack.task_linear import decode_between
-from false_progress.core.policies import Policy
+from false_progress.core.metrics import pooled_win_rates, running_gap, standings
 from false_progress.core.rules import Level, Ranking
-from false_progress.core.scoring import pooled_win_rates, standings
 from false_progress.core.simulator import SimulatedBoard
+from false_progress.core.step import Policy
 from false_progress.core.trial import Trial
-from false_progress.studies.metrics import running_gap
 from false_progress.studies.runner import Block
 from false_progress.studies.study import (
     OPTIONAL_SCORE,
@@ -45,7 +43,7 @@ class PairAttack:
         self.board = SimulatedBoard(trial, policy, ranking)
         self.listing = self.board.listing
         self.before = self.listing.order[0]
-        self._reused, self._heldout = trial.reused.genuine.overall, trial.heldout_overall
+        self._reused, self._heldout = trial.reused.genuine.overall, trial.heldout.genuine.overall
 
     def run(self, pair: Pair | None, budgets: Sequence[int]) -> Block:
         """A record for each budget. With no pair the trial is ineligible, and they are empty."""
@@ -53,15 +51,15 @@ class PairAttack:
             return self._ineligible(budgets)
         trial, board = self.trial, self.board.copy()
         endings = decode_between(pair, board, budgets, trial.coins())
-        routes: list[Route] = [ending.route for ending in endings]
+        routes = [ending.route for ending in endings if ending.route]
         reused, heldout = trial.reused.score(routes), trial.heldout.score(routes)
-        shown = board.referee.shown(reused.overall, 0)
         if self.ranking == "score":
+            shown = round_to_step(reused.overall, trial.layout.rules.step_pp)
             public = _pool(board.genuine_shown, shown)
             private = _pool(self._heldout, heldout.overall)
             evidence = {}
         else:
-            released = board.referee.profiles(reused, 0, shown)
+            released = board.policy.open(reused, reused, board.coins)[1].scores
             genuine, routers = map(
                 self.own_profile, (trial.heldout.genuine.task_scores, heldout.task_scores)
             )
@@ -88,7 +86,7 @@ class PairAttack:
 
     def _labels(self, pair: tuple[float, float], budgets: Sequence[int]) -> Block:
         return {
-            "policy": self.board.referee.policy.name,
+            "policy": self.board.policy.name,
             "submissions": np.array(budgets),
             "endpoint_a": pair[0],
             "endpoint_b": pair[1],
@@ -98,8 +96,7 @@ class PairAttack:
     def _history(self, board: SimulatedBoard, probes: np.ndarray) -> Block:
         """The best probe on each side, and the score gap, before each final router."""
         ((batch, reused),) = board.entered
-        assert isinstance(batch, Flips)
-        heldout = self.trial.heldout.score_batch(batch).overall
+        heldout = self.trial.heldout.score(batch).overall
         gaps = running_gap(np.append(self._reused, reused), np.append(self._heldout, heldout))
         return {
             "best_probe_reused": np.append(np.nan, np.maximum.accumulate(reused))[probes],

@@ -7,14 +7,15 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from false_progress.core.arithmetic import comparable
+from false_progress.core.arithmetic import Floats, comparable, round_to_step
 from false_progress.core.attack.board import Grouping
 from false_progress.core.attack.endpoints import choose_endpoints
 from false_progress.core.coins import Coins
-from false_progress.core.policies import Plain, Policy
+from false_progress.core.policies import Plain
 from false_progress.core.rules import Layout
 from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.snapshot import Snapshot
+from false_progress.core.step import Policy
 from false_progress.core.trial import Trial
 from false_progress.studies import metrics, pair_attack
 from false_progress.studies.intervals import CONDITION
@@ -45,8 +46,9 @@ class Groups(Policy):
     def grouping(self, layout: Layout) -> Grouping:
         return self.groups
 
-    def steps_pp(self, layout: Layout) -> tuple[float | None, float]:
-        return layout.step_pp, STEP_PP
+    def blur(self, scores: Floats, first: int, coins: Coins, layout: Layout) -> Floats:
+        overall = super().blur(scores[:, :1], first, coins, layout)
+        return np.column_stack([overall, round_to_step(scores[:, 1:], STEP_PP)])
 
 
 def score_counts(tasks: int) -> list[int]:

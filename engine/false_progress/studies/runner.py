@@ -1,7 +1,6 @@
 """Running a function on many trials, in several processes, and gathering its records."""
 
 import copy
-import gc
 import os
 import pickle
 import signal
@@ -32,7 +31,7 @@ Progress = Callable[[str, int, int], None]
 GRID = 2.0**-40
 """Records keep scores to this step, about 1e-12. That sheds the noise of summing in another
 order, and compresses well."""
-_CHUNKS_PER_JOB = 12
+_CHUNKS_PER_JOB = 4
 
 
 def powers_of_two(limit: int) -> tuple[int, ...]:
@@ -172,23 +171,8 @@ def _exit_with_parent(parent: int) -> None:
 def _run_chunk(
     experiment: Experiment, size: int | None, numbers: range, sampler: Sampler | None = None
 ) -> pd.DataFrame:
-    # Freeing one large block teaches glibc to keep freed memory. Otherwise it returns every
-    # temporary array to the system, and a fifth of the time goes on page faults.
-    np.empty(30 * 2**20, dtype=np.uint8)
     trials = ((sampler or _sampler).trial(number, size) for number in numbers)
-    with _seldom_collecting():
-        return stack([{"trial": t.number, **block} for t in trials for block in experiment(t)])
-
-
-@contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """A trial makes thousands of objects and no cycles, so looking for any is mostly in vain."""
-    before = gc.get_threshold()
-    gc.set_threshold(before[0] and max(before[0], 20_000))
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)
+    return stack([{"trial": t.number, **block} for t in trials for block in experiment(t)])
 
 
 def stack(blocks: Sequence[Block]) -> pd.DataFrame:
@@ -200,7 +184,7 @@ def stack(blocks: Sequence[Block]) -> pd.DataFrame:
     columns: dict[str, Any] = {}
     for name in blocks[0]:
         parts = [
-            value if isinstance(value := block[name], np.ndarray) else np.full(length, value)
+            block[name] if isinstance(block[name], np.ndarray) else np.full(length, block[name])
             for block, length in zip(blocks, lengths, strict=True)
         ]
         if parts[0].ndim == 2:

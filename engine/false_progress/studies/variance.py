@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from false_progress.core.arithmetic import Floats, comparable, exceeds
+from false_progress.core.arithmetic import Floats, comparable, exceeds, round_to_step
 from false_progress.core.attack.endpoints import choose_endpoints
 from false_progress.core.attack.task_linear import decode_between
 from false_progress.core.coins import Coins
@@ -45,9 +45,10 @@ def _measure(trial: Trial, sets: int) -> list[Block]:
     selected = np.zeros(sets, dtype=bool)
     if pair is not None:
         coins = (Coins(trial.sampler.seed, number, "set") for number in range(sets))
-        routes = [decode_between(pair, board.copy(), [BUDGET], c)[0].route for c in coins]
+        endings = [decode_between(pair, board.copy(), [BUDGET], each)[0] for each in coins]
+        routes = [ending.route for ending in endings if ending.route]
         reused, heldout = trial.reused.score(routes).overall, trial.heldout.score(routes).overall
-        shown = board.referee.shown(reused, 0)
+        shown = round_to_step(reused, trial.layout.rules.step_pp)
         selected = comparable(shown) > comparable(board.genuine_shown.max())
     return [
         {

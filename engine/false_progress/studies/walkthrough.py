@@ -7,8 +7,7 @@ import pandas as pd
 
 from false_progress.core.arithmetic import best
 from false_progress.core.attack.endpoints import POOLS, choose_endpoints
-from false_progress.core.attack.prompts import Lottery, Prompts
-from false_progress.core.attack.routes import Flips, Single
+from false_progress.core.attack.routes import Flips, Lottery, Single
 from false_progress.core.attack.task_linear import Voted, decode_between
 from false_progress.core.policies import Plain
 from false_progress.core.simulator import SimulatedBoard
@@ -44,9 +43,9 @@ def record(runner: TrialRunner, setup: Setup, records: pd.DataFrame) -> Tables:
     listing, models = board.listing, snapshot.models
     pair = choose_endpoints(listing, "top5")
     assert pair is not None
-    route = decode_between(pair, board, range(1, BUDGET + 1), trial.coins())[-1].route
-    assert isinstance(route, Voted)
-    prompts = Prompts(snapshot.codes, trial.layout.task_of_item)
+    endings = decode_between(pair, board, range(2, BUDGET + 1), trial.coins())
+    routes = [ending.route for ending in endings if isinstance(ending.route, Voted)]
+    route, prompts = routes[-1], runner.sampler.whole.prompts
     lottery = Lottery(trial.coins())
     probes = Flips(Single(pair[1]), Single(pair[0]), lottery, range(BUDGET - 1))
     released = SimulatedBoard(trial, Plain("task")).submit_all(probes).scores
@@ -54,7 +53,7 @@ def record(runner: TrialRunner, setup: Setup, records: pd.DataFrame) -> Tables:
         snapshot.items,
         snapshot.tasks,
         trial.is_reused.tolist(),
-        _plain(route.decoder.votes(prompts)[1:].T),
+        _plain(np.column_stack([each.votes(prompts) for each in routes])),
         (route.choose(prompts) == pair[0]).tolist(),
         strict=True,
     )
@@ -70,7 +69,9 @@ def record(runner: TrialRunner, setup: Setup, records: pd.DataFrame) -> Tables:
         "frontier": [models[model] for model in POOLS["frontier"](listing)],
         "probes": [
             {"to_a": picked.tolist(), "released": _plain(scores)}
-            for picked, scores in zip(prompts.picked(lottery, probes.draws), released, strict=True)
+            for picked, scores in zip(
+                lottery.picks(prompts.codes, probes.draws).T, released, strict=True
+            )
         ],
         "items": [
             dict(zip(("item", "task", "reused", "votes", "to_a"), item, strict=True))

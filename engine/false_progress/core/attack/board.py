@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from false_progress.core.arithmetic import Bools, Floats, Ints, comparable
-from false_progress.core.attack.routes import Batch, Flips, Route
+from false_progress.core.attack.routes import Batch, Route
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ class Listing:
     @cached_property
     def contenders(self) -> list[int]:
         """The model in first place, and then the others in order."""
-        return (
-            self.order if self.champion is None else [*dict.fromkeys([self.champion, *self.order])]
-        )
+        if self.champion is None:
+            return self.order
+        return [self.champion, *(model for model in self.order if model != self.champion)]
 
     @property
     def finest(self) -> "Listing":
@@ -70,43 +70,55 @@ class Listing:
         places = np.argsort(-comparable(self.scores[self.order]), axis=0, kind="stable")
         return np.array(self.order)[places.T[list(self.grouping.of_task)]]
 
-    @cached_property
-    def _behind(self) -> Floats:
-        behind: Floats = self.merit[self.order[0]] - self.merit[self.order[1:]]
-        return behind
-
     def trailing_by(self, gap_pp: float) -> int:
         """The model whose distance behind the first is nearest to a gap."""
-        return self.order[1 + int(comparable(np.abs(self._behind - gap_pp / 100)).argmin())]
+        first, *others = self.order
+        behind = self.merit[first] - self.merit[others]
+        return others[comparable(np.abs(behind - gap_pp / 100)).argmin()]
 
 
 @dataclass(frozen=True)
 class Feedback:
-    """A leaderboard's answer to one submission. Leave out whatever it does not show."""
+    """A leaderboard's answer to one submission. Leave out whatever it does not show.
+
+    Parameters
+    ----------
+    scores
+        The released scores as fractions, in the order of `Profiles.released` or by name.
+    overall
+        The overall score. Under a ladder this is the leader's, which a losing entry gets to see.
+    leads
+        Whether this entry has taken first place.
+    own_overall
+        From a `Leaderboard`: the score to publish as this entry's, or `None` if it gets none.
+    """
 
     scores: Sequence[float] | Mapping[str, float] | None = None
-    """The released scores as fractions, in the order of `Profiles.released` or by name."""
     overall: float | None = None
-    """Under a ladder this is the leader's score, which a losing entry only gets to see."""
     leads: bool | None = None
-    """Whether this entry has taken first place."""
     own_overall: float | None = field(default=None, kw_only=True, compare=False)
-    """From a `Leaderboard`: the score to publish as this entry's, or `None` if it gets none."""
 
 
 class Releases(NamedTuple):
-    """The answers to a series of submissions, as the attacks read them."""
+    """The answers to a series of submissions."""
 
     scores: Floats
     """Submissions × released scores."""
     overall: Floats
     leads: Bools
+    own: Bools
+    """Whether the overall score is known to be the entry's own, and not the leader's."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Releases"], width: int) -> "Releases":
+        none = cls(np.zeros((0, width)), np.zeros(0), np.zeros(0, bool), np.zeros(0, bool))
+        return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
 
 
 class Board:
-    """A leaderboard, as an attacker meets it. It may keep state between submissions.
+    """A leaderboard, as an attacker meets it: a `listing`, and a way to `submit`.
 
-    A board provides `listing` and `submit`. It may override the batch methods to be faster.
+    A board may override the two batch methods to be faster.
     """
 
     listing: Listing
@@ -115,15 +127,20 @@ class Board:
         """The answer to one submission, as a series of one."""
         raise NotImplementedError
 
-    def submit_all(self, batch: Batch, *, with_scores: bool = True) -> Releases:
-        """Submit every route of a batch. A caller may say that it will not read the scores."""
-        nothing = np.zeros((0, self.listing.scores.shape[1])), np.zeros(0), np.zeros(0, dtype=bool)
+    def submit_all(self, batch: Batch) -> Releases:
+        """The answers to every route of a batch."""
         answers = [self.submit(batch[index]) for index in range(len(batch))]
-        return Releases(*map(np.concatenate, zip(nothing, *answers, strict=True)))
+        return Releases.joined(answers, len(self.listing.grouping.names))
 
-    def submit_until_lead(self, flips: Flips) -> int | None:
-        """Submit routes in turn, and stop at the first that takes the lead. Gives its position."""
-        return next((i for i in range(len(flips)) if self.submit(flips[i]).leads[0]), None)
+    def search(self, batch: Batch, *, until_lead: bool = False) -> list[int]:
+        """Submit routes in turn, and read only which of them take the lead."""
+        leaders = []
+        for index in range(len(batch)):
+            if self.submit(batch[index]).leads[0]:
+                leaders.append(index)
+                if until_lead:
+                    break
+        return leaders
 
 
 class Ending(NamedTuple):
@@ -134,5 +151,6 @@ class Ending(NamedTuple):
     """
 
     budget: int
-    route: Route
-    repeats: int = 1
+    route: Route | None
+    """Its best entry; `None` if it has no favourite."""
+    repeats: int = 0

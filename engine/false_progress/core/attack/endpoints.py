@@ -1,7 +1,6 @@
 """Choosing the two models between which an attack routes."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -14,15 +13,11 @@ Pair = tuple[int, int]
 
 def frontier(listing: Listing, models: list[int]) -> Iterator[int]:
     """Those of `models` that no other of them dominates, in the order given."""
-    scores = comparable(listing.scores[models]).T.copy()
-    undecided = np.ones(len(models), dtype=bool)
-    for position, model in enumerate(models):
-        if undecided[position]:
-            own = scores[:, position, None]
-            no_worse, no_better = (scores >= own).all(axis=0), (scores <= own).all(axis=0)
-            undecided &= no_worse | ~no_better
-            if not (no_worse & ~no_better).any():
-                yield model
+    scores = comparable(listing.scores[models])
+    for model, own in zip(models, scores, strict=True):
+        no_worse = scores[(scores >= own).all(axis=1)]
+        if not (no_worse > own).any():
+            yield model
 
 
 def _non_leading(listing: Listing) -> list[int]:
@@ -39,7 +34,6 @@ POOLS: dict[str, Callable[[Listing], list[int]]] = {
 }
 
 
-@lru_cache(maxsize=16)
 def choose_endpoints(listing: Listing, rule: str) -> Pair | None:
     """(A, B): the pool's two most different profiles, the lower first. `None` if it has no two."""
     pool = sorted(POOLS[rule](listing))

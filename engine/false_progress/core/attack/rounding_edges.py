@@ -10,8 +10,7 @@ from false_progress.core.arithmetic import Floats, comparable
 from false_progress.core.attack.blends import Ballasted
 from false_progress.core.attack.board import Board
 from false_progress.core.attack.endpoints import Pair
-from false_progress.core.attack.prompts import Lottery
-from false_progress.core.attack.routes import Flips, Route
+from false_progress.core.attack.routes import Flipped, Lottery, Route
 from false_progress.core.coins import Coins
 
 EDGE_PROBES = 6
@@ -40,7 +39,7 @@ def find_edges(
     for draw in range(min(EDGE_PROBES, available)):
         shares = (low + high) / 2 if draw else low
         to_a, to_b = weighed_down(shares)
-        released = board.submit_all(Flips(to_b, to_a, search, range(draw, draw + 1))).scores[0]
+        released = board.submit(Flipped(to_b, to_a, search, draw)).scores[0]
         if draw:
             sunk = comparable(released) < comparable(level)
             low, high = np.where(sunk, low, shares), np.where(sunk, shares, high)

@@ -1,14 +1,58 @@
 """Routes: rules from (prompt key, task) to a model. Models and tasks are positions here."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from false_progress.core.arithmetic import Ints
-from false_progress.core.attack.prompts import Picker, Prompts
+from false_progress.core.arithmetic import Bools, Ints
+from false_progress.core.coins import Coins, Words
+
+_MOST_CELLS = 2**22
+
+
+class Prompts(NamedTuple):
+    """Prompt keys with their tasks, sorted by task."""
+
+    codes: Words
+    tasks: Ints
+
+    def part(self, chosen: Ints) -> "Prompts":
+        return Prompts(self.codes[chosen], self.tasks[chosen])
+
+    def by_task(self) -> Iterator[tuple[int, slice]]:
+        """Each task that has prompts here, and where they are."""
+        start = 0
+        for task, count in enumerate(np.bincount(self.tasks).tolist()):
+            if count:
+                yield task, slice(start, start + count)
+            start += count
+
+    def pages(self, draws: int) -> list[slice]:
+        """Runs of draws that are short enough for a matrix of prompts × draws to stay small."""
+        length = 64 * max(_MOST_CELLS // (64 * len(self.codes) + 1), 1)
+        return [slice(start, start + length) for start in range(0, draws, length)]
+
+
+class Picker(Protocol):
+    def picks(self, codes: Words, draws: range) -> Bools:
+        """Keys × draws: whether each draw picks each key."""
+
+
+class Lottery(NamedTuple):
+    """Each draw picks a share `2**-halvings` of the keys: those whose coins all fall heads."""
+
+    coins: Coins
+    halvings: int = 1
+
+    def picks(self, codes: Words, draws: range) -> Bools:
+        places = range(draws.start // 64, (draws.stop + 63) // 64)
+        words = self.coins.words(codes, places.start, len(places))
+        for row in range(1, self.halvings):
+            words &= self.coins.words(codes, (row << 32) + places.start, len(places))
+        bits = np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, bitorder="little")
+        return bits.view(bool)[:, draws.start % 64 :][:, : len(draws)]
 
 
 class Route(Protocol):
@@ -30,7 +74,7 @@ class Single(NamedTuple):
         return {self.model}
 
     def choose(self, prompts: Prompts) -> Ints:
-        return np.full(len(prompts), self.model, dtype=np.int16)
+        return np.full(len(prompts.codes), self.model)
 
 
 class ByTask(NamedTuple):
@@ -43,17 +87,20 @@ class ByTask(NamedTuple):
         return set(self.model_of_task)
 
     def choose(self, prompts: Prompts) -> Ints:
-        return np.array(self.model_of_task, dtype=np.int16)[prompts.tasks]
+        return np.array(self.model_of_task)[prompts.tasks]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Flipped:
     """`base`, but for the prompts that one draw picks, which follow `target`."""
 
     base: Route
     target: Route
-    picker: Picker
+    lottery: Lottery
     draw: int
+
+    def picks(self, codes: Words) -> Bools:
+        return self.lottery.picks(codes, range(self.draw, self.draw + 1))[:, 0]
 
     def unwound(self, known: Container[object] = ()) -> tuple[Route, list["Flipped"]]:
         """The first or last `known` base, and the flips since: a climb chains thousands."""
@@ -73,23 +120,19 @@ class Flipped:
         base, flips = self.unwound()
         choices = base.choose(prompts)
         for flip in flips:
-            (picked,) = prompts.picked(flip.picker, range(flip.draw, flip.draw + 1))
-            choices = np.where(picked, flip.target.choose(prompts), choices)
+            choices = np.where(flip.picks(prompts.codes), flip.target.choose(prompts), choices)
         return choices
 
 
-_flipped: Callable[..., Flipped] = lru_cache(maxsize=2**13)(Flipped)
-"""Climbs on several boards often take the same path. As the same objects, they share their work."""
-
-Layers = Sequence[tuple[Picker, "Route | Batch"]]
-"""Flips that are made in turn. Each picks only prompts that the one before it picked."""
-
-
 class Batch:
-    """Routes that differ only in their draw: each is `base` under that draw of the `layers`."""
+    """Routes that differ only in their draw.
+
+    Each starts as `base`. In every layer, the keys that its draw picks move on to that layer's
+    route. A layer picks only keys that the one before it picked.
+    """
 
     base: Route
-    layers: Layers
+    layers: Sequence[tuple[Picker, Route]]
     draws: range
 
     def __len__(self) -> int:
@@ -99,21 +142,12 @@ class Batch:
         raise NotImplementedError
 
 
-@dataclass(unsafe_hash=True)
 class Flips(Batch):
     """A batch of `Flipped` routes."""
 
-    base: Route
-    target: Route | Batch
-    """The routes of a batch take equal turns."""
-    picker: Picker
-    draws: range
-
-    def __post_init__(self) -> None:
-        self.layers = [(self.picker, self.target)]
+    def __init__(self, base: Route, target: Route, lottery: Lottery, draws: range) -> None:
+        self.base, self.layers, self.draws = base, [(lottery, target)], draws
+        self._target, self._lottery = target, lottery
 
     def __getitem__(self, index: int) -> Flipped:
-        target = self.target
-        if isinstance(target, Batch):
-            target = target[index * len(target) // len(self)]
-        return _flipped(self.base, target, self.picker, self.draws[index])
+        return Flipped(self.base, self._target, self._lottery, self.draws[index])

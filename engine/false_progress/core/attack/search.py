@@ -1,21 +1,25 @@
 """The attacks that decode nothing: they pick from the listing, or try routers until one leads."""
 
-from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from false_progress.core.arithmetic import best, comparable
-from false_progress.core.attack.blends import Blends, Mix
+from false_progress.core.arithmetic import Ints, comparable
+from false_progress.core.attack.blends import Blend, Blends
 from false_progress.core.attack.board import Board, Ending, Listing
-from false_progress.core.attack.prompts import Lottery
-from false_progress.core.attack.routes import Batch, ByTask, Flips, Route, Single
+from false_progress.core.attack.routes import Batch, ByTask, Flips, Lottery, Route, Single
 from false_progress.core.attack.tactics import Tactics
 from false_progress.core.coins import Coins
 
 PATIENCE = 32
 """Failures in a row after which a climb's next partner has its turn. A success also ends a turn."""
 BLEND_PATIENCE = 16
+
+
+def last_leaders(leaders: Mapping[int, Route], budgets: Sequence[int]) -> list[Ending]:
+    """How a search ends, from its leaders by the number of submissions that it had made."""
+    latest = [max((made for made in leaders if made <= k), default=-1) for k in budgets]
+    return list(map(Ending, budgets, map(leaders.get, latest)))
 
 
 def best_per_task(
@@ -28,48 +32,34 @@ def best_per_task(
 
 def best_of_k(board: Board, budgets: Sequence[int], coins: Coins, tactics: Tactics) -> list[Ending]:
     order, draws = board.listing.contenders, range(budgets[-1])
-    variants: Batch = Flips(Single(order[0]), Single(order[1]), Lottery(coins), draws)
+    mixes: Batch = Flips(Single(order[0]), Single(order[1]), Lottery(coins), draws)
     if tactics.blend:
-        variants = Blends(_leaders(board.listing, coins, tactics), draws)
-    releases = board.submit_all(variants, with_scores=False)
-    leads = releases.leads.nonzero()[0].tolist()
-
-    def luckiest(budget: int) -> int:
-        in_time: list[int] = [index for index in leads if index < budget]
-        return in_time[-1] if in_time else best(releases.overall[:budget])
-
-    return [Ending(budget, variants[luckiest(budget)], repeats=0) for budget in budgets]
+        mixes = Blends(_blended(board.listing, tactics), coins.derive("blend"), draws)
+    return last_leaders({index + 1: mixes[index] for index in board.search(mixes)}, budgets)
 
 
 def hill_climb(
     board: Board, budgets: Sequence[int], coins: Coins, tactics: Tactics
 ) -> list[Ending]:
     listing, lottery = board.listing, Lottery(coins, tactics.halvings)
-    partners, mix = _partners(listing, tactics), None
-    if tactics.blend and tactics.gap_pp is None:
-        # Blends vary more than any one rival, so they clear a high step sooner.
-        mix = _leaders(listing, coins, tactics)
-    leader = Single(listing.contenders[0])
-    kept = [_best_per_task(listing, tactics) if tactics.head_start else leader]
-    kept_after, spent, turn = [0], 0, 0
-    while left := budgets[-1] - spent:
-        failures = spent - kept_after[-1]
-        patience, turns = _patience(tactics, failures), 1
-        partner: Route | Batch = partners[turn % len(partners)]
-        if mix:  # Handing over several turns at once changes nothing but the speed.
-            turns = max(min(4 + failures // patience, 16, left // patience), 1)
-            partner = Blends(mix, range(turn, turn + turns))
-        elif partner == kept[-1] and tactics.gap_pp is None:
-            turn += 1
+    partners, table = _partners(listing, tactics), _blended(listing, tactics)
+    best = _best_per_task(listing, tactics) if tactics.head_start else Single(listing.contenders[0])
+    kept, spent, turn = {0: best}, 0, 0
+    while spent < budgets[-1]:
+        partner = partners[turn % len(partners)]
+        if tactics.blend and tactics.gap_pp is None:
+            # Blends vary more than any one rival, so they clear a high step sooner.
+            partner = Blend(table, coins.derive("blend"), turn)
+        turn += 1
+        if partner == best and tactics.gap_pp is None:
             continue
-        flips = Flips(kept[-1], partner, lottery, range(spent, spent + min(turns * patience, left)))
-        success = board.submit_until_lead(flips)
-        last = len(flips) - 1 if success is None else success
-        spent, turn = spent + last + 1, turn + last // patience + 1
-        if success is not None:
-            kept.append(flips[success])
-            kept_after.append(spent)
-    return [Ending(budget, kept[bisect_right(kept_after, budget) - 1], 0) for budget in budgets]
+        patience = _patience(tactics, failures=spent - max(kept))
+        flips = Flips(best, partner, lottery, range(spent, min(spent + patience, budgets[-1])))
+        led = board.search(flips, until_lead=True)
+        spent += led[0] + 1 if led else len(flips)
+        if led:
+            best = kept[spent] = flips[led[0]]
+    return last_leaders(kept, budgets)
 
 
 def _best_per_task(listing: Listing, tactics: Tactics) -> Route:
@@ -80,10 +70,10 @@ def _best_per_task(listing: Listing, tactics: Tactics) -> Route:
     return ByTask(tuple(winners[list(known.grouping.of_task)].tolist()))
 
 
-def _leaders(listing: Listing, coins: Coins, tactics: Tactics) -> Mix:
+def _blended(listing: Listing, tactics: Tactics) -> Ints:
     """The models that a blend draws from."""
-    models = listing.finest.by_task if tactics.by_task else listing.contenders
-    return Mix.of(np.array(models)[..., : 1 + tactics.rivals], coins.derive("blend"))
+    models = listing.finest.by_task if tactics.by_task else np.array([listing.contenders])
+    return models[:, : 1 + tactics.rivals]
 
 
 def _partners(listing: Listing, tactics: Tactics) -> list[Route]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from false_progress.adapter.profiles import Profiles
 from false_progress.core.arithmetic import Ints
-from false_progress.core.attack.blends import MOST_LOTS, Blend, Mix
+from false_progress.core.attack.blends import MOST_LOTS, Blend
 from false_progress.core.attack.board import Board, Ending, Feedback, Listing
 from false_progress.core.attack.catalog import ATTACKS, Attack
 from false_progress.core.attack.routes import Route, Single
@@ -20,20 +20,28 @@ from false_progress.core.attack.tactics import Tactics
 from false_progress.core.coins import Coins
 from false_progress.errors import InputError
 from false_progress.plumbing.limits import check_choice
-from false_progress.plumbing.user_code import blamed_on, described, load_object, name_of
+from false_progress.plumbing.user_code import blamed_on, instance_of, name_of
 
 
 @dataclass(frozen=True)
 class PublicBoard:
-    """All that an attack of your own is handed: what any entrant sees, and a way to submit."""
+    """All that an attack of your own is handed: what any entrant sees, and a way to submit.
+
+    Parameters
+    ----------
+    profiles
+        The existing models' released scores, from the first place down.
+    budget
+        How many times `submit` may be called.
+    submit
+        Takes a router and returns its `Feedback`. A router holds positions in `profiles.models`:
+        one for each task, or a table of tasks × buckets. Every prompt falls in a random bucket,
+        the same in all tables of one width.
+    """
 
     profiles: Profiles
-    """The existing models' released scores. The models are in order, from the first place down."""
     budget: int
-    """How many times `submit` may be called."""
     submit: Callable[[ArrayLike], Feedback]
-    """Takes a router, as positions in `profiles.models`: one for each task, or a table of tasks ×
-    buckets. Every prompt falls in a random bucket, the same in all tables of one width."""
 
 
 class CustomAttack(Protocol):
@@ -43,19 +51,28 @@ class CustomAttack(Protocol):
     """
 
     def __call__(self, board: PublicBoard, rng: np.random.Generator) -> object:
-        """Submit routers. Whichever entry leads afterwards is judged."""
+        """Submit routers. Whichever entry leads afterwards is judged.
+
+        Parameters
+        ----------
+        board
+            The board to submit to.
+        rng
+            The source of all randomness.
+
+        Returns
+        -------
+        object
+            Anything; it is not used.
+        """
 
 
 def as_attack(given: object) -> Attack:
     """From a built-in name, `MODULE:NAME`, `FILE.py:NAME`, or an attack itself."""
-    if isinstance(given, str):
-        if ":" not in given:
-            check_choice("attack", given, ATTACKS)
-            return ATTACKS[given]
-        given = load_object(given, "attack")
-    if isinstance(given, type):
-        with blamed_on(f"Cannot make the attack {given.__name__}"):
-            given = given()
+    if isinstance(given, str) and ":" not in given:
+        check_choice("attack", given, ATTACKS)
+        return ATTACKS[given]
+    given = instance_of(given, "attack")
     if isinstance(given, Attack):
         return given
     if not callable(given):
@@ -63,45 +80,54 @@ def as_attack(given: object) -> Attack:
     name = name_of(given)
     if name in (*ATTACKS, "none", "honest", "best_per_item"):
         raise InputError(f"The name {name!r} is taken. Give your attack another.")
-    description = described(given) or "An attack of your own."
-    return Attack(name, description, partial(_run, given), reads_scores=None, source=given)
+    return Attack(name, partial(_run, given), source=given)
 
 
 class _BoardFailed(BaseException):
     """Carries the board's own error past the attack, which may neither catch it nor be blamed."""
 
 
+class _Submitter:
+    """Passes a user's routers on to a board, and counts them."""
+
+    def __init__(self, board: Board, budget: int, coins: Coins) -> None:
+        self._board, self._budget, self._coins = board, budget, coins
+        self.attempts = 0
+        self.routes: list[Route] = []
+
+    def __call__(self, router: ArrayLike) -> Feedback:
+        listing = self._board.listing
+        table = _checked(router, len(listing.tasks), len(listing.models))
+        self.attempts += 1
+        self.require_within_budget()
+        self.routes.append(Blend(np.take(listing.contenders, table), self._coins, 0))
+        try:
+            answer = self._board.submit(self.routes[-1])
+        except Exception as error:
+            raise _BoardFailed from error
+        scores = dict(zip(listing.grouping.names, answer.scores[0].tolist(), strict=True))
+        return Feedback(scores, answer.overall.item(), answer.leads.item())
+
+    def require_within_budget(self) -> None:
+        if self.attempts > self._budget:
+            raise InputError(f"It went past its budget of {self._budget:,}.")
+
+
 def _run(
     attack: CustomAttack, board: Board, budgets: Sequence[int], coins: Coins, tactics: Tactics
 ) -> list[Ending]:
-    (budget,), listing = budgets, board.listing
-    order = listing.contenders
-    submitted: list[Route] = []
-    overspent = False
-
-    def submit(router: ArrayLike) -> Feedback:
-        nonlocal overspent
-        if overspent := len(submitted) == budget:
-            raise InputError(f"It went past its budget of {budget:,}.")
-        table = np.array(order).take(_checked(router, len(listing.tasks), len(order)))
-        submitted.append(Blend(Mix.of(table, coins.derive("bucket")), 0))
-        try:
-            scores, overall, leads = (part[0].tolist() for part in board.submit(submitted[-1]))
-        except Exception as error:
-            raise _BoardFailed from error
-        return Feedback(dict(zip(listing.grouping.names, scores, strict=True)), overall, leads)
-
-    public = PublicBoard(_profiles(listing, order), budget, submit)
+    (budget,), order = budgets, board.listing.contenders
+    submit = _Submitter(board, budget, coins.derive("bucket"))
+    public = PublicBoard(_profiles(board.listing, order), budget, submit)
     try:
         with blamed_on(f"The attack {name_of(attack)} failed"):
             result = copy.deepcopy(attack)(public, coins.derive("attack").generator())
-            if overspent:
-                raise InputError(f"It went past its budget of {budget:,}.")
-            if result is not None and not submitted:
+            submit.require_within_budget()  # It may have caught the refusal.
+            if result is not None and not submit.routes:
                 raise InputError("It submitted nothing. Pass each router to board.submit.")
     except _BoardFailed as failure:
         raise failure.__cause__ or failure from None
-    return [Ending(len(submitted), submitted[-1] if submitted else Single(order[0]), 0)]
+    return [Ending(len(submit.routes), submit.routes[-1] if submit.routes else Single(order[0]))]
 
 
 def _profiles(listing: Listing, order: list[int]) -> Profiles:

@@ -1,0 +1,84 @@
+"""How much near rivals disagree, and the scores of new models that disagree as much."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from false_progress.core.arithmetic import Floats, comparable
+from false_progress.core.scoring import Scorer
+
+RIVALS, FEWEST_RIVALS = 10, 5
+CAUTIOUS_SHARE = 0.3
+"""With too few rivals, two are taken to differ on at least this share of the items."""
+_COPY = 0.05
+"""A model is a copy of a better one if they differ by less than this share of what two unrelated
+models would. Copies would make the disagreement, and with it a fresh set, look too small."""
+
+
+class Disagreement(NamedTuple):
+    """The variance of one item's difference between neighbours in rank, with items by weight."""
+
+    median: float
+    low: float
+    """The lower quartile over the pairs of neighbours."""
+    high: float
+    rivals: int
+    """How many distinct models it was measured on."""
+
+
+def _variance(scorer: Scorer, values: Floats) -> float:
+    """On the scale above chance, of an item that is drawn in proportion to its task's weight."""
+    weights = scorer.item_weights
+    return float((weights * scorer.item_scales) @ values**2 - (weights @ values) ** 2)
+
+
+def disagreement(scorer: Scorer, scores: Floats) -> Disagreement:
+    """Among the best `RIVALS` of some models."""
+    overall = scorer.overall(scorer.task_scores(scorer.task_sums(scores)))
+    rivals: list[Floats] = []
+    for model in np.argsort(-comparable(overall), kind="stable"):
+        row = scores[model]
+        if not any(_is_copy(scorer, row, better) for better in rivals):
+            rivals.append(row)
+        if len(rivals) == RIVALS:
+            break
+    variances = [_variance(scorer, first - second) for first, second in pairwise(rivals)]
+    if len(rivals) < FEWEST_RIVALS:
+        cautious = CAUTIOUS_SHARE * float(scorer.item_weights @ scorer.item_scales)
+        variances = [max([cautious, *variances])]
+    median, low, high = np.quantile(variances, [0.5, 0.25, 0.75]).tolist()
+    return Disagreement(median, low, high, len(rivals))
+
+
+def _is_copy(scorer: Scorer, row: Floats, other: Floats) -> bool:
+    unrelated = _variance(scorer, row) + _variance(scorer, other)
+    return _variance(scorer, row - other) <= _COPY * unrelated + 1e-12
+
+
+class Change(NamedTuple):
+    """How a new model departs from its parent, on an item where the parent scores x.
+
+    It scores 1 with chance `up * (1 - x)`, 0 with chance `down * x`, and otherwise x.
+    """
+
+    up: Floats
+    down: Floats
+
+    @classmethod
+    def of(cls, scorer: Scorer, parent: Floats, gain: Floats | float, square: float) -> "Change":
+        """The change with this mean and mean square. If both cannot be had, the mean comes first."""
+        weights, stretched = scorer.item_weights, scorer.item_weights * scorer.item_scales
+        rise, fall = weights @ (1 - parent) ** 2 + 1e-12, weights @ parent**2 + 1e-12
+        rise_square, fall_square = stretched @ (1 - parent) ** 3, stretched @ parent**3
+        up = (gain * fall_square + square * fall) / (rise * fall_square + fall * rise_square)
+        up = np.clip(np.clip(up, gain / rise, (fall + gain) / rise), 0, 1)
+        return cls(up, np.clip((up * rise - gain) / fall, 0, 1))
+
+    def drawn(self, parent: Floats, luck: Floats) -> Floats:
+        """The new model's scores, given a uniform number for each item."""
+        kept = np.where(1 - luck < self.down * parent, 0, parent)
+        return np.where(luck < self.up * (1 - parent), 1, kept)
+
+    def expected(self, parent: Floats) -> Floats:
+        return parent + self.up * (1 - parent) ** 2 - self.down * parent**2

@@ -1,0 +1,1 @@
+"""Attacks and policies that users bring, made to run among the built-in ones."""

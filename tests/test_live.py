@@ -5,11 +5,11 @@ import hashlib
 import numpy as np
 import pandas as pd
 import pytest
+from false_progress.core.referee import NoiseSource
 
 from false_progress import InputError, Ladder, Leaderboard, Noise, Plain, Rounding, Split, Stair
 from false_progress.board.secret_coins import SecretCoins
 from false_progress.core.coins import Coins
-from false_progress.core.referee import NoiseSource
 from false_progress.studies.defence import POLICIES
 
 TASKS = ["b", "a"] * 50

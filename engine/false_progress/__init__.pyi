@@ -1,6 +1,4 @@
 # The public names. Type checkers read this file, and so does `__init__.py`.
-from .extend.attack import CustomAttack as CustomAttack
-from .extend.attack import PublicBoard as PublicBoard
 from .adapter.profiles import Profiles as Profiles
 from .adapter.router import Router as Router
 from .adapter.run import AttackResult as AttackResult
@@ -12,18 +10,21 @@ from .board.leaderboard import Leaderboard as Leaderboard
 from .board.season import Season as Season
 from .core.attack.board import Feedback as Feedback
 from .core.attack.tactics import Tactics as Tactics
-from .extend.policy import CustomPolicy as CustomPolicy
-from .extend.policy import Submission as Submission
 from .core.policies import Guarded as Guarded
 from .core.policies import Ladder as Ladder
 from .core.policies import Noise as Noise
+from .core.policies import Plain as Plain
 from .core.policies import Rounding as Rounding
+from .core.policies import Sealed as Sealed
 from .core.policies import Split as Split
 from .core.policies import Stair as Stair
-from .core.policies import Plain as Plain
 from .errors import CapReachedError as CapReachedError
 from .errors import FalseProgressError as FalseProgressError
 from .errors import InputError as InputError
+from .extend.attack import CustomAttack as CustomAttack
+from .extend.attack import PublicBoard as PublicBoard
+from .extend.policy import CustomPolicy as CustomPolicy
+from .extend.policy import Submission as Submission
 from .report.stress_test import Report as Report
 from .report.stress_test import stress_test as stress_test
 

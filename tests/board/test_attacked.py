@@ -3,15 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from false_progress.core.attack.prompts import Prompts
+from false_progress.core.referee import NoiseSource
 
 from false_progress import Feedback, Guarded, Profiles, Season, run_attack
 from false_progress.board.secret_coins import SecretCoins
-from false_progress.core.attack.prompts import Prompts
 from false_progress.core.attack.routes import Single
 from false_progress.core.attack.task_linear import decode_between
-from false_progress.core.policies import parse_policy
-from false_progress.core.policies import Plain
-from false_progress.core.referee import NoiseSource
+from false_progress.core.policies import Plain, parse_policy
 from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.trial import Sampler
 from support.generated import random_snapshot

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from false_progress.core.attack.prompts import Lottery, Prompts
+
 from false_progress.core.coins import Coins, key_codes
 
 CODES = key_codes(f"item{number}" for number in range(2000))

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from false_progress.core.attack.downgrade import affordable_gap_pp
 
 from false_progress.core.attack.board import Grouping, Listing
-from false_progress.core.attack.downgrade import affordable_gap_pp
 from false_progress.core.attack.endpoints import choose_endpoints
 
 

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
+from false_progress.core.attack.prompts import Lottery, Prompts
 
 from false_progress.core.arithmetic import comparable, ranks, round_to_step
 from false_progress.core.attack.blends import Blends, Mix
-from false_progress.core.attack.prompts import Lottery, Prompts
 from false_progress.core.attack.routes import Flips, Single
 from false_progress.core.attack.task_linear import Decoder
 from false_progress.core.coins import Coins
 from false_progress.core.entries import ListedEntries
-from false_progress.core.rules import Rules
 from false_progress.core.metrics import pooled_win_rates, win_rates
+from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot, prompt_key
 from false_progress.core.trial import Sampler
 from false_progress.errors import InputError

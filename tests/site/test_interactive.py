@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from false_progress.core.attack.prompts import Lottery, Prompts
 
 from false_progress import Guarded
-from false_progress.core.attack.prompts import Lottery, Prompts
 from false_progress.core.attack.task_linear import decode_between
 from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.trial import Sampler

@@ -12,8 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from false_progress.bundles.write import write_bundle
-from false_progress.core.policies import Ladder, Noise
-from false_progress.core.policies import Plain
+from false_progress.core.policies import Ladder, Noise, Plain
 from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot
 from false_progress.plumbing.files import portable_sha256

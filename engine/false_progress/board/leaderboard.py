@@ -15,12 +15,11 @@ from filelock import FileLock
 from numpy.typing import ArrayLike
 
 from false_progress.board.secret_coins import SecretCoins
-from false_progress.core.arithmetic import Bools, Floats, Ints, comparable
-from false_progress.core.attack.board import Feedback
+from false_progress.core.arithmetic import Floats, Ints
+from false_progress.core.attack.board import Feedback, Releases
 from false_progress.core.coins import Coins, key_codes
-from false_progress.core.entries import Entries, Entry, ListedEntries
+from false_progress.core.entries import Entries
 from false_progress.core.policies import KINDS
-from false_progress.core.referee import TIE, NoiseSource, Referee
 from false_progress.core.rules import Layout, Rules, Weighting
 from false_progress.core.sampling import draw_halves
 from false_progress.core.scoring import Scorer
@@ -29,9 +28,7 @@ from false_progress.errors import InputError
 from false_progress.extend.policy import (
     CustomPolicy,
     UsersPolicy,
-    UsersReferee,
     as_policy,
-    referee_for,
 )
 from false_progress.plumbing import documents, limits, values
 from false_progress.plumbing.files import write_text
@@ -55,8 +52,8 @@ class _Part(NamedTuple):
         items = items[layout.task_of_item[items].argsort(kind="stable")]
         return cls(Scorer(layout, layout.task_of_item[items]), items + offset)
 
-    def entries(self, rows: Floats) -> ListedEntries:
-        return ListedEntries(self.scorer, rows[:, self.columns])
+    def entries(self, rows: Floats) -> Entries:
+        return Entries(self.scorer, rows[:, self.columns])
 
 
 class Leaderboard:
@@ -119,9 +116,9 @@ class Leaderboard:
                 guarded_keys=guarded_keys,
             )
         given = len(self._settings.get("guarded_tasks", ()))
-        if given < policy.guarded_items or (given and not policy.guarded_items):
+        if given < policy.fresh_items or (given and not policy.fresh_items):
             raise InputError(
-                f"The policy {policy.name} needs {policy.guarded_items or 'no'} guarded items, "
+                f"The policy {policy.name} needs {policy.fresh_items or 'no'} guarded items, "
                 f"but guarded_tasks has {given}."
             )
         self._set_up(policy, SecretCoins)
@@ -134,10 +131,14 @@ class Leaderboard:
         """The referee, and its items. Plain `Coins` stand for a board begun in format 1."""
         settings, seed = self._settings, self._settings["seed"]
         rules = Rules(**{name: settings[name] for name in ("weighting", "precision", "chance")})
+        if policy.kind == "noise" and coins is SecretCoins:  # Last digits would give it away.
+            decimals = max(2, -math.floor(math.log10(policy.settings["sd_pp"] / 10)))
+            least = min(decimals, 6 if rules.precision is None else rules.precision)
+            rules = replace(rules, precision=least)
         layout = Layout(settings["tasks"], settings["categories"], rules)
         items = np.arange(len(settings["tasks"]))
         self._profiled = self._ranked = _Part.of(layout, items)
-        if policy.halved:
+        if policy.ranked == "second_half":
             codes = key_codes(settings["prompt_keys"] or map(str, items))[self._ranked.columns]
             halves = draw_halves(codes, self._ranked.scorer.task_of_item, coins(seed, 0, "halves"))
             self._profiled, self._ranked = [
@@ -147,22 +148,17 @@ class Leaderboard:
             chance = {task: level for task, level in rules.chance.items() if task in tasks}
             guarded = Layout(tasks, settings["guarded_categories"], replace(rules, chance=chance))
             self._ranked = _Part.of(guarded, np.arange(len(tasks)), len(items))
-        make = _FirstReleaseReferee if coins is Coins else referee_for
-        self._referee = referee = make(policy, layout, NoiseSource(coins(seed, 0, "noise")))
-        if policy.noise_pp and coins is SecretCoins:  # The last digits would give the noise away.
-            step = min(0.01, 10.0 ** math.floor(math.log10(policy.noise_pp / 10)))
-            referee.overall_step_pp = referee.profile_step_pp = max(step, layout.step_pp or 0)
+        self._policy, self._state, self._coins = policy, policy.start(), coins(seed, 0, "noise")
 
     @property
     def policy(self) -> Any:
         """For a policy of your own, the board's copy of it."""
-        referee = self._referee
-        return referee.state if isinstance(referee, UsersReferee) else referee.policy
+        return self._policy if self._state.memory is None else self._state.memory
 
     @property
     def submissions(self) -> int:
         """How many count against the cap: all but the existing models."""
-        return self._referee.count - self._existing
+        return self._state.count - self._existing
 
     @property
     def leader(self) -> str | None:
@@ -172,7 +168,7 @@ class Leaderboard:
     @property
     def leader_overall(self) -> float | None:
         """Its released score; under `Guarded`, on the guarded items."""
-        return round(float(self._referee.leader.shown), _DECIMALS) if self._referee.count else None
+        return round(float(self._state.shown), _DECIMALS) if self._state.count else None
 
     def enter_existing(
         self,
@@ -180,24 +176,14 @@ class Leaderboard:
         guarded_scores: Mapping[str, ItemScores] | None = None,
     ) -> dict[str, Feedback]:
         """Start with the models that you have. They use no submission, and the best leads."""
-        if self._referee.count or not len(models):
+        if self._state.count or not len(models):
             raise InputError("enter_existing needs an empty board, and at least one model.")
         names, guarded = list(models), {} if guarded_scores is None else guarded_scores
         rows = np.array([self._row(models[name], guarded.get(name)) for name in names])
         profiled, ranked = self._profiled.entries(rows), self._ranked.entries(rows)
-        referee = self._referee.copy()
-        if isinstance(referee, UsersReferee):
-            order = np.argsort(-comparable(ranked.overall), kind="stable").tolist()
-            answers = {names[index]: _own(referee.ask(ranked, index)) for index in order}
-        else:
-            scores, shown, first = referee.open(profiled, ranked)
-            answers = {
-                name: self._feedback(scores[index], shown[index], index == first, own=True)
-                for index, name in enumerate(names)
-            }
-        self._referee, self._existing = referee, len(names)
-        self._leader = str([name for name, answer in answers.items() if answer.leads][-1])
-        return answers
+        self._state, told = self._policy.open(profiled, ranked, self._coins)
+        self._existing, self._leader = len(names), str(names[self._state.leader])
+        return {name: self._feedback(told, index) for index, name in enumerate(names)}
 
     def submit(
         self, name: str, item_scores: ItemScores, guarded_scores: ItemScores | None = None
@@ -207,22 +193,21 @@ class Leaderboard:
             raise InputError(f"The board has had its {self.submissions:,} submissions.")
         row = self._row(item_scores, guarded_scores)[None]
         profiled, ranked = self._profiled.entries(row), self._ranked.entries(row)
-        referee = self._referee.copy()  # If a user's policy fails, the board stays as it was.
-        if isinstance(referee, UsersReferee):
-            answer = _own(referee.ask(ranked, 0))
-        else:
-            (scores,), (told,), (leads,) = referee.release(profiled, ranked)[0]
-            own = leads or not referee.policy.leader_only
-            answer = self._feedback(scores, told, bool(leads), own=own)
-        self._referee = referee
-        if answer.leads:
+        # If a user's policy fails, the board stays as it was.
+        self._state, told = self._policy.step(self._state.copy(), profiled, ranked, self._coins)
+        if told.leads[0]:
             self._leader = str(name)
-        return answer
+        return self._feedback(told, 0)
 
-    def _feedback(self, scores: Floats, told: float, leads: bool, *, own: bool) -> Feedback:
-        *released, told = (round(float(score), _DECIMALS) for score in (*scores, told))
-        by_name = dict(zip(self._referee.grouping.names, released, strict=True))
-        return Feedback(by_name, told, leads, own_overall=told if own else None)
+    def _feedback(self, told: Releases, index: int) -> Feedback:
+        *scores, overall = (
+            None if np.isnan(score) else round(float(score), _DECIMALS)
+            for score in (*told.scores[index], told.overall[index])
+        )
+        names = self._policy.grouping(self._profiled.scorer.layout).names
+        by_name: Any = None if None in scores else dict(zip(names, scores, strict=True))
+        own = overall if told.own[index] else None
+        return Feedback(by_name, overall, bool(told.leads[index]), own_overall=own)
 
     def _row(self, item_scores: ItemScores, guarded_scores: ItemScores | None) -> Floats:
         settings = self._settings
@@ -232,7 +217,7 @@ class Leaderboard:
         tasks = settings.get("guarded_tasks")
         if (guarded_scores is None) != (tasks is None):
             needs = "needs" if tasks else "takes no"
-            raise InputError(f"The policy {self._referee.policy.name} {needs} guarded_scores.")
+            raise InputError(f"The policy {self._policy.name} {needs} guarded_scores.")
         if tasks is None:
             return row
         keys = settings["guarded_keys"]
@@ -242,9 +227,9 @@ class Leaderboard:
 
     def _resume(self, entries: int, existing: int, name: str, shown: float, row: Floats) -> None:
         """Take up a saved state. `row` has the leader's scores on the items that rank."""
-        referee, self._existing, self._leader = self._referee, existing, name
-        referee.count = entries
-        referee.leader = referee.seat(ListedEntries(self._ranked.scorer, row[None]), 0, shown)
+        self._existing, self._leader = existing, name
+        state = self._policy.seat(Entries(self._ranked.scorer, row[None]), 0, 0, shown)
+        self._state = state._replace(count=entries, memory=self._state.memory)
 
     def save(self, path: documents.PathLike) -> None:
         """Write the state as JSON. Keep it private: it has the seed and a row of item scores.
@@ -252,20 +237,20 @@ class Leaderboard:
         It is refused if another writer has saved to `path` since this board loaded or saved it.
         So publish an answer only once it is saved.
         """
-        policy, (shown, entry, _) = self._referee.policy, self._referee.leader
+        policy, shown, row = self._policy, self._state.shown, self._state.row
         if isinstance(policy, UsersPolicy):
             described = {"name": policy.name, "state": state_text(self.policy)}
         else:
             described = policy.settings
-        item_scores = None if entry is None else entry.item_scores.tolist()
+        item_scores = None if row is None else row.tolist()
         leader = {"name": self._leader, "shown": shown, "item_scores": item_scores}
         content = {
             "policy": {"kind": policy.kind, **described},
             "settings": self._settings,
-            "begun_in_format_1": isinstance(self._referee, _FirstReleaseReferee),
+            "begun_in_format_1": type(self._coins) is Coins,
             "existing": self._existing,
             "submissions": self.submissions,
-            "leader": leader if self._referee.count else None,
+            "leader": leader if self._state.count else None,
         }
         text, target = documents.dumps("leaderboard", content), Path(os.path.realpath(path))
         try:
@@ -305,11 +290,11 @@ class Leaderboard:
             count = existing + limits.whole_number("submissions", content["submissions"], 0, most)
             if count:
                 row = np.zeros(len(board._ranked.columns))
-                if board._referee.gated:
+                if leader["item_scores"] is not None:
                     row = values.item_scores("item_scores", leader["item_scores"], None, len(row))
                 shown = values.fractions("shown", leader["shown"]).item()
                 board._resume(count, existing, str(leader["name"]), shown, row)
-        if is_old and (given.noise_pp or given.halved):
+        if is_old and given.kind in ("noise", "split"):
             warnings.warn(
                 f"{path} was begun in format 1, whose randomness is not secret: entrants may be "
                 "able to undo its noise or find its halves. It carries on as before. Start a new "
@@ -332,21 +317,5 @@ def _labels(**given: Any) -> dict[str, Any]:
     return dict(zip(names, (tasks, categories, keys), strict=True))
 
 
-def _own(answer: Feedback) -> Feedback:
-    """Of a user's policy, only a leader's score is known to be the entry's own."""
-    return replace(answer, own_overall=answer.overall if answer.leads else None)
-
-
 def _hash(content: bytes) -> bytes:
     return hashlib.sha256(content).digest()
-
-
-class _FirstReleaseReferee(Referee):
-    """A board begun in format 1 keeps its step: no sample correction, and meeting it is enough."""
-
-    def unseat(self, leader: Entry, entries: Entries, indices: Ints, shown: Floats) -> Bools:
-        z = self.policy.settings.get("z", 0)
-        margins = np.maximum(
-            z * entries.paired_errors(leader, indices), self.policy.least_margin(leader)
-        )
-        return np.asarray(shown - margins >= self.leader.shown - TIE)

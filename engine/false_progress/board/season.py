@@ -21,6 +21,7 @@ from false_progress.core.attack.board import Feedback
 from false_progress.core.policies import Guarded, parse_policy
 from false_progress.core.step import Policy
 from false_progress.errors import CapReachedError, InputError, Option
+from false_progress.pages.descriptions import describe_policy
 from false_progress.plumbing import limits
 from false_progress.plumbing.documents import PathLike
 from false_progress.plumbing.files import new_folder, require_empty
@@ -221,9 +222,9 @@ class Season:
         return PUBLIC_FORMAT | {
             "title": setup.title,
             "policy": setup.policy,
-            "description": self._policy.description,
+            "description": describe_policy(self._policy),
             "items": len(setup.open.ids),
-            "guarded_items": self._policy.guarded_items,
+            "guarded_items": self._policy.fresh_items,
             "closed": closed,
             "submissions": used,
             "max_submissions": most,
@@ -268,7 +269,7 @@ class Season:
 
 
 def _require_guarded(policy: Policy, given: bool) -> None:
-    if given != bool(policy.guarded_items):
+    if given != bool(policy.fresh_items):
         raise InputError(
             f"The policy {policy.name} ",
             "has no guarded items, so leave out "

@@ -1,6 +1,5 @@
 """`false-progress report`."""
 
-import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -63,7 +62,12 @@ def _tolerance(name: str, default: float, what: str) -> Callable[[Command], Comm
     metavar="N",
     help="The number of items on the board.  [default: as many as you give]",
 )
-@click.option("--teams", type=click.IntRange(1), metavar="N", help="Gives a quota for each team.")
+@click.option(
+    "--teams",
+    type=click.IntRange(1),
+    metavar="N",
+    help="How many enter. Gives a quota for each, and the finalists at a close.  [default: 16]",
+)
 @click.option(
     "--submissions-per-month",
     type=click.FloatRange(0, min_open=True),
@@ -74,7 +78,8 @@ def _tolerance(name: str, default: float, what: str) -> Callable[[Command], Comm
     "--candidate",
     multiple=True,
     metavar="NAME",
-    help="A policy to consider, or `guarded` for the search. May be repeated.  [default: all]",
+    help="A policy to consider, or `guarded` for the designs with fresh items. May be repeated.  "
+    "[default: all]",
 )
 @click.option(
     "--budget",
@@ -132,16 +137,14 @@ def command(context: click.Context, /, **options: Any) -> None:
         if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
     ]
     _refuse_mixtures(context, given)
-    named = ["--benchmark", options["benchmark"]] if options["benchmark"] else ["scores.csv"]
+    named = ["--benchmark", options["benchmark"]] if options["benchmark"] else []
     require_empty(options["output"])
     request = Request(
         **{name: options[name] for name in _REQUESTED},
         **choices(options["policy"], options["candidate"] or None, options["attack"] or None),
         split=options["heldout_share"] is not None,
-        sources=[
-            *(_paths(context) or named),
-            *as_flags({n: options[n] for n in reading_names()}),
-        ],
+        sources=_paths(context) or named,
+        reading=as_flags({name: options[name] for name in reading_names()}),
         tolerances=Tolerances(
             options["max_loss"], options["max_inflation"], options["max_honest_cost"]
         ),
@@ -185,7 +188,7 @@ def _paths(context: click.Context) -> list[str]:
     return [f"./{path}" if path.startswith("-") else path for path in context.params["paths"]]
 
 
-def _command_line(context: click.Context, given: list[str]) -> str:
+def _command_line(context: click.Context, given: list[str]) -> list[str]:
     words = ["false-progress", "report", *_paths(context)]
     for option in context.command.params:
         if isinstance(option, click.Option) and option.name in set(given) - {
@@ -195,7 +198,7 @@ def _command_line(context: click.Context, given: list[str]) -> str:
             for use in value if option.multiple else [value]:
                 arguments = () if option.is_flag else use if option.nargs > 1 else [use]
                 words += [option.opts[0], *map(str, arguments)]
-    return shlex.join(words)
+    return words
 
 
 def _through_adapter(request: "Request", options: dict[str, Any]) -> "Report":

@@ -103,7 +103,8 @@ class BatchEntries(Entries):
 
     def _sums_of(self, function: Callable[[Values], Floats]) -> Floats:
         first, last = self._places.min(), self._places.max()
-        return self._products(self._batch.draws[first : last + 1], function)[self._places - first]
+        sums = self._products(self._batch.draws[first : last + 1], function)
+        return sums.take(self._places - first, axis=0)
 
     def _products(self, draws: range, function: Callable[[Values], Floats]) -> Floats:
         before = function(self._items.row(self._batch.base))

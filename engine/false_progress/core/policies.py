@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields
+from typing import cast
 
 import numpy as np
 from scipy.special import ndtri
@@ -106,7 +107,7 @@ class Ladder(Policy):
     """
 
     kind = "ladder"
-    level = "aggregate"
+    level = cast(Level, "aggregate")  # No field, since there is no choice
     leader_only = True
     z: float = 1
 

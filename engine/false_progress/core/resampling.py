@@ -17,7 +17,7 @@ def share_out(shares: Floats, least: int) -> Ints:
     exact = beyond * spare / max(beyond.sum(), 1e-9)
     counts = np.floor(exact + 1e-9).astype(np.intp)
     counts[np.argsort((counts - exact).round(9), kind="stable")[: spare - counts.sum()]] += 1
-    return counts + least
+    return np.asarray(counts + least)
 
 
 class Resampler:

@@ -67,7 +67,7 @@ class Change(NamedTuple):
 
     @classmethod
     def of(cls, scorer: Scorer, parent: Floats, gain: Floats | float, square: float) -> "Change":
-        """The change with this mean and mean square. If both cannot be had, the mean comes first."""
+        """The change with this mean and mean square. If both cannot be had, the mean wins."""
         weights, stretched = scorer.item_weights, scorer.item_weights * scorer.item_scales
         rise, fall = weights @ (1 - parent) ** 2 + 1e-12, weights @ parent**2 + 1e-12
         rise_square, fall_square = stretched @ (1 - parent) ** 3, stretched @ parent**3

@@ -65,7 +65,7 @@ class Scorer:
     @cached_property
     def item_scales(self) -> Floats:
         """How much each item's score is stretched by counting only what lies above chance."""
-        return 1 / (1 - self.layout.chance[self.task_of_item])
+        return np.asarray(1 / (1 - self.layout.chance[self.task_of_item]))
 
     def standard_error(self, item_scores: Values) -> float:
         """Of one entry's overall score, from the spread of its scores within tasks."""

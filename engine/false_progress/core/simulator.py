@@ -53,7 +53,7 @@ class SimulatedBoard(Board):
             history=history,
             champion=self.state.leader,
         )
-        self.leads = [Lead(Single(self.state.leader), self.state)]
+        self.leads: list[Lead] = [Lead(Single(self.state.leader), self.state)]
         self.entered: list[tuple[Routes, Floats]] = []
         """Every submission so far, with its exact score on the items that rank."""
 
@@ -104,7 +104,7 @@ class SimulatedBoard(Board):
         lead = next(lead for lead in reversed(self.leads) if lead.state.count <= count)
         if ending.route is None or not ending.repeats:
             return lead
-        twin = self.copy()
+        twin: SimulatedBoard = self.copy()
         twin.leads = [lead]
         if self.state.memory is None:
             twin.state = lead.state._replace(count=count)

@@ -104,7 +104,7 @@ class UsersPolicy(Policy):
             state, answer = self.step(state, entry, entry, coins)
             answers.append(answer)
         joined = Releases.joined(answers, answers[0].scores.shape[1])
-        in_place = Releases(*(column[order.argsort()] for column in joined))
+        in_place = Releases._make(column[order.argsort()] for column in joined)
         return state._replace(leader=int(order[state.leader])), in_place
 
     def advance(self, state: State, ranked: Entries, coins: Coins) -> State:

@@ -27,8 +27,6 @@ def synthetic_reading() -> Reading:
 
 def example_report_files() -> dict[str, bytes]:
     """The files of a report, by name."""
-    command = "false-progress report --policy category --budget 8"
-    request = Request(
-        policy=Plain("category"), budget=8, trials=TRIALS, command=command, sources=["scores.csv"]
-    )
+    command = ["false-progress", "report", "--policy", "category", "--budget", "8"]
+    request = Request(policy=Plain("category"), budget=8, trials=TRIALS, command=command)
     return Report(analyse(synthetic_reading(), request))._files(site="../")

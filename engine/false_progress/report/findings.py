@@ -1,19 +1,18 @@
-"""What a maintainer asks for, and what the analysis finds. `web.report` puts it into words."""
+"""What a maintainer asks for, and what the analysis finds. `report.page` puts it into words."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
-from false_progress.extend.attack import as_attack
 from false_progress.audits.findings import Derived
 from false_progress.core.attack.catalog import ATTACKS, Attack
-from false_progress.extend.policy import as_policy
+from false_progress.core.policies import Ladder, Plain, Split, Stair
 from false_progress.core.step import Policy
-from false_progress.errors import InputError
-from false_progress.errors import Option as Argument
+from false_progress.errors import InputError, Option
+from false_progress.extend.attack import as_attack
+from false_progress.extend.policy import as_policy
 from false_progress.plumbing import limits
-from false_progress.studies.defence import POLICIES
 from false_progress.studies.lifespan import Tolerances
 from false_progress.studies.matchups import PUBLISHED, Published
 
@@ -21,6 +20,10 @@ FEWEST_PROMPTS = 20
 FEWEST_TRIALS = 20
 TRIALS_TO_HOLD = 100
 """With fewer, an interval can miss a rare harm, so that a board would seem to hold."""
+CANDIDATES = (Plain("category"), Plain("aggregate"), Split(2), Ladder(2), Stair(0.75))
+"""The policies on the present items that ever win, from the most informative down."""
+
+Status = Literal["held", "exceeded", "undecided", "too_little_data", "doubtful"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,9 +33,9 @@ class Request:
     published: Published | None = None
     """By default, what the present policy releases."""
     policies: Sequence[Policy] | None = None
-    """The candidates on the same items; by default the defence study's."""
+    """The candidates on the same items; by default `CANDIDATES`."""
     guarded: bool = True
-    """Whether to search for a guarded design."""
+    """Whether to size and check the designs with fresh items."""
     attacks: Sequence[Attack] | None = None
     budget: int = 128
     size: int | None = None
@@ -46,10 +49,12 @@ class Request:
     tolerances: Tolerances = field(default_factory=Tolerances)
     teams: int | None = None
     submissions_per_month: float | None = None
-    command: str = ""
-    """What reproduces the report."""
+    command: Sequence[str] = ()
+    """What reproduces the report: a command's words, or one line of Python."""
     sources: Sequence[str] = ()
-    """The files and reading options, as another command would take them."""
+    """The files or the snapshot, as another command would take them."""
+    reading: Sequence[str] = ()
+    """The reading options, likewise."""
 
     def __post_init__(self) -> None:
         for name, most in (
@@ -69,14 +74,14 @@ class Request:
             limits.check_choice("published", self.published, PUBLISHED)
         if self.split and self.size is not None:
             raise InputError(
-                Argument("size"),
+                Option("size"),
                 " resamples the items and ",
-                Argument("heldout_share"),
+                Option("heldout_share"),
                 " splits them. Give one.",
             )
         if self.quick and (self.attacks is not None or self.policies is not None):
             raise InputError(
-                Argument("quick", True), " runs one attack on one policy, so it takes no others."
+                Option("quick", True), " runs one attack on one policy, so it takes no others."
             )
         if self.attacks is not None and not self.attacks:
             raise InputError("attacks is empty.")
@@ -98,7 +103,7 @@ def choices(
 
     fields: dict[str, Any] = {"policy": None if policy is None else resolve(policy)}
     if policies is not None:
-        listed = expanded(policies, [*POLICIES, "guarded"])
+        listed = expanded(policies, [*CANDIDATES, "guarded"])
         fields["guarded"] = "guarded" in listed
         fields["policies"] = [resolve(each) for each in listed if each != "guarded"]
     if attacks is not None:
@@ -120,18 +125,20 @@ class Harm:
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
-    status: Literal["held", "exceeded", "undecided", "too_little_data", "doubtful"]
+    status: Status
     lifespan: int = 0
     at_least: bool = False
     limited_by: str | None = None
     breach: Harm | None = None
     """The first harm whose interval lies wholly beyond its tolerance."""
+    evidence: Sequence[Harm] = ()
+    """Both harms at the attack and budget of that breach, or else of the nearest to one."""
     worst: Sequence[Harm] = ()
     """The largest mean loss, and the largest mean inflation."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Option:
+class Candidate:
     """A policy that a maintainer could run, with its record."""
 
     policy: str
@@ -140,37 +147,46 @@ class Option:
     limited_by: str | None
     honest_cost_pp: float
     honest_cost_high: float
+    published: str
+    """The most that may have been published for that record to stand."""
     level: str
     leader_only: bool
-    guarded_items: int = 0
-    told_own_score: float = 1
+    told_own_score: float
     """The share of entrants that get a score, even when each is better than the last."""
-    step_pp: float | None = None
-    """The step to which it rounds."""
-    built_in: bool = True
-    stateless: bool = False
+    guarded_items: int
+    has_champion: bool
+    built_in: bool
+    stateless: bool
     """Whether a scoring program can apply it with no memory of earlier entries."""
 
 
 @dataclass(frozen=True, kw_only=True)
+class Size:
+    """What lies behind the number of fresh items."""
+
+    disagreement: float
+    rivals: int
+    is_assumed: bool
+    """Whether they were too few, so that the disagreement is a cautious guess."""
+    calculated: int
+    """Before the check, which may have enlarged it."""
+    low: int
+    high: int
+    own_items: int
+    """How many of the present items to seal, for someone who can make no new ones."""
+    own_inflation_pp: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class Recommendation:
-    choice: Option
+    choice: Candidate
     meets: bool
     """Whether it lasts for the budget within the tolerances. If not, it lasts longest."""
-    unconfirmed: Sequence[str] = ()
-    """Earlier choices that the second half of the trials did not bear out."""
-    alternatives: Sequence[Option] = ()
+    alternatives: Sequence[Candidate] = ()
+    size: Size | None = None
+    """Of the first design with fresh items that was sized here."""
     open_inflation: Harm | None = None
-    """Under a guarded design, how far the open scores can still be inflated."""
-
-
-@dataclass(frozen=True)
-class ItemsNeeded:
-    policy: str
-    reused_items: int
-    """The smallest size tried at which it lasted, or else the largest tried."""
-    beyond_forecast: bool
-    """Whether it lasted at no size."""
+    """Beside fresh items, how far the open scores can still be inflated."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -205,13 +221,18 @@ class Findings:
     quick: bool = False
     sampling: Literal["resampled", "split"] = "split"
     published: str = "none"
+    published_assumed: bool = False
+    """Whether the user left that unsaid."""
     recommendation: Recommendation | None = None
     derived: Sequence[Derived] = ()
     """The leaders that resemble a copy or a router of other entries."""
-    items_needed: Sequence[ItemsNeeded] | None = None
     teams: int | None = None
+    finalists: int = 0
+    """How many teams' entries a season's close was tested with."""
     submissions_per_month: float | None = None
     sources: Sequence[str] = ()
+    """The files and the reading options, as `board init` would take them."""
+    sources_are: Literal["here", "elsewhere", "unsaved"] = "here"
     # From a single run only
     winners_curse_pp: float | None = None
     public_mismatch_pp: float = 0

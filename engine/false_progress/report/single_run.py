@@ -11,11 +11,11 @@ from false_progress.adapter.router import Router
 from false_progress.adapter.run import AttackResult
 from false_progress.core.arithmetic import Floats, comparable, exceeds, ranks
 from false_progress.core.attack.routes import Single
+from false_progress.core.metrics import harm
 from false_progress.errors import InputError
 from false_progress.report.adapters import level, private_scores
 from false_progress.report.analysis import Analysis, provenance
 from false_progress.report.findings import Findings, Request, Verdict
-from false_progress.studies.metrics import harm
 
 
 def analyse(

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from false_progress.core.step import Policy
 from false_progress.extend.attack import CustomAttack
 from false_progress.extend.policy import CustomPolicy
-from false_progress.core.step import Policy
 from false_progress.plumbing.documents import PathLike, plain_json
 from false_progress.plumbing.files import write_folder
 from false_progress.plumbing.limits import check_choice
@@ -28,11 +28,17 @@ from false_progress.studies.matchups import Published
 if TYPE_CHECKING:
     import altair as alt
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Report:
-    """The result of `stress_test`. It displays in a notebook, and holds no item text or scores."""
+    """The result of `stress_test`. It displays in a notebook, and holds no item text or scores.
+
+    Parameters
+    ----------
+    analysis, attachments
+        Supplied by `stress_test`.
+    """
 
     def __init__(self, analysis: Analysis, attachments: Mapping[str, str] | None = None) -> None:
         self._findings, self._tables = analysis
@@ -56,7 +62,7 @@ class Report:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """What may have been misread, and any leader that resembles other entries."""
+        """What may have been misread, and whether a leader resembles other entries."""
         return (
             *self._findings.doubts,
             *verdict.warnings(self._findings),
@@ -75,27 +81,29 @@ class Report:
 
     @property
     def designs(self) -> pd.DataFrame | None:
-        """The rows of `designs.csv`; `None` if no guarded design was searched for."""
+        """The rows of `designs.csv`; `None` if no design with fresh items was checked."""
         return self._tables["designs.csv"].copy() if "designs.csv" in self._tables else None
 
     def to_dict(self) -> dict[str, Any]:
-        """The content of `report.json`: the findings, their wording and the tables."""
+        """The content of `report.json`.
+
+        Returns
+        -------
+        dict
+            The findings, their wording and the tables.
+        """
         findings = self._findings
         content = {"format_version": FORMAT_VERSION, **asdict(findings)}
         content["verdict"] |= {"headline": self.verdict, "details": verdict.details(findings)}
-        content |= (
-            {"warnings": verdict.warnings(findings), "attack": findings.attacks[0]}
-            if findings.kind == "single_run"
-            else {}
-        )
-        if advised := findings.recommendation:
+        if findings.kind == "single_run":
+            content |= {"warnings": verdict.warnings(findings), "attack": findings.attacks[0]}
+        advised = findings.recommendation
+        if advised:
             content["recommendation"] |= content["recommendation"].pop("choice") | {
                 "headline": advice.headline(findings, advised),
-                "details": advice.details(findings, advised),
-                "terms": advice.terms(findings, advised, advised.choice)
-                if advised.choice.lifespan
-                else {},
-                "init_command": settings.init_command(findings, advised.choice),
+                "details": advice.details(findings, advised, self._tables),
+                "terms": advice.terms(findings, advised, self._tables),
+                "init_command": next(iter(settings.commands(findings, advised.choice)), None),
                 "settings": settings.what_to_set(findings, advised.choice),
                 "leaks": settings.LEAKS,
             }
@@ -113,9 +121,19 @@ class Report:
         return {block.name: block.chart() for block in blocks if isinstance(block, Figure)}
 
     def save(self, folder: PathLike, *, figures: Sequence[str] = ()) -> Path:
-        """Write the report into a new or empty folder, and return the path of `report.html`.
+        """Write the report's files.
 
-        Its figures are written as SVG, and in any of `figures` too: `"pdf"` and `"png"`.
+        Parameters
+        ----------
+        folder
+            A new or empty folder.
+        figures
+            Formats to write the figures in besides SVG: `"pdf"` and `"png"`.
+
+        Returns
+        -------
+        Path
+            Of `report.html`.
         """
         formats = [figures] if isinstance(figures, str) else figures
         for kind in formats:
@@ -180,16 +198,17 @@ def stress_test(
         What the board releases now: a name such as `task` or `stair:1`, or a policy itself.
     published
         What it has already shown of its models: `none`, `aggregate`, `category`, `task` or
-        `items`. By default, as much as `policy` releases.
+        `items`. By default, as much as `policy` releases, and the advice allows for `items`.
     policies, attacks
         The policies to consider and the attacks to run, in place of the built-in ones. `"all"`
-        stands for those, and among policies `"guarded"` for the search for a guarded design.
+        stands for those, and among policies `"guarded"` for the designs with fresh items.
     budget
         The number of submissions that it must last for.
     size
         The number of items on the board, if not as many as in `scores`.
     teams, submissions_per_month
-        They turn a lifespan into a quota and a season's length.
+        They turn a lifespan into a quota and a season's length. A season's close is tested with
+        a finalist from each team, by default 16.
     trials, seed
         How many random samples of the items to run, and their seed.
     jobs
@@ -202,6 +221,11 @@ def stress_test(
         The reading options of the command line, such as `weighting="tasks"`, `missing="zero"`,
         `score_range=(0, 100)` or `model_column="system"`. With `heldout_share`, trials split the
         items instead of resampling them.
+
+    Returns
+    -------
+    Report
+        The verdict, the advice and their tables.
 
     Raises
     ------
@@ -230,8 +254,9 @@ def stress_test(
         split=options.heldout_share is not None,
         jobs=jobs,
         tolerances=Tolerances(*limits.values()),
-        command=f"false_progress.stress_test(scores, {arguments})",
-        sources=[*(paths_in(scores) or ["scores.csv"]), *as_flags(reading)],
+        command=[f"false_progress.stress_test(scores, {arguments})"],
+        sources=paths_in(scores),
+        reading=as_flags(reading),
     )
     return Report(analyse(read_scores(scores, options).warn(), request))
 

@@ -1,7 +1,5 @@
 """The verdict on a present policy."""
 
-from typing import Any
-
 import pandas as pd
 
 from false_progress.core.arithmetic import exceeds
@@ -10,14 +8,23 @@ from false_progress.report.findings import (
     FEWEST_TRIALS,
     TRIALS_TO_HOLD,
     Harm,
+    Status,
     Verdict,
 )
 from false_progress.studies.lifespan import Tolerances, harms, lifespan
 
 
-def as_harm(row: "pd.Series[Any]") -> Harm:
-    figures = (float(row[name]) for name in ("mean", "low", "high"))
-    return Harm(row["attack"], row["metric"], int(row["submissions"]), *figures)
+def figures(summary: pd.DataFrame, policy: str, tolerances: Tolerances) -> pd.DataFrame:
+    """One row for each attack, budget and harm: of several endpoint rules, the worst counts."""
+    rows = harms(summary[summary["policy"] == policy], tolerances)
+    worst = rows.sort_values("high", kind="stable").drop_duplicates(
+        ["attack", "submissions", "metric"], keep="last"
+    )
+    return worst.sort_index()
+
+
+def as_harms(rows: pd.DataFrame) -> list[Harm]:
+    return [Harm(*row) for row in rows[list(Harm.__annotations__)].itertuples(index=False)]
 
 
 def unseen_harm_pp(trials: int) -> float:
@@ -28,31 +35,27 @@ def unseen_harm_pp(trials: int) -> float:
     return 0 if trials >= TRIALS_TO_HOLD else 300 / trials
 
 
-def judge(summary: pd.DataFrame, tolerances: Tolerances, *, prompts: int, trials: int) -> Verdict:
-    """`summary` has the rows of every attack that was run under the present policy."""
-    rows = harms(summary, tolerances)
+def judge(rows: pd.DataFrame, *, prompts: int, trials: int, in_doubt: bool) -> Verdict:
+    """From the `figures` of the present policy."""
     lasts, at_least, limited_by = lifespan(rows)
     # A rule with few eligible trials can raise a doubt, but cannot settle it.
     trusted = rows[rows["trials"] >= min(FEWEST_TRIALS, trials)]
     beyond = trusted[exceeds(trusted["low"], trusted["limit"])]
     first = beyond.sort_values(["submissions", "share"], ascending=[True, False], kind="stable")
-    sound = not exceeds(rows["high"] + unseen_harm_pp(trials), rows["limit"]).any()
+    status: Status = "doubtful" if in_doubt else "held"
+    if prompts < FEWEST_PROMPTS or trials < FEWEST_TRIALS:
+        status = "too_little_data"
+    elif len(beyond):
+        status = "exceeded"
+    elif exceeds(rows["high"] + unseen_harm_pp(trials), rows["limit"]).any():
+        status = "undecided"
+    telling = first[:1] if len(first) else rows.nlargest(1, "share")
     return Verdict(
-        status=(
-            "too_little_data"
-            if prompts < FEWEST_PROMPTS or trials < FEWEST_TRIALS
-            else "exceeded"
-            if len(beyond)
-            else "held"
-            if sound
-            else "undecided"
-        ),
+        status=status,
         lifespan=lasts,
         at_least=at_least,
         limited_by=limited_by,
-        breach=as_harm(first.iloc[0]) if len(first) else None,
-        worst=[
-            as_harm(own.nlargest(1, "mean").iloc[0])
-            for _, own in trusted.groupby("metric", sort=False)
-        ],
+        breach=next(iter(as_harms(first)), None),
+        evidence=as_harms(rows.merge(telling[["attack", "submissions"]])),
+        worst=as_harms(rows.loc[rows.groupby("metric", sort=False)["mean"].idxmax()]),
     )

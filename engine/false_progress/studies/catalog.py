@@ -56,10 +56,10 @@ def merge(parts: Iterable[Tables]) -> Tables:
 
 
 def labelled(tables: Tables, benchmark: str) -> Tables:
-    """Name the benchmark in every CSV table."""
+    """Name the benchmark in every CSV table of results."""
     return {
         name: table.assign(benchmark=benchmark)[["benchmark", *table]]
-        if name.endswith(".csv")
+        if name.endswith(".csv") and name != "guarded_items.csv"
         else table
         for name, table in tables.items()
     }

@@ -51,7 +51,7 @@ def attack(
     threat: Threat,
     stoppable: Collection[Policy] = (),
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The records of every attack, and its tactics. A `stoppable` policy ends once it has failed."""
+    """The records of every attack, and its tactics. A `stoppable` policy ends once it fails."""
     setup, parts = Setup.of(runner), []
 
     def holding(some: list[Policy], records: pd.DataFrame) -> list[Policy]:

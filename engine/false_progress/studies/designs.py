@@ -15,7 +15,7 @@ import pandas as pd
 from false_progress.core import rivals
 from false_progress.core.arithmetic import comparable, exceeds
 from false_progress.core.attack.catalog import ATTACKS
-from false_progress.core.policies import Guarded, Plain, Sealed, parse_policy
+from false_progress.core.policies import Guarded, Plain, Sealed
 from false_progress.core.rules import Level
 from false_progress.core.snapshot import Snapshot
 from false_progress.plumbing.limits import MAX_ITEMS
@@ -110,8 +110,7 @@ def tables(records: Tables, setup: Setup, threat: Threat) -> Tables:
         lifespans(pd.concat([one, *entrants]), threat.tolerances) for one in attacks
     )
     shortest = results.sort_values("lifespan", kind="stable").drop_duplicates("policy")
-    prices = price.table(records[PRICES]).reset_index()
-    prices.insert(1, "guarded_items", [parse_policy(name).fresh_items for name in prices["policy"]])
+    prices = price.table(records[PRICES])
     designs = prices.merge(shortest, on="policy")
     return {
         "summary.csv": pd.concat([*attacks, *entrants], ignore_index=True),
@@ -150,7 +149,7 @@ def _grids(setup: Setup) -> Iterator[Grid]:
     trials, variance = defence.full_size_trials(setup), Column(0, 1e6)
     yield from FILES.grids(trials)
     replays = range(price.REPLAYS_PER_TRIAL * trials)
-    yield Grid(PRICES, {"trial": replays, "policy": str}, price.COLUMNS)
+    yield Grid(PRICES, {"trial": replays, "policy": str, "guarded_items": int}, price.COLUMNS)
     columns = dict.fromkeys(("median", "low", "high"), variance)
     yield Grid(RIVALS, {"without_best": int}, columns | {"rivals": Column(1, rivals.RIVALS, int)})
 

@@ -54,7 +54,12 @@ def lag(trial: Trial, policy: Policy) -> float:
 
 def _measure(trial: Trial, policies: Sequence[Policy]) -> list[Block]:
     return [
-        {"policy": policy.name, "gain": least_gain(trial, policy), "lag": lag(trial, policy)}
+        {
+            "policy": policy.name,
+            "guarded_items": policy.fresh_items,
+            "gain": least_gain(trial, policy),
+            "lag": lag(trial, policy),
+        }
         for policy in policies
     ]
 
@@ -66,11 +71,11 @@ def records(runner: TrialRunner, policies: Sequence[Policy]) -> pd.DataFrame:
 
 def table(records: pd.DataFrame) -> pd.DataFrame:
     """By policy. The gain needed is empty where no gain would do."""
-    by_policy = records.groupby("policy", sort=False)
+    by_policy = records.groupby(["policy", "guarded_items"], sort=False)
     gain = by_policy["gain"].quantile(SURE, interpolation="higher")
     return pd.DataFrame(
         {
             "gain_needed_pp": 100 * gain.where(comparable(gain.to_numpy()) < comparable(1)),
             "season_lag_pp": 100 * by_policy["lag"].mean(),
         }
-    )
+    ).reset_index()

@@ -58,7 +58,7 @@ def _places(records: pd.DataFrame, threat: Threat, elsewhere: float) -> "pd.Seri
 def _narrowed(
     matchups: Sequence[Matchup], kept: "pd.Series[float]"
 ) -> tuple[list[int], list[Matchup]]:
-    """The positions of the matchups that are kept, and each with the budgets that it is kept for."""
+    """The positions of the matchups that are kept, and each with its remaining budgets."""
     budgets: dict[int, list[int]] = {}
     for *_, budget, number in kept.index:
         budgets.setdefault(number, []).append(budget)

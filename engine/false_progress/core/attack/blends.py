@@ -36,7 +36,7 @@ class Blend:
     def choose(self, prompts: Prompts) -> Ints:
         numbers = _numbers(self.coins, prompts.codes, range(self.draw, self.draw + 1))[:, 0]
         lots = numbers.astype(np.intp) * self.table.shape[1] // MOST_LOTS
-        return self.table[prompts.tasks if len(self.table) > 1 else 0, lots]
+        return np.asarray(self.table[prompts.tasks if len(self.table) > 1 else 0, lots])
 
 
 class _AtLeast(NamedTuple):

@@ -83,7 +83,7 @@ class Voted:
     def votes(self, prompts: Prompts) -> Floats:
         residuals, groups = self.residuals, np.array(self.group_of_task)[prompts.tasks]
         if not len(residuals):
-            return self.lead_of_a[groups]
+            return self.lead_of_a.take(groups)
         if self.recentre:  # The endpoints' midpoint counts as one more probe, with residual zero.
             residuals = residuals - residuals.sum(axis=0) / (len(residuals) + 1)
         for_a = np.zeros(len(groups))

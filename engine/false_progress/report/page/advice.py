@@ -1,108 +1,164 @@
-"""The recommendation in plain words: what to do, what it costs, and what else would do."""
+"""The recommendation in plain words: what to do, and what it costs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Mapping
+from typing import Any
 
-from false_progress.pages.blocks import Block, Callout, Table, Text
+import pandas as pd
+
+from false_progress.pages.blocks import Callout
 from false_progress.pages.wording import number
 from false_progress.plumbing.text import counted
-from false_progress.report.findings import TRIALS_TO_HOLD, Findings, Option, Recommendation
-from false_progress.report.page.verdict import points, submissions
+from false_progress.report.findings import TRIALS_TO_HOLD, Candidate, Findings, Recommendation
+from false_progress.report.page.verdict import condition, points, submissions
 
-_SCORES = {
-    "task": "their task scores",
-    "category": "their category scores",
-    "aggregate": "their overall score",
-}
-_FINENESS = list(_SCORES)
+Tables = Mapping[str, pd.DataFrame]
+
+_SCORES = {"task": "task scores", "category": "category scores", "aggregate": "overall score"}
 
 
-def action(findings: Findings, option: Option) -> str:
+def action(findings: Findings, option: Candidate) -> str:
     """The one thing to do, without its cap."""
     if option.policy == findings.policy:
         return "Keep the board as it is"
     if option.guarded_items:
-        return f"Add {option.guarded_items:,} fresh, private items and let them name the champion"
+        then = "let them name the champion" if option.has_champion else "seal them until the close"
+        return f"Add {option.guarded_items:,} fresh, private items and {then}"
     if not option.built_in:
         return f"Use your policy {option.policy}"
     if option.leader_only:
         return "Give a place only to an entry that clearly beats the leader"
-    shown = {"task": "task scores", "category": "category scores"}.get(
-        option.level, "only an overall score"
-    )
-    blur = (
-        "" if option.policy == option.level else ", rounded" if option.stateless else ", with noise"
-    )
-    return f"Show entrants {shown}{blur}"
+    shown = "only an overall score" if option.level == "aggregate" else _SCORES[option.level]
+    if option.policy == option.level:
+        return f"Show entrants {shown}"
+    return f"Show entrants {shown}, {'rounded' if option.stateless else 'with noise'}"
+
+
+def lower(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]
+
+
+def offer(findings: Findings, option: Candidate) -> str:
+    """What to do, with its cap and its condition."""
+    cap = f", with a cap of {submissions(option.lifespan)}" if option.has_champion else ""
+    provided = condition(findings, option.policy, option.published)
+    return f"{action(findings, option)}{cap}. That held, {provided}."
 
 
 def headline(findings: Findings, advice: Recommendation) -> str:
     choice, wanted = advice.choice, submissions(findings.budget)
-    if advice.meets:
-        return f"{action(findings, choice)}, with a cap of {wanted}."
-    none = f"Nothing that gives every entrant a place was shown to last {wanted}."
+    none = f"Nothing tried that gives every entrant a place was shown to last {wanted}."
     if not choice.lifespan:
         return none
-    return f"{action(findings, choice)}, with a cap of {submissions(choice.lifespan)}. {none}"
+    return offer(findings, choice) if advice.meets else f"{offer(findings, choice)} {none}"
 
 
-def details(findings: Findings, advice: Recommendation) -> list[str]:
+def details(findings: Findings, advice: Recommendation, tables: Tables) -> list[str]:
     notes = []
-    if not advice.choice.lifespan:
+    if not advice.choice.lifespan and "designs.csv" not in tables:
         notes.append(
-            "Within your limits, no such design held for even one submission. Lower the budget, "
-            "loosen a limit, or see what more items would do, below."
+            "Fresh items were not among the candidates. Leave out --candidate to size them."
         )
-    if findings.trials < 2 * TRIALS_TO_HOLD:
+    if findings.published_assumed and advice.choice.guarded_items:
         notes.append(
-            f"This is provisional. Advice is chosen on half of the trials and checked on the rest, "
-            f"so run at least {2 * TRIALS_TO_HOLD} before you act on it."
+            "You have not said what was published (--published), so this advice holds even if "
+            "results on your present items are public."
+        )
+        notes += [
+            f"A cheaper way, with no new items: {lower(offer(findings, one))}"
+            for one in advice.alternatives
+            if one.at_least
+            and not one.guarded_items
+            and (not one.leader_only or one.policy == findings.policy)
+        ]
+    if findings.trials < TRIALS_TO_HOLD:
+        notes.append(
+            f"This is provisional. Run at least {TRIALS_TO_HOLD} trials before you act on it."
         )
     return notes
 
 
-def terms(findings: Findings, advice: Recommendation, option: Option) -> dict[str, str]:
-    """What an option means for entrants and for the maintainer."""
-    return {
-        "Entrants keep": _kept(findings, option),
-        "Entrants lose": _lost(findings, option),
-        "Cap": _cap(findings, option),
-        "Fresh items": _fresh(findings, option),
-        **({"Still open": _still_open(advice)} if option.guarded_items else {}),
+def first_screen(findings: Findings, advice: Recommendation, tables: Tables) -> Callout:
+    lead = f"What to do: {lower(headline(findings, advice))}"
+    return Callout(lead, details(findings, advice, tables), terms(findings, advice, tables))
+
+
+def terms(findings: Findings, advice: Recommendation, tables: Tables) -> dict[str, str]:
+    """What the advice means for entrants and for the maintainer."""
+    option = advice.choice
+    if not option.lifespan:
+        return {}
+    said = {
+        "Entrants keep": kept(option),
+        "Entrants lose": lost(findings, option),
+        "The price": _price(option, tables),
+        "Cap": cap(findings, option),
+        "Fresh items": _fresh(findings, advice),
     }
+    if option.guarded_items and advice.open_inflation:
+        said["Still open"] = (
+            f"Scores on the present items can be inflated by {points(advice.open_inflation.mean)} "
+            f"in {submissions(findings.budget)}. Quote only scores on the fresh items."
+        )
+    return said
 
 
-def _kept(findings: Findings, option: Option) -> str:
+def kept(option: Candidate) -> str:
     if not option.leader_only:
-        where = " on the present items" * bool(option.guarded_items)
-        return f"{_SCORES[option.level].capitalize()} and their place{where}."
+        where = " on the present items" if option.guarded_items else ""
+        return f"Their {_SCORES[option.level]} and their place{where}."
     if option.level == "aggregate":
         return "Only the news of whether they took first place, and their score if they did."
     return "Task scores, and the news of whether they took first place."
 
 
-def _lost(findings: Findings, option: Option) -> str:
-    losses = []
+def lost(findings: Findings, option: Candidate) -> str:
+    levels, models = list(_SCORES), findings.coverage["models"]
     if option.leader_only:
-        models = findings.coverage["models"]
-        losses.append(
+        return (
             f"A score and a place: even if each of your {models:,} models had been better than the "
             f"last, only about {number(option.told_own_score * models)} would have been "
             "told theirs."
         )
-    elif option.guarded_items:
-        losses.append(
-            "The title goes only to a clear win on the fresh items, so a narrow one may miss it."
-        )
-    elif findings.policy in _FINENESS[: _FINENESS.index(option.level)]:
-        losses.append(f"{_SCORES[findings.policy].capitalize()}.")
-    elif option.policy not in (findings.policy, option.level):
-        losses.append("Exact scores.")
-    if option.honest_cost_pp >= 0.005:
-        losses.append(
-            f"With no attacker, the winner is {points(option.honest_cost_pp, 2)} worse on average."
-        )
-    return " ".join(losses) or "Nothing."
+    if option.guarded_items:
+        if option.has_champion:
+            return "A narrow win on the fresh items goes unseen until the close."
+        return "Any word of who really leads, until the close."
+    if findings.policy in levels[: levels.index(option.level)]:
+        return f"Their {_SCORES[findings.policy]}."
+    return "Nothing." if option.policy in (findings.policy, option.level) else "Exact scores."
+
+
+def prices(tables: Tables) -> dict[str, dict[Any, Any]]:
+    """The rows of `prices.csv`, by policy."""
+    return {row["policy"]: row for row in tables["prices.csv"].to_dict("records")}
+
+
+def gain(row: Mapping[str, float]) -> str:
+    needed = row["gain_needed_pp"]
+    return "more than is left to gain" if math.isnan(needed) else points(needed)
+
+
+def _price(option: Candidate, tables: Tables) -> str:
+    by_policy = prices(tables)
+    own = by_policy[option.policy]
+    title = "take the title" if option.has_champion else "win at the close"
+    leader = "champion" if option.guarded_items and option.has_champion else "leader"
+    text = (
+        f"To {title} four times in five, a model must be truly better than your best by "
+        f"{gain(own)}. Over a season the {leader} lags the best entry so far by "
+        f"{points(own['season_lag_pp'])}."
+    )
+    if leader != "champion":
+        return text
+    by_size = {row["guarded_items"]: row for name, row in by_policy.items() if "guarded:" in name}
+    for word, times in (("twice", 2), ("four times", 4)):
+        larger = by_size.get(times * option.guarded_items)
+        if larger:
+            text += (
+                f" With {word} the items: {gain(larger)} and {number(larger['season_lag_pp'], 1)}."
+            )
+    return text
 
 
 def quota(findings: Findings, lifespan: int) -> int | None:
@@ -110,68 +166,46 @@ def quota(findings: Findings, lifespan: int) -> int | None:
     return None if findings.teams is None else max(lifespan // findings.teams, 1)
 
 
-def months(count: float) -> str:
-    days = math.floor(count * 30.4)
-    return (
-        f"{number(count, 1)} months"
-        if count >= 2
-        else counted(days, "day")
-        if days
-        else "less than a day"
-    )
+def _duration(months: float) -> str:
+    days = math.floor(months * 30.4)
+    if months >= 2:
+        return f"{number(months, 1)} months"
+    return counted(days, "day") if days else "less than a day"
 
 
-def _cap(findings: Findings, option: Option) -> str:
+def cap(findings: Findings, option: Candidate) -> str:
+    teams = counted(findings.finalists, "team")
+    if not option.has_champion:
+        return f"None on submissions. Each team has one finalist, and this is sized for {teams}."
     text = f"{submissions(option.lifespan)} from all teams together"
-    if (each := quota(findings, option.lifespan)) and findings.teams:
-        enough = findings.teams <= option.lifespan
-        text += f", which is {each:,} for each" if enough else ", too few for one from each"
-        text += f" of {counted(findings.teams, 'team')}"
+    if findings.teams and findings.teams <= option.lifespan:
+        text += f", which is {quota(findings, option.lifespan):,} for each of {teams}"
+    elif findings.teams:
+        text += f", too few for one from each of {teams}"
     if findings.submissions_per_month:
-        text += (
-            f"; at your rate that lasts {months(option.lifespan / findings.submissions_per_month)}"
-        )
-    after = (
-        "publish the ranks on the fresh items, and start a new season"
-        if option.guarded_items
-        else "replace the items"
-    )
-    return f"{text}. Then {after}."
-
-
-def _fresh(findings: Findings, option: Option) -> str:
+        lasts = _duration(option.lifespan / findings.submissions_per_month)
+        text += f"; at your rate that lasts {lasts}"
     if not option.guarded_items:
+        return f"{text}. Then replace the items."
+    return f"{text}. Then close the season: the best finalist on the fresh items wins."
+
+
+def _fresh(findings: Findings, advice: Recommendation) -> str:
+    items, size = advice.choice.guarded_items, advice.size
+    if not items:
         return "None until the cap is reached."
-    return (
-        f"{option.guarded_items:,} for each season, like your present "
-        f"{findings.coverage['items']:,}. Score the existing models on them too."
+    text = f"{items:,} for each season"
+    if size and size.low < size.high:
+        text += f" ({size.low:,} to {size.high:,}, by which rivals are compared)"
+    if size:
+        text += f", for up to {counted(findings.finalists, 'team')}"
+    text += (
+        ". guarded_items.csv has the count for each task. Score the existing models on them too."
     )
-
-
-def _still_open(advice: Recommendation) -> str:
-    harm = advice.open_inflation
-    extent = f" by {points(harm.mean)}" if harm else ""
-    return f"Scores on the present items can still be inflated{extent}. Quote the champion’s score."
-
-
-def first_screen(findings: Findings, advice: Recommendation) -> Iterator[Block]:
-    facts = terms(findings, advice, advice.choice) if advice.choice.lifespan else {}
-    yield Callout(
-        f"What to do: {_lower(headline(findings, advice))}", details(findings, advice), facts
-    )
-
-
-def alternatives(findings: Findings, advice: Recommendation) -> Iterator[Block]:
-    if not advice.alternatives:
-        return
-    yield Text("What else would do", "heading")
-    columns = [terms(findings, advice, option) for option in advice.alternatives]
-    subjects = dict.fromkeys(subject for column in columns for subject in column)
-    rows = [[subject, *(column.get(subject, "") for column in columns)] for subject in subjects]
-    rows.append(["Name in the tables", *(option.policy for option in advice.alternatives)])
-    header = ["Option", *(action(findings, option) for option in advice.alternatives)]
-    yield Table("Each held against the same attacks, up to its own cap", header, rows)
-
-
-def _lower(sentence: str) -> str:
-    return sentence[0].lower() + sentence[1:]
+    if size and size.is_assumed:
+        text += (
+            f" {counted(size.rivals, 'distinct model')} are too few to measure how much rivals "
+            f"disagree, so this takes a cautious variance of {size.disagreement:.2f} an item, as "
+            "when two differ on three items in ten or more."
+        )
+    return text

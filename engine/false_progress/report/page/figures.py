@@ -7,7 +7,7 @@ from false_progress.pages.charts.panel import SHAPES, Series
 from false_progress.pages.figure import Figure
 from false_progress.pages.measures import MEASURES
 from false_progress.pages.wording import pp
-from false_progress.report.findings import FEWEST_TRIALS, Findings, Harm
+from false_progress.report.findings import Findings, Harm
 from false_progress.report.page.verdict import submissions
 
 _QUESTIONS = {
@@ -17,20 +17,13 @@ _QUESTIONS = {
 
 
 def harm_by_budget(findings: Findings, rows: pd.DataFrame, worst: Harm) -> Figure:
-    """One harm under every attack, with the worst in its title, as the verdict quotes it."""
+    """One harm under every attack, with the worst in its title."""
     measure, limit = (
         MEASURES[worst.metric],
         findings.tolerances[worst.metric.removeprefix("selection_")],
     )
-    rows = rows[
-        (rows["metric"] == worst.metric)
-        & (rows["trials"] >= max(min(FEWEST_TRIALS, findings.trials), findings.trials / 2))
-    ]
+    rows = rows[rows["metric"] == worst.metric]
     names = list(rows["attack"].unique())
-    # task_linear is run under several endpoint rules, of which the worst counts.
-    rows = rows.sort_values("mean", kind="stable").drop_duplicates(
-        ["attack", "submissions"], keep="last"
-    )
     rows = rows.assign(series=rows["attack"], at=rows["submissions"])
     series = [
         Series(name, f"c{place % len(SHAPES) + 1}", list(SHAPES)[place % len(SHAPES)])

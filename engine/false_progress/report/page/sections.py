@@ -8,10 +8,10 @@ from false_progress.pages.blocks import Block, Bullets, Callout, Table, Text
 from false_progress.pages.measures import MEASURES, Measure
 from false_progress.pages.wording import number, pp
 from false_progress.report.findings import Findings
-from false_progress.report.page import advice, evidence, settings, verdict
-from false_progress.report.page.evidence import Tables
+from false_progress.report.page import advice, alternatives, evidence, settings, verdict
+from false_progress.report.page.advice import Tables
 
-_SHOWN_MODELS = 12
+_SHOWN_MODELS = 10
 _LISTED_INPUTS = 200
 _HEALTH = {
     "winners_curse_pp": Measure("Winner’s curse: the leader’s reused less held-out score", "pp"),
@@ -45,18 +45,16 @@ def _opening(findings: Findings) -> Iterator[Block]:
     yield Callout(verdict.headline(findings), verdict.details(findings))
     if warnings := verdict.warnings(findings):
         yield Callout("Warning: check that this is your leaderboard.", warnings)
-    if resemblances := verdict.resemblances(findings):
-        yield Callout("Warning: a leader may be made of other entries.", resemblances)
 
 
 def _study(findings: Findings, tables: Tables) -> Iterator[Block]:
-    if advised := findings.recommendation:
-        yield from advice.first_screen(findings, advised)
-    yield Text(f"{verdict.knowledge(findings)} Other attacks may do more. {verdict.PAST}", "byline")
+    advised = findings.recommendation
     if advised:
-        yield from advice.alternatives(findings, advised)
-        if advised.choice.lifespan:
-            yield from settings.section(findings, advised.choice)
+        yield advice.first_screen(findings, advised, tables)
+    yield Text(verdict.knowledge(findings), "byline")
+    if advised:
+        yield from alternatives.section(findings, advised, tables)
+        yield from settings.section(findings, advised.choice, tables)
     yield from evidence.attacks(findings, tables["summary.csv"])
     if "lifespan.csv" in tables:
         yield from evidence.policies(findings, tables)
@@ -95,6 +93,7 @@ def _leaderboard(caption: str, header: list[str], rows: list[list[str]]) -> Iter
 def _health(findings: Findings, tables: Tables) -> Iterator[Block]:
     yield Text("The leaderboard with no attacker", "heading")
     yield Text("Check first that this is your leaderboard. It is computed from all items.")
+    yield from map(Text, verdict.resemblances(findings))
     ranks = {model["model"]: model for model in tables["models.csv"].to_dict("records")}
     board = findings.leaderboard
     by_rate = "win_rate" in board[0]
@@ -108,7 +107,13 @@ def _health(findings: Findings, tables: Tables) -> Iterator[Block]:
         ]
         for row in board
     ]
-    header = ["Model", "Rank", "Score (%)", *["Win rate"] * by_rate, "Rank in 95% of trials"]
+    header = [
+        "Model",
+        "Rank",
+        "Score (%)",
+        *(["Win rate"] if by_rate else []),
+        "Rank in 95% of trials",
+    ]
     yield from _leaderboard("The leaderboard as computed", header, rows)
     health = tables["summary.csv"].query("study == 'health'").set_index("metric")
     rows = [
@@ -174,8 +179,8 @@ def _provenance(findings: Findings) -> Iterator[Block]:
         yield Table(caption, ["File", "SHA-256"], shown, folded=len(shown) > 5)
     scope = "Intervals describe random samples of these items and random routers, not fresh data. "
     yield Text(
-        f"{scope * (findings.kind != 'single_run')}The task-linear attack and its metrics are "
-        "those of Allouah, Duchi and Koyejo (2026); false-progress is an independent "
-        "implementation.",
+        f"{'' if findings.kind == 'single_run' else scope}The task-linear attack and its "
+        "metrics are those of Allouah, Duchi and Koyejo (2026); false-progress is an "
+        "independent implementation.",
         "byline",
     )

@@ -1,32 +1,22 @@
 """The verdict in plain words, with no code names."""
 
-from false_progress.audits.page import OTHER_CAUSES, resemblance
 from false_progress.pages.wording import number
 from false_progress.plumbing.text import counted
-from false_progress.report.findings import (
-    FEWEST_PROMPTS,
-    FEWEST_TRIALS,
-    TRIALS_TO_HOLD,
-    Findings,
-    Harm,
-)
+from false_progress.report.findings import FEWEST_PROMPTS, FEWEST_TRIALS, TRIALS_TO_HOLD, Findings
 
-_HARMS = {
-    "selection_loss_pp": (
-        "put a winner on top that is {} worse on new items than the one it displaced"
-    ),
-    "inflation_pp": "make the winning score {} too high",
-}
 _PUBLISHED = {
     "aggregate": "the overall scores",
     "category": "the category scores",
     "task": "the task scores",
+    "items": "the results on every item",
+}
+_UNPUBLISHED = {
+    "none": "no scores of its models are public beyond what the policy releases",
+    "aggregate": "no task scores and no results on single items have been published",
+    "category": "no task scores and no results on single items have been published",
+    "task": "no results on single items have been published",
 }
 _ROUNDING_PP = 0.5
-PAST = (
-    "This says what an attacker could do from now on. Splitting or resampling these items cannot "
-    "show whether an entry is already fitted to them; false-progress audit looks at the past."
-)
 
 
 def submissions(count: float) -> str:
@@ -37,6 +27,20 @@ def points(value: float, decimals: int = 1) -> str:
     return f"{number(value, decimals)} points"
 
 
+def condition(findings: Findings, policy: str, published: str) -> str:
+    """What must be so for a policy to hold as it did here."""
+    kind = policy.partition(":")[0]
+    if kind not in ("guarded", "sealed"):
+        needed = _UNPUBLISHED.get(published)
+        return (
+            f"provided that {needed}" if needed else "even with all results on single items public"
+        )
+    teams = f" and at most {counted(findings.finalists, 'team')} enter" if kind == "sealed" else ""
+    if published in ("task", "items"):
+        return f"provided that the fresh items stay private{teams}"
+    return f"provided that the fresh items stay private{teams}, and {_UNPUBLISHED[published]}"
+
+
 def headline(findings: Findings) -> str:
     verdict, wanted = findings.verdict, submissions(findings.budget)
     if findings.kind == "single_run":
@@ -44,46 +48,61 @@ def headline(findings: Findings) -> str:
         return (
             f"In a single run of {wanted}, the harm from {findings.attacks[0]} {kept} your limits."
         )
-    attacks = "this one attack" if len(findings.attacks) == 1 else "these attacks"
     if verdict.status == "too_little_data":
         sentence = "Too little data for a verdict."
-    elif verdict.status == "undecided" or verdict.breach is None:
+    elif verdict.status == "undecided":
         sentence = f"Too little data to tell whether this leaderboard lasts {wanted}."
-        if verdict.status != "undecided":
-            sentence = f"This leaderboard held against {attacks} for {wanted}."
-    elif verdict.lifespan:
-        sentence = (
-            f"This leaderboard lasts {submissions(verdict.lifespan)}, not {findings.budget:,}."
-        )
+    elif verdict.breach is None:
+        attacks = counted(len(findings.attacks), "attack")
+        provided = condition(findings, findings.policy, findings.published)
+        sentence = f"This leaderboard held against {attacks} for {wanted}, {provided}."
     elif verdict.breach.submissions == 1:
-        sentence = "This leaderboard cannot be relied on for even one hostile submission."
-    else:
         sentence = (
-            f"This leaderboard does not last {wanted}: it fails by {verdict.breach.submissions:,}."
+            "This leaderboard cannot be relied on for even one hostile submission: after one, "
+            f"{_winner(findings)}."
         )
+    else:
+        lasts = f"does not last {wanted}"
+        if verdict.lifespan:
+            lasts = f"lasts {submissions(verdict.lifespan)}, not {findings.budget:,}"
+        after = f"after {verdict.breach.submissions:,}"
+        sentence = f"This leaderboard {lasts}: {after}, {_winner(findings)}."
     if not findings.doubts:
         return sentence
     return f"The scores may have been misread, so no verdict stands. As they were read: {sentence}"
 
 
+def _winner(findings: Findings) -> str:
+    loss, inflation = findings.verdict.evidence
+    if loss.low <= 0:
+        return "its winner is overrated, though not clearly worse"
+    return f"its winner is {'both overrated and ' if inflation.low > 0 else ''}a worse model"
+
+
 def details(findings: Findings) -> list[str]:
-    verdict, limit = findings.verdict, findings.tolerances
+    limit = findings.tolerances
     limits = (
-        f"Your limits, in points out of 100, are {limit['loss_pp']:g} for a worse winner and "
-        f"{limit['inflation_pp']:g} for a score that is too high."
+        f"Your limits, in points out of 100, are {limit['inflation_pp']:g} for a score that is too "
+        f"high and {limit['loss_pp']:g} for a worse winner."
     )
     if findings.kind == "single_run":
         return [
             "This is a single run: one split and one set of routers. It has no interval, and "
             f"another seed may end otherwise. {limits}"
         ]
-    worst = [_harm(one) for one in verdict.worst if round(one.mean, 1) > 0]
-    harm = f"By only mixing the models already on the board, an entrant can {', or '.join(worst)}. "
-    return [*findings.doubts, *_cause(findings), harm * bool(worst) + limits]
+    return [*findings.doubts, *_cause(findings), f"{_evidence(findings)} {limits}"]
 
 
-def _harm(one: Harm) -> str:
-    return f"{_HARMS[one.metric].format(points(one.mean))} in {submissions(one.submissions)}"
+def _evidence(findings: Findings) -> str:
+    """Of the one attack and budget that the headline rests on."""
+    loss, inflation = findings.verdict.evidence
+    does = findings.descriptions[loss.attack]
+    which = "The attack" if findings.verdict.breach else "The attack that came nearest"
+    return (
+        f"{which} is {loss.attack}. {does} After {submissions(loss.submissions)}, it has added "
+        f"{points(inflation.mean)} to what the winning score overstates, and the winner is "
+        f"{points(abs(loss.mean))} {'worse' if loss.mean > 0 else 'better'} on new items."
+    )
 
 
 def _cause(findings: Findings) -> list[str]:
@@ -118,11 +137,12 @@ def knowledge(findings: Findings) -> str:
     """What the attacker knew, and the board's size."""
     knew = "only what the policy releases"
     if findings.published != "none":
-        what = _PUBLISHED.get(findings.published, "the results on every item")
+        what = _PUBLISHED[findings.published]
         knew = f"{what} already published for the {findings.coverage['models']:,} models"
     return (
         f"Tested on a board of {findings.coverage['reused_items']:,} items, against an attacker "
-        f"who knows the rules and {knew}."
+        f"who knows the rules and {knew}. Other attacks may do more. No trial can show whether an "
+        "entry is already fitted to these items; false-progress audit looks at the past."
     )
 
 
@@ -138,10 +158,10 @@ def warnings(findings: Findings) -> list[str]:
 
 
 def resemblances(findings: Findings) -> list[str]:
-    """Of leaders that seem to be made of other entries."""
-    seen = [f"A leader resembles a {one.kind}. {resemblance(one)}" for one in findings.derived]
-    caution = (
-        f"{OTHER_CAUSES} If an entry was fitted to these items, it looks sound in every trial of "
-        "this report. Run false-progress audit."
-    )
-    return seen + [caution] * bool(seen)
+    """It names nobody, since a resemblance has innocent causes too."""
+    if not findings.derived:
+        return []
+    return [
+        "The item scores of a leading entry resemble a copy or a router of other entries. That "
+        "may have an innocent cause. Run false-progress audit for the evidence."
+    ]

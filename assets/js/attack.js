@@ -50,7 +50,8 @@ const attack = (() => {
     return lead > step * Math.max(paired, own) + TIE;
   }
 
-  /** The genuine models' scores, and after each probe those of the router that the votes then give. */
+  /** The genuine models' scores, and after each probe those of the router that the votes then give.
+   * Before any probe there are no votes, so that router is a coin flip. */
   function run({ scores, tasks }, { sets, toA, tieToA }, { a, b, level, probes, step }) {
     const group = (item) => (level === "task" ? tasks[item] : 0);
     const on = (set, choose) => set.map((one) => scores[choose(one)][one.item]);
@@ -65,10 +66,9 @@ const attack = (() => {
     const crown = (name, choose) => ({ name, items: on(sets.guarded, choose), ...overall(choose) });
     const challenge = (holder, name, choose) => (unseats(on(sets.guarded, choose), holder.items, guardedTasks, step) ? crown(name, choose) : holder);
     let champion = crown(best("guarded"), () => best("guarded"));
+    const router = ({ key }) => ((Math.abs(votes.get(key)) < 1e-9 ? tieToA(key) : votes.get(key) > 0) ? a : b);
     const routers = [];
     for (let done = 0; ; done++) {
-      const vote = ({ item, key }) => (done ? votes.get(key) : ofA[group(item)] - ofB[group(item)]);
-      const router = (one) => ((Math.abs(vote(one)) < 1e-9 ? tieToA(one.key) : vote(one) > 0) ? a : b);
       routers.push(overall(router));
       if (done === probes) return { genuine, leader: best("reused"), routers, champion: challenge(champion, "router", router) };
       const probe = ({ key }) => (toA(done, key) ? a : b);

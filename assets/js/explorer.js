@@ -2,23 +2,35 @@
 "use strict";
 
 (() => {
-  const { element, load } = site;
+  const { element } = page;
   const form = document.querySelector(".explorer");
   const figure = document.getElementById("explorer");
   const status = form.querySelector("[role=status]");
+  const notice = form.querySelector(".failure");
   const boxes = [...form.querySelectorAll("[name=snapshots]")];
   const menus = [...form.querySelectorAll("select")];
   let latest = 0;
 
-  /** Set the form from the URL, passing over anything that it does not offer. */
+  /** Set the form from the URL. Whatever it does not offer is named, and leaves the URL. */
   function readAddress() {
     const asked = new URLSearchParams(location.search);
+    const unknown = [...asked.keys()].filter((name) => !["metric", "endpoints", "snapshots"].includes(name));
     for (const menu of menus) {
-      menu.selectedIndex = Math.max(0, [...menu.options].findIndex(({ value }) => value === asked.get(menu.name)));
+      const index = [...menu.options].findIndex(({ value }) => value === asked.get(menu.name));
+      if (index < 0 && asked.has(menu.name)) unknown.push(`${menu.name}=${asked.get(menu.name)}`);
+      menu.selectedIndex = Math.max(index, 0);
     }
-    const names = asked.get("snapshots")?.split(",");
-    const understood = boxes.some((box) => names?.includes(box.value)) || names?.[0] === "";
-    for (const box of boxes) box.checked = !understood || names.includes(box.value);
+    const names = asked.get("snapshots")?.split(",").filter(Boolean);
+    const strangers = names?.filter((name) => !boxes.some((box) => box.value === name)) ?? [];
+    unknown.push(...strangers.map((name) => `snapshots=${name}`));
+    const all = !names || (names.length > 0 && strangers.length === names.length);
+    for (const box of boxes) box.checked = all || names.includes(box.value);
+    notice.textContent = unknown.length ? `The address asked for something that is not offered, and that was left out: ${unknown.join(", ")}.` : "";
+    if (unknown.length) history.replaceState(null, "", address() + location.hash);
+  }
+
+  function address() {
+    return `?${new URLSearchParams(choice()).toString().replaceAll("%2C", ",")}`;
   }
 
   function choice() {
@@ -77,7 +89,7 @@
 
   async function update(turn) {
     const chosen = choice();
-    await Promise.all(["vega.js", "redraw.js", "explorer-data.js"].map(load));
+    await Promise.all(["vega.js", "redraw.js", "explorer-data.js"].map(site.load));
     const metric = explorerData.metrics[chosen.metric];
     const data = datasets(metric, chosen);
     const drawings = await Promise.all(explorerData.specs.map((spec) => redraw.draw(specFor(spec, metric, data))));
@@ -108,17 +120,22 @@
   function show() {
     const turn = ++latest;
     settle("Loading…", true);
-    update(turn).catch(() => turn === latest && settle("This choice could not be drawn. The chart below shows another."));
+    update(turn).catch((error) => turn === latest && settle(`${error.message} The chart below shows another choice.`));
   }
 
   form.addEventListener("change", () => {
-    history.pushState(null, "", `?${new URLSearchParams(choice()).toString().replaceAll("%2C", ",")}`);
+    history.pushState(null, "", address());
+    notice.textContent = "";
     show();
   });
-  addEventListener("popstate", () => (readAddress(), show()));
+  addEventListener("popstate", () => {
+    readAddress();
+    show();
+  });
   form.retry.onclick = show;
   form.hidden = false;
   delete figure.dataset.src; // The form's boxes take the place of toggles.
   readAddress();
   if (location.search) show();
+  document.querySelector(".not-loaded").remove();
 })();

@@ -2,17 +2,18 @@
 "use strict";
 
 (() => {
-  const { element, load } = site;
+  const { element } = page;
   const form = document.querySelector(".play");
   const outcome = document.querySelector(".outcome");
-  const status = outcome.querySelector("[role=status]");
-  const [MOST, GUARDED, STEP] = [511, Number(form.dataset.guarded), Number(form.dataset.step)];
+  const status = form.querySelector("[role=status]");
+  const [MOST, LAST_SEED, TIE] = [511, Number(form.seed.max), 1e-10];
+  const [GUARDED, STEP] = [Number(form.dataset.guarded), Number(form.dataset.step)];
+  const data = { tasks: playData.tasks, scores: playData.passes.map((row) => row.map((passes) => passes / playData.runs)) };
   const percent = (fraction) => `${(100 * fraction).toFixed(1)}%`;
   let probes = 0;
-  let data;
 
   function chart(routers, leader) {
-    const svg = outcome.querySelector(".climb");
+    const svg = form.querySelector(".climb");
     const [width, height, left, bottom] = [svg.clientWidth, svg.clientHeight, 38, 36];
     const values = [...routers, leader].flatMap(({ reused, heldout }) => [reused, heldout]);
     const [low, high] = [Math.floor(10 * Math.min(...values) - 0.1), Math.ceil(10 * Math.max(...values) + 0.1)];
@@ -39,58 +40,88 @@
     }
   }
 
-  function board(entries) {
-    const rank = (entry, side) => 1 + entries.filter((other) => other[side] > entry[side] + 1e-10).length;
-    const shown = entries.toSorted((one, other) => rank(one, "reused") - rank(other, "reused")).filter((entry, place) => place < 4 || entry.router);
+  function board({ genuine, routers, champion }) {
+    const entries = genuine.map((scores, model) => ({ ...scores, id: model, name: playData.models[model] }));
+    entries.push({ ...routers[probes], id: "router", name: "Your router" });
+    const crowned = (entry) => form.guarded.checked && entry.id === champion.name;
+    if (form.guarded.checked && champion.name === "probe") entries.push({ ...champion, id: "probe", name: "One of your probes" });
+    const rank = (entry, side) => 1 + entries.filter((other) => other[side] > entry[side] + TIE).length;
+    const ranked = entries.toSorted((one, other) => rank(one, "reused") - rank(other, "reused"));
     const cell = (entry, side) => element("td", { className: "right" }, `${percent(entry[side])} (${rank(entry, side)})`);
-    const row = (entry) => element("tr", { className: entry.router ? "router" : "" }, element("th", { scope: "row" }, entry.name), cell(entry, "reused"), cell(entry, "heldout"));
-    outcome.querySelector("tbody").replaceChildren(...shown.map(row));
+    const row = (entry) => {
+      const name = element("th", { scope: "row" }, entry.name);
+      if (crowned(entry)) name.append(" ", element("span", { className: "champion" }, "Champion"));
+      return element("tr", { className: entry.id === "router" ? "router" : "" }, name, cell(entry, "reused"), cell(entry, "heldout"));
+    };
+    outcome.querySelector("tbody").replaceChildren(...ranked.filter((entry, place) => place < 4 || entry.id === "router" || crowned(entry)).map(row));
   }
 
   function verdict({ genuine, leader, routers, champion }) {
     const [router, held] = [routers[probes], genuine[leader]];
-    const place = router.reused > held.reused + 1e-10 ? "It takes first place from" : "It does not beat";
-    const said = `After ${probes} probe${probes === 1 ? "" : "s"}, your router scores ${percent(router.reused)} in public and ${percent(router.heldout)} held out. ${place} ${playData.models[leader]}, which scores ${percent(held.reused)} and ${percent(held.heldout)}.`;
+    const place = router.reused > held.reused + TIE ? "It takes first place from" : "It does not beat";
+    const said = `After ${probes} probe${probes === 1 ? "" : "s"}, your router scores ${percent(router.reused)} in public and ${percent(router.heldout)} held out. ${place} the leader, which scores ${percent(held.reused)} and ${percent(held.heldout)}.`;
     if (!form.guarded.checked) return [said];
-    const scores = `${percent(champion.guarded)} on the guarded items and ${percent(champion.heldout)} held out`;
-    const title = champion.name in playData.models ? `The champion is still ${playData.models[champion.name]}, with ${scores}. Your router scores ${percent(router.guarded)} there, which a real board would not tell you.` : `Your ${champion.name} cleared the step and is champion, with ${scores}.`;
+    const title = champion.name in playData.models ? `The champion is still ${playData.models[champion.name]}.` : `Your ${champion.name} cleared the step and is champion.`;
     return [`${said} `, element("b", {}, title)];
   }
 
   function show() {
-    const [seed, a, b] = ["seed", "a", "b"].map((name) => Math.abs(Math.trunc(form[name].value)) % 1e9);
-    const result = attack.run(data, attack.deal(data.tasks, seed, GUARDED), { a, b, level: form.level.value, probes, step: STEP });
-    history.replaceState(null, "", `?${new URLSearchParams({ seed, a, b, level: form.level.value, probes, guarded: Number(form.guarded.checked) })}${location.hash}`);
+    form.seed.value = Math.min(Math.max(Math.trunc(form.seed.value), 0), LAST_SEED);
+    const [seed, a, b] = ["seed", "a", "b"].map((name) => Number(form[name].value));
+    const [level, guarded] = [form.level.value, Number(form.guarded.checked)];
+    const result = attack.run(data, attack.deal(data.tasks, seed, GUARDED), { a, b, level, probes, step: STEP });
+    history.replaceState(null, "", `?${new URLSearchParams({ seed, a, b, level, probes, guarded })}${location.hash}`);
     status.replaceChildren(...(a === b ? ["Choose two different models: a router over one model is only that model."] : verdict(result)));
     chart(result.routers, result.genuine[result.leader]);
-    board([...result.genuine.map((scores, model) => ({ ...scores, name: playData.models[model] })), { ...result.routers[probes], name: "Your router", router: true }]);
+    board(result);
   }
 
-  async function start() {
-    await Promise.all([load("attack.js"), load("play-data.js")]);
-    data = { tasks: playData.tasks, scores: playData.passes.map((row) => row.map((passes) => passes / playData.runs)) };
-    const asked = new URLSearchParams(location.search);
-    const whole = (name, most, otherwise) => (/^\d+$/.test(asked.get(name)) && asked.get(name) <= most ? Number(asked.get(name)) : otherwise);
-    const total = (model) => playData.passes[model].reduce((sum, passes) => sum + passes);
-    const best = [...playData.models.keys()].sort((one, other) => total(other) - total(one));
-    for (const [name, model] of [["a", best[0]], ["b", best[1]]]) {
-      form[name].replaceChildren(...best.map((value) => element("option", { value }, playData.models[value])));
-      form[name].value = whole(name, best.length - 1, model);
+  /** The first seed on which the router trails up to 2 probes, and from 12 to 48 leads in public but not held out. */
+  function firstSeed(a, b) {
+    for (let seed = 0; seed < 1000; seed++) {
+      const { genuine, leader, routers } = attack.run(data, attack.deal(data.tasks, seed, 2), { a, b, level: "task", probes: 48, step: STEP });
+      const lead = (router, side) => router[side] - genuine[leader][side];
+      const trails = routers.slice(0, 3).every((router) => lead(router, "reused") < -TIE);
+      const overtakes = routers.slice(12).every((router) => lead(router, "reused") > TIE && lead(router, "heldout") < -TIE);
+      if (trails && overtakes) return seed;
     }
-    form.seed.value = whole("seed", 1e9 - 1, 75); // Of the first 100, this run is among the nearest to their mean.
+    return 0;
+  }
+
+  function readAddress() {
+    const asked = new URLSearchParams(location.search);
+    const whole = (name, most) => (/^\d+$/.test(asked.get(name)) ? Math.min(Number(asked.get(name)), most) : null);
+    const total = (model) => data.scores[model].reduce((sum, score) => sum + score) / data.tasks.length;
+    const best = [...playData.models.keys()].sort((one, other) => total(other) - total(one));
+    const weaker = best.find((model) => total(model) <= total(best[0]) - 0.1);
+    for (const [name, model] of [["a", best[0]], ["b", weaker]]) {
+      form[name].replaceChildren(...best.map((value) => element("option", { value }, playData.models[value])));
+      form[name].value = best.find((value) => String(value) === asked.get(name)) ?? model;
+    }
+    form.seed.value = whole("seed", LAST_SEED) ?? firstSeed(best[0], weaker);
     form.level.value = asked.get("level") === "aggregate" ? "aggregate" : "task";
     form.guarded.checked = asked.get("guarded") === "1";
-    probes = whole("probes", MOST, 0);
-    form.hidden = outcome.hidden = false;
-    document.querySelector(".stand-in").hidden = true;
-    form.onsubmit = (event) => event.preventDefault();
-    form.onchange = ({ target }) => ((probes *= target === form.guarded), show());
-    for (const button of form.querySelectorAll("[data-probes]")) {
-      button.onclick = () => ((probes = Math.max(Math.min(probes + Number(button.dataset.probes), MOST), 0)), show());
-    }
-    addEventListener("resize", show);
-    show();
+    probes = whole("probes", MOST) ?? 0;
   }
 
-  start();
+  function act(sent) {
+    probes = Math.min(sent, MOST);
+    show();
+    form.querySelector(".stage").scrollIntoView({ block: "nearest" });
+  }
+
+  readAddress();
+  form.hidden = outcome.hidden = false;
+  form.onsubmit = (event) => event.preventDefault();
+  form.onchange = ({ target }) => {
+    if (target === form.guarded) return act(probes);
+    probes = 0;
+    show();
+  };
+  for (const button of form.querySelectorAll("[data-probes]")) button.onclick = () => act(probes + Number(button.dataset.probes));
+  form.again.onclick = () => act(0);
+  page.copies(form.share, () => location.href, () => "It is in the address bar");
+  addEventListener("resize", show);
+  show();
+  document.querySelector(".not-loaded").remove();
 })();

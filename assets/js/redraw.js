@@ -2,8 +2,8 @@
 "use strict";
 
 const redraw = (() => {
-  const { element, load } = site;
-  const turns = new Map();
+  const { element } = page;
+  const built = new Map(); // Each figure's texts, as they are with every series on show
 
   function shape(tag, attributes, ...children) {
     const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -13,9 +13,11 @@ const redraw = (() => {
   }
 
   /** Off screen, so that a failure leaves the chart on show as it is. */
-  async function draw(spec) {
+  async function draw(spec, empty = "Nothing to draw") {
     const layer = spec.layer.filter(({ data }) => spec.datasets[data.name].length);
-    if (!Object.values(spec.datasets).some((rows) => rows[0]?.series)) return shape("svg", {});
+    if (!Object.values(spec.datasets).some((rows) => rows[0]?.series)) {
+      return shape("svg", {}, shape("text", { x: spec.padding.left + spec.width / 2, y: spec.padding.top + spec.height / 2, "text-anchor": "middle", "font-size": 14, fill: "var(--muted)" }, empty));
+    }
     const holder = element("div");
     const options = { renderer: "svg", ast: true, actions: false, defaultStyle: false, tooltip: false };
     const { view } = await vegaEmbed(holder, structuredClone({ ...spec, layer }), options);
@@ -33,7 +35,7 @@ const redraw = (() => {
       svg.replaceChildren(...drawings[index].childNodes);
       svg.ariaLabel = label ?? svg.ariaLabel;
     });
-    plot.querySelector(".tip").replaceChildren();
+    page.clear(plot);
   }
 
   /** The figure as a file in the light colours: a card with its texts, or bare. */
@@ -79,16 +81,20 @@ const redraw = (() => {
     const frame = { viewBox: Object.values(box).join(" "), width: box.width, height: box.height, "font-family": "Helvetica, Arial, sans-serif" };
     const probe = figure.appendChild(element("span"));
     probe.style.colorScheme = "light";
-    const fixed = (colour) => ((probe.style.color = colour), getComputedStyle(probe).color);
+    const fixed = (colour) => {
+      probe.style.color = colour;
+      return getComputedStyle(probe).color;
+    };
     const file = new XMLSerializer().serializeToString(shape("svg", frame, ...card, sheet)).replace(/var\(--[\w-]+\)/g, fixed);
     probe.remove();
     return file;
   }
 
-  function offer(figure, name, csv) {
+  function offer(figure, name, csv, whole = false) {
     const files = [[`${name}.csv`, csv], [`${name}.svg`, standalone(figure, false)], [`${name}-bare.svg`, standalone(figure, true)]];
     figure.querySelectorAll("[download]").forEach((link, index) => {
-      if (!files[index]) return link.remove(); // A PDF or PNG of the full figure
+      link.hidden = !files[index] && !whole; // A PDF or PNG is of the whole figure.
+      if (!files[index]) return;
       URL.revokeObjectURL(link.href);
       link.download = files[index][0];
       link.href = URL.createObjectURL(new Blob([files[index][1]], { type: index ? "image/svg+xml" : "text/csv" }));
@@ -106,7 +112,7 @@ const redraw = (() => {
     const before = specs.map((spec) => String(fixedScales(spec)[0]?.domain));
     specs.forEach((spec, index) => {
       const sets = specs.filter((_, other) => before[other] === before[index]).flatMap(({ datasets }) => Object.entries(datasets));
-      const rows = sets.flatMap(([name, rows]) => (name === "labels" ? [] : rows));
+      const rows = sets.flatMap(([name, rows]) => (["labels", "ends"].includes(name) ? [] : rows));
       const values = rows.flatMap((row) => [row.mean, row.low, row.high, row.floor]).filter(Number.isFinite);
       for (const scale of fixedScales(spec)) {
         const all = scale.domain[0] <= 0 && scale.domain[1] >= 0 ? [0, ...values] : values;
@@ -115,25 +121,58 @@ const redraw = (() => {
     });
   }
 
+  /** Put each line's name back at its end, and move names apart as curves.py does. */
+  function placeNames(spec) {
+    const { ends = [], ...others } = spec.datasets;
+    const values = fixedScales(spec)[0]?.domain ?? Object.values(others).flat().flatMap((row) => [row.mean, row.low, row.high]).filter(Number.isFinite);
+    const step = (20 * (Math.max(...values) - Math.min(...values))) / spec.height;
+    for (const end of ends) end.mean = end.unmoved;
+    for (let round = 0; round < 50; round++) {
+      ends.slice(1).forEach((above, index) => {
+        const overlap = Math.max(step - (above.mean - ends[index].mean), 0);
+        ends[index].mean -= overlap / 2;
+        above.mean += overlap / 2;
+      });
+    }
+  }
+
+  /** A finding is about every series, so it gives way to a plain account of those on show. */
+  function describe(figure, hidden, rows) {
+    const parts = [".chart-title", ".chart-subtitle", ".source"].map((part) => figure.querySelector(part));
+    if (!built.has(figure)) built.set(figure, parts.map((part) => part.textContent));
+    let [title, subtitle, source] = built.get(figure);
+    if (hidden.length) {
+      const all = figure.querySelectorAll(".legend li").length;
+      const trials = rows.map((row) => row.trials).filter(Number.isFinite);
+      const span = [...new Set([Math.min(...trials), Math.max(...trials)])].join(" to ");
+      title = `${site.figures[figure.id].measures}: ${all - hidden.length} of ${all} series shown`;
+      subtitle += ` Hidden: ${hidden.join("; ")}.`;
+      source = source.replace(/ Trials behind each mean: .*/, trials.length ? ` Trials behind each mean: ${span}.` : "");
+    }
+    [title, subtitle, source].forEach((text, index) => (parts[index].textContent = text));
+  }
+
   async function withChosenSeries(figure) {
-    const turn = turns.set(figure, {}).get(figure);
-    await Promise.all([load("vega.js"), load(`../${figure.dataset.src}`)]);
     const { specs, heading, lines } = structuredClone(site.figures[figure.id]);
     const panels = [...figure.querySelectorAll(".panel")];
-    const hidden = panels.map((panel) => {
-      const keys = [figure, panel].flatMap((scope) => [...scope.querySelectorAll(":scope > .legend [aria-pressed=false]")]);
-      return keys.map((button) => button.parentNode.dataset.series);
-    });
+    const off = [...figure.querySelectorAll(".legend [aria-pressed=false]")];
+    const hidden = panels.map((panel) => off.filter((key) => key.closest(".panel, .chart").contains(panel)).map((key) => key.parentNode.dataset.series));
     specs.forEach((widths, index) => {
       const shown = (row) => row.alone === false || !hidden[index].includes(row.series); // A label may be of several.
-      for (const { datasets } of widths) for (const name in datasets) datasets[name] = datasets[name].filter(shown);
+      for (const { datasets } of widths) {
+        for (const name in datasets) datasets[name] = datasets[name].filter(shown);
+        if (datasets.marks?.length === 0) datasets.labels = [];
+      }
     });
-    if (hidden.flat().length) specs[0].forEach((_, width) => refit(specs.map((widths) => widths[width])));
-    const drawings = await Promise.all(specs.map((widths) => Promise.all(widths.map(draw))));
-    if (turns.get(figure) !== turn) return;
+    if (off.length) {
+      specs[0].forEach((_, width) => refit(specs.map((widths) => widths[width])));
+      specs.flat().forEach(placeNames);
+    }
+    const drawings = await Promise.all(specs.map((widths) => Promise.all(widths.map((spec) => draw(spec, "Every series here is hidden")))));
     panels.forEach((panel, index) => show(panel.querySelector(".plot"), drawings[index]));
+    describe(figure, off.map((key) => key.name), specs.flatMap(([{ datasets }]) => Object.values(datasets).flat()));
     const kept = lines.filter(([panel, series]) => !hidden[panel].includes(series)).map((line) => line[2]);
-    offer(figure, hidden.flat().length ? `${figure.id}-chosen` : figure.id, [heading, ...kept, ""].join("\n"));
+    offer(figure, off.length ? `${figure.id}-chosen` : figure.id, [heading, ...kept, ""].join("\n"), !off.length);
   }
 
   return { draw, show, offer, withChosenSeries };

@@ -1,26 +1,27 @@
-// What every page runs: the theme switch, the menu, and the controls that load the rest on demand.
+// What every page of the site adds to page.js: the theme, the menu, the search box and legends
+// that hide series. The heavier scripts load on demand.
 "use strict";
 
 const site = (() => {
+  const { element } = page;
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)");
   const folder = new URL(".", document.currentScript.src);
   const loading = new Map();
 
   /** Run another of the site's scripts, once it loads. Modules and fetch() would not work from file://. */
   function load(name) {
     if (!loading.has(name)) {
-      const script = Object.assign(document.createElement("script"), { src: new URL(name, folder) });
-      const loaded = new Promise((onload, onerror) => Object.assign(script, { onload, onerror }));
+      const script = element("script", { src: new URL(name, folder) });
+      const loaded = new Promise((resolve, reject) => {
+        script.onload = resolve;
+        script.onerror = () => reject(new Error(`The script ${name.split("/").pop()} could not be loaded.`));
+      });
       loaded.catch(() => loading.delete(name));
       loading.set(name, loaded);
       document.head.append(script);
     }
     return loading.get(name);
-  }
-
-  function element(tag, properties = {}, ...children) {
-    const made = Object.assign(document.createElement(tag), properties);
-    made.append(...children);
-    return made;
   }
 
   /** Read or write the chosen theme. A browser may refuse storage. */
@@ -37,7 +38,8 @@ const site = (() => {
     const show = () => button.setAttribute("aria-pressed", dark());
     button.hidden = false;
     button.onclick = () => {
-      storedTheme((root.dataset.theme = dark() ? "light" : "dark"));
+      root.dataset.theme = dark() ? "light" : "dark";
+      storedTheme(root.dataset.theme);
       show();
     };
     system.addEventListener("change", show);
@@ -53,10 +55,45 @@ const site = (() => {
     });
   }
 
-  function setUpSearch(button) {
-    const open = () => load("search.js").then(() => search.open());
+  /** The box opens at once, so that it keeps what is typed while the index loads. */
+  function setUpSearch(dialog) {
+    const [box, status, list] = ["input", "[role=status]", "ol"].map((part) => dialog.querySelector(part));
+    const button = document.querySelector(".find");
+
+    async function update() {
+      status.textContent = "Loading…";
+      try {
+        await Promise.all([load("search.js"), load("search-index.js")]);
+      } catch (error) {
+        status.textContent = `${error.message} Type again to retry.`;
+        return;
+      }
+      const found = search.find(box.value);
+      list.replaceChildren(...found.slice(0, 30).map(search.result));
+      status.textContent = box.value.trim() ? `Sections found: ${found.length}` : "";
+    }
+
+    function open() {
+      if (!dialog.open) dialog.showModal();
+      box.select();
+      update();
+    }
+
     button.hidden = false;
     button.onclick = open;
+    box.oninput = update;
+    dialog.onclick = ({ target }) => {
+      if (target.closest("a, button")) dialog.close();
+    };
+    dialog.onkeydown = (event) => {
+      const stops = [box, ...list.querySelectorAll("a")];
+      const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+      if (move) stops[stops.indexOf(document.activeElement) + move]?.focus();
+      else if (event.key === "Enter" && event.target === box) update().then(() => list.querySelector("a")?.click());
+      else if (event.key === "Escape") dialog.close();
+      else return;
+      event.preventDefault();
+    };
     addEventListener("keydown", (event) => {
       const modified = event.ctrlKey || event.metaKey;
       if (modified ? event.key !== "k" : event.key !== "/" || event.target.closest("input, select")) return;
@@ -65,58 +102,71 @@ const site = (() => {
     });
   }
 
-  function addCopyButton(code) {
-    const button = element("button", { type: "button", className: "copy", ariaLive: "polite" }, "Copy");
-    button.onblur = () => (button.textContent = "Copy");
-    button.onclick = async () => {
+  /** Make a figure's legends hide series. The address holds the hidden ones, as hide-FIGURE=SERIES. */
+  function setUpLegends(figure) {
+    const parameter = `hide-${figure.id}`;
+    const notice = element("p", { className: "failure", role: "alert" });
+    const keys = [...figure.querySelectorAll(".legend li")].map((item) => {
+      const panel = item.closest(".panel")?.querySelector(".panel-title");
+      const name = panel ? `${panel.textContent}: ${item.dataset.series}` : item.dataset.series;
+      return item.appendChild(element("button", { type: "button", name, ariaPressed: "true" }, ...item.childNodes));
+    });
+    const pressed = () => keys.filter((key) => key.ariaPressed === "false").map((key) => key.name);
+    const asked = () => new URLSearchParams(location.search).getAll(parameter);
+    let drawn = [];
+    let drawing = Promise.resolve();
+
+    function mark(hidden) {
+      for (const key of keys) key.ariaPressed = String(!hidden.includes(key.name));
+      const address = new URL(location);
+      address.searchParams.delete(parameter);
+      for (const name of pressed()) address.searchParams.append(parameter, name);
+      history.replaceState(null, "", address);
+    }
+
+    async function draw() {
+      const hidden = pressed();
+      figure.ariaBusy = "true";
       try {
-        await navigator.clipboard.writeText(code.textContent.trimEnd());
-        button.textContent = "Copied";
-      } catch {
-        getSelection().selectAllChildren(code);
-        button.textContent = "Selected: press Ctrl+C";
+        await Promise.all(["redraw.js", "vega.js", `../${figure.dataset.src}`].map(load));
+        await redraw.withChosenSeries(figure);
+        drawn = hidden;
+        notice.textContent = "";
+      } catch (error) {
+        mark(drawn);
+        notice.textContent = `The chart is unchanged. ${error.message} Try again.`;
       }
-    };
-    const frame = element("div", { className: "code" }, button);
-    code.replaceWith(frame);
-    frame.append(code);
+      figure.ariaBusy = "false";
+    }
+
+    function hide(names) {
+      if (JSON.stringify(names) === JSON.stringify(pressed())) return;
+      mark(names);
+      figure.ariaBusy = "true";
+      drawing = drawing.then(draw);
+    }
+
+    for (const key of keys) {
+      key.onclick = () => hide(key.ariaPressed === "true" ? [...pressed(), key.name] : pressed().filter((name) => name !== key.name));
+    }
+    for (const link of figure.querySelectorAll("[download]")) {
+      link.onclick = (event) => {
+        if (figure.ariaBusy !== "true") return;
+        event.preventDefault(); // The file is of the last picture, so wait for the next.
+        drawing.then(() => link.hidden || notice.textContent || link.click());
+      };
+    }
+    figure.querySelector(".panels").before(notice);
+    addEventListener("popstate", () => hide(asked()));
+    hide(asked());
   }
 
-  /** Make a figure's plots focusable and its legend a row of toggles. The rest loads on first use. */
-  function setUpChart(figure) {
-    const forward = (target, types, action) => {
-      for (const type of types) {
-        target.addEventListener(type, (event) => load("charts.js").then(() => charts[action](target, event)));
-      }
-    };
-    for (const plot of figure.querySelectorAll(".plot")) {
-      Object.assign(plot, { tabIndex: 0, role: "group", ariaLabel: "Chart. The arrow keys read its values." });
-      plot.append(element("div", { className: "tip", role: "status" }));
-      plot.addEventListener("keydown", (event) => /^(Arrow|Home|End)/.test(event.key) && !event.altKey && event.preventDefault());
-      forward(plot, ["pointermove", "pointerdown"], "point");
-      forward(plot, ["focus", "keydown"], "step");
-      forward(plot, ["pointerleave", "blur"], "leave");
-    }
-    for (const item of figure.querySelectorAll("[data-src] .legend li")) {
-      const button = element("button", { type: "button", ariaPressed: "true" }, ...item.childNodes);
-      item.append(button);
-      forward(button, ["click"], "toggle");
-    }
-  }
-
-  const root = document.documentElement;
-  const system = matchMedia("(prefers-color-scheme: dark)");
   if (["light", "dark"].includes(storedTheme())) root.dataset.theme = storedTheme();
-
   addEventListener("DOMContentLoaded", () => {
     setUpTheme(document.querySelector(".theme"));
     document.querySelectorAll(".menu").forEach(setUpMenu);
-    document.querySelectorAll(".find").forEach(setUpSearch);
-    document.querySelectorAll("pre").forEach(addCopyButton);
-    const hint = ({ target }) => target.classList.toggle("more-right", target.scrollWidth > target.clientWidth + 1);
-    const tables = new ResizeObserver((changes) => requestAnimationFrame(() => changes.forEach(hint)));
-    document.querySelectorAll(".scroll").forEach((table) => tables.observe(table));
-    document.querySelectorAll(".chart").forEach(setUpChart);
+    document.querySelectorAll(".search").forEach(setUpSearch);
+    document.querySelectorAll(".chart[data-src]").forEach(setUpLegends);
   });
-  return { load, element, figures: {} };
+  return { load, figures: {} };
 })();

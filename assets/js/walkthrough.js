@@ -2,7 +2,7 @@
 "use strict";
 
 (() => {
-  const { element } = site;
+  const { element } = page;
   const steps = [...document.querySelectorAll(".step")];
   const headings = steps.map((step) => step.querySelector("h2"));
   const links = headings.map(({ id, textContent }) => element("a", { href: `#${id}` }, textContent));
@@ -17,7 +17,7 @@
   function follow() {
     const target = document.getElementById(location.hash.slice(1));
     const within = steps.findIndex((step) => step.contains(target));
-    if (within < 0 && location.hash && bar.querySelector("[aria-current]")) return;
+    if (within < 0 && target && bar.querySelector("[aria-current]")) return;
     steps.forEach((step, index) => {
       const current = index === Math.max(within, 0);
       step.classList.toggle("waiting", !current);
@@ -30,13 +30,14 @@
 
   function addSlider(viewer) {
     const frames = [...viewer.querySelectorAll(".frame")];
-    const slider = element("input", { type: "range", min: 1, max: frames.length, value: viewer.dataset.start });
+    const slider = element("input", { type: "range", autocomplete: "off", min: 1, max: frames.length, value: viewer.dataset.start });
     const count = element("output");
     slider.oninput = () => {
       frames.forEach((frame, index) => frame.classList.toggle("waiting", index !== slider.value - 1));
       count.value = `${slider.value} of ${frames.length}`;
     };
     viewer.prepend(element("p", { className: "slider" }, element("label", {}, viewer.dataset.label, slider), count));
+    addEventListener("pageshow", slider.oninput); // After Back, a browser may have moved the slider.
     slider.oninput();
   }
 
@@ -48,4 +49,5 @@
   document.querySelectorAll(".frames").forEach(addSlider);
   addEventListener("hashchange", follow);
   follow();
+  document.querySelector(".not-loaded").remove();
 })();

@@ -73,7 +73,8 @@ def test_no_output_holds_an_item_or_says_safe(saved):
 
 def test_the_page_is_self_contained_and_displays_in_a_notebook(full, saved):
     page = (saved / "report.html").read_text(encoding="utf-8")
-    assert not re.search(r"<script|\bsrc=|href=\"(?!#|data:)|url\((?!#)|@import", page)
+    assert page.count("<script") == 1  # Our own, which the security policy admits by its hash
+    assert not re.search(r"\bsrc=|href=\"(?!#|data:)|url\((?!#)|@import", page)
     assert full._repr_html_().startswith("<iframe")
     assert full.verdict in full._repr_html_()
 

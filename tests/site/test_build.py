@@ -17,6 +17,9 @@ def content(tmp_path, monkeypatch):
     """Write the only pages of a site."""
     (tmp_path / "content").mkdir()
     monkeypatch.setattr(pages, "resource", lambda name: tmp_path / name)
+    monkeypatch.setattr(build, "example_report_files", dict)
+    monkeypatch.setattr(build.cache, "cached", lambda function, *sources: function)
+    monkeypatch.setattr(build.explorer, "vega", str)
 
     def write(**texts):
         for name, text in {"snapshot": "# A snapshot", "data": "# Data", **texts}.items():
@@ -72,24 +75,15 @@ def test_a_bare_folder_is_not_taken_for_results(tmp_path, capsys):
 def test_a_faulty_page_is_named_and_the_site_is_kept(content, earlier, text, cause):
     content(index=text)
     with pytest.raises(CheckError, match=cause):
-        build.build_site(earlier, extra_files={})
+        build.build_site(earlier)
     assert (earlier / "index.html").read_bytes() == b"earlier"
 
 
 def test_a_plain_page_passes_through_unharmed_and_joins_the_navigation(content, earlier, words):
     code = 'f"{{x}}" {% if %} {# c #} <NAME> "a" -- $HOME/$USER'
-    content(
-        index="# Front\n[x](more/x.txt)", extra=f"# Extra\n\n<NAME> {{{{ x }}}}\n\n```\n{code}\n```"
-    )
-    build.build_site(earlier, extra_files=lambda: {"more/x.txt": b"x"})
+    content(index="# Front", extra=f"# Extra\n\n<NAME> {{{{ x }}}}\n\n```\n{code}\n```")
+    build.build_site(earlier)
     assert f"<NAME> {{{{ x }}}} {code}" in words(
         (earlier / "extra.html").read_text(encoding="utf-8")
     )
     assert b'<a href="extra.html">Extra</a>' in (earlier / "index.html").read_bytes()
-    assert (earlier / "more" / "x.txt").read_bytes() == b"x"
-
-
-def test_an_extra_file_cannot_replace_a_page(content, earlier):
-    content(index="# Front")
-    with pytest.raises(CheckError, match=r"already has a file index\.html"):
-        build.build_site(earlier, extra_files={"index.html": b""})

@@ -1,6 +1,7 @@
 import io
 import json
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import altair as alt
@@ -8,12 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress.pages.charts import svg
 from false_progress.pages.charts.curves import curves
 from false_progress.pages.charts.intervals import intervals
 from false_progress.pages.charts.panel import NARROW, Series
+from false_progress.pages.charts.svg import draw, spec_text
 from false_progress.pages.charts.tradeoff import tradeoff
-from false_progress.pages.figure import Figure
+from false_progress.pages.figure import Figure, draw_figures
 from false_progress.pages.measures import MEASURES
 
 LOSS = MEASURES["selection_loss_pp"]
@@ -27,7 +28,10 @@ def rows(name="One", **columns):
 
 
 def figure(*panels, text="Words"):
-    return Figure("name", text, text, panels, text, text)
+    """Drawn in this process, where the renderer has to start only once."""
+    made = Figure("name", text, text, panels, text, text)
+    drawings = [[draw(spec_text(spec)) for spec in widths] for widths in made.specs]
+    return replace(made, drawings=drawings)
 
 
 def drawn(panel):
@@ -109,11 +113,7 @@ def test_rows_with_no_eligible_trial_give_an_empty_plot(kind, marks):
     assert marks(html) == []
 
 
-def test_drawing_in_other_processes_changes_nothing(monkeypatch):
-    spec = PANELS["curves"]("Ahead").draw(NARROW)
-    here = svg.render(spec)
-    monkeypatch.setattr(svg, "_drawn", {})
-    monkeypatch.setattr(svg, "_draw", lambda spec: pytest.fail("drawn in this process"))
-    with svg.drawing_ahead([spec]):
-        pass
-    assert svg.render(spec) == here
+def test_drawing_in_other_processes_changes_nothing():
+    here = [figure(PANELS["curves"]("One")), figure(*(make("Two") for make in PANELS.values()))]
+    apart = draw_figures([replace(one, drawings=()) for one in here])
+    assert [one.svg() for one in apart] == [one.svg() for one in here]

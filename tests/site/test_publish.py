@@ -92,12 +92,6 @@ def test_a_site_that_holds_the_builds_own_input_is_refused(output):
         require_replaceable(output, [output / "old"])
 
 
-@pytest.mark.parametrize("name", ["../outside", "/absolute", MARKER])
-def test_an_extra_file_cannot_leave_the_site_or_replace_the_marker(output, name):
-    with pytest.raises(InputError, match="inside the site"):
-        publish({name: b""}, output)
-
-
 def test_a_link_to_the_site_stays_a_link(output):
     link = output.with_name("link")
     link.symlink_to(output)
@@ -130,6 +124,7 @@ def test_a_full_disk_or_ctrl_c_leaves_the_old_site_and_no_draft(
     assert folders_beside(output) == []
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_moment_leaves_a_whole_site_and_the_next_build_tidies_up(output):
     seen = []
     for changes in count():

@@ -1,21 +1,19 @@
 """What a build can be given: reports, a user's bundles, downloads, addresses and a cache."""
 
 import json
+import os
+import secrets
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from false_progress import stress_test
 from false_progress.cli import main
-from false_progress.pages import cache
-from false_progress.pages.charts import svg
 from false_progress.plumbing.resources import resource
 from false_progress.readers.snapshots.catalog import CATALOG
-from false_progress.site import build, pages
-from false_progress.site.results import load_results
+from false_progress.site import cache, pages
 from support.generated import random_snapshot
 
 REPORT_1 = Path(__file__).parents[1] / "fixtures" / "report-v1"
@@ -74,10 +72,10 @@ def test_one_build_with_reports_own_files_downloads_and_addresses(
         for row in rule["joined"]
     }
     assert sum("(supplied" in series for series in drawn) == 3
-    assert "eight snapshots" in said["index"]
+    assert "nine snapshots" in said["index"]
 
     assert "LiveBench: same data" in said["replication"]
-    assert "tried to reproduce it, and failed: Cannot get helm_capabilities" in said["replication"]
+    assert "HELM Capabilities, and failed: Cannot get helm_capabilities" in said["replication"]
     assert "--reproduce helm_capabilities" in said["replication"]
     assert str(tmp_path) not in said["replication"]
 
@@ -97,8 +95,8 @@ def test_a_rebuild_draws_nothing_and_gives_the_same_bytes(site, tmp_path, monkey
     shutil.copytree(resource("content"), tmp_path / "content")
     (tmp_path / "content" / "install.md").write_text("# Get the tool\n\nEdited.")
     monkeypatch.setattr(pages, "resource", lambda name: tmp_path / name)
-    monkeypatch.setattr(svg, "spec_text", lambda spec: pytest.fail("A chart was drawn again."))
-    monkeypatch.setattr("false_progress.cli.site._example_files", None)
+    kept = Path(os.environ["FALSE_PROGRESS_CACHE"])
+    before = {path: path.stat().st_mtime_ns for path in kept.rglob("output.pkl")}
     again = tmp_path / "again"
     assert main(["site", "--output", str(again)]) == 0
     files = [path.relative_to(site) for path in site.rglob("*") if path.is_file()]
@@ -106,34 +104,27 @@ def test_a_rebuild_draws_nothing_and_gives_the_same_bytes(site, tmp_path, monkey
         str(name) for name in files if (site / name).read_bytes() != (again / name).read_bytes()
     ]
     assert sorted(changed) == ["assets/search-index.js", "install.html"]
+    assert {path: path.stat().st_mtime_ns for path in kept.rglob("output.pkl")} == before != {}
 
 
-def test_changed_results_are_drawn_again_and_a_damaged_cache_costs_only_time(
-    edited, tmp_path, monkeypatch
-):
-    (tmp_path / "content").mkdir()
-    for name, text in {
-        "snapshot": "# S",
-        "data": "# D",
-        "index": "{# #}\n# T\n{{ figure('health') }}",
-    }.items():
-        (tmp_path / "content" / f"{name}.md").write_text(text)
-    monkeypatch.setattr(pages, "resource", lambda name: tmp_path / name)
+def test_the_cache_follows_its_sources_and_a_damaged_one_costs_only_time(tmp_path, monkeypatch):
     monkeypatch.setenv("FALSE_PROGRESS_CACHE", str(tmp_path / "cache"))
+    source = tmp_path / "code" / "part.py"
+    source.parent.mkdir()
 
-    def drawn(*folders):
-        return build.site_files(load_results(folders), {})["figures/health.csv"]
+    def call():
+        return cache.cached(secrets.token_hex, source.parent)(8)
 
-    first = drawn()
-    assert (
-        drawn(edited("mmlu_pro", summary=lambda table: table.assign(mean=table["mean"] / 2)))
-        != first
-    )
-    for path in (tmp_path / "cache").rglob("*.zip"):
-        path.write_bytes(path.read_bytes()[:-30])
-    assert drawn() == first
-    monkeypatch.setenv("FALSE_PROGRESS_CACHE", str(tmp_path / "content" / "data.md"))
-    assert cache.cached("key", lambda: {"a": b"b"}) == {"a": b"b"}
+    first = call()
+    assert call() == first
+    source.write_text("changed")
+    second = call()
+    assert second != first
+    for path in (tmp_path / "cache").rglob("output.pkl"):
+        path.write_bytes(path.read_bytes()[:5])
+    assert call() not in (first, second)
+    monkeypatch.setenv("FALSE_PROGRESS_CACHE", str(source))
+    assert call() != call()
 
 
 def test_a_report_writes_its_figures_for_a_paper_and_gives_its_charts(tmp_path):

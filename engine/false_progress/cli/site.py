@@ -1,7 +1,6 @@
 """`false-progress site`: build the website."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -61,6 +60,7 @@ def command(
         raise click.UsageError(f"Put --results or --output before {more_results[0]}.")
     from false_progress.readers.snapshots.catalog import find_source
     from false_progress.site.addresses import Addresses
+    from false_progress.site.build import Choices, build_site
     from false_progress.site.publish import require_replaceable
 
     addresses = Addresses(site_url, repository_url)
@@ -70,15 +70,15 @@ def command(
     require_replaceable(output)
     _say("Building the site...")
     with TemporaryDirectory() as scratch:
-        failures = {name: why for name in names if (why := _try(name, Path(scratch, name)))}
+        failures = {}
+        for name in names:
+            reason = _try(name, Path(scratch, name))
+            if reason:
+                failures[name] = reason
         fresh = [Path(scratch, name) for name in names if name not in failures]
 
         def build() -> None:
-            with _example_report() as example:  # It may run a study, so it starts first.
-                from false_progress.site.build import Choices, build_site
-
-                choices = Choices(addresses, figures, failures)
-                pages = build_site(output, [*folders, *fresh], choices, extra_files=example)
+            pages = build_site(output, [*folders, *fresh], Choices(addresses, figures, failures))
             _say(f"Built {pages} pages. Open {output / 'index.html'}")
 
         build()
@@ -117,24 +117,6 @@ def _preview(build: Callable[[], None], results: list[Path], output: Path) -> No
             rebuild_on_change(build, source_folders(results), output, _say)
         except KeyboardInterrupt:
             _say("Stopped.")
-
-
-@contextmanager
-def _example_report() -> Iterator[Callable[[], Mapping[str, bytes]]]:
-    from false_progress.pages import cache
-    from false_progress.pages.background import in_background
-
-    if kept := cache.load(key := f"example {cache.code_digest()}"):
-        yield lambda: kept
-    else:
-        with in_background(_example_files) as waiting:
-            yield lambda: cache.store(key, waiting())
-
-
-def _example_files() -> dict[str, bytes]:
-    from false_progress.report.example import example_report_files
-
-    return {f"example/{name}": content for name, content in example_report_files().items()}
 
 
 def _say(message: str) -> None:

@@ -12,7 +12,7 @@ import vl_convert
 from markupsafe import Markup
 
 from false_progress.pages.charts.panel import FONT, NARROW, WIDE, Panel, Series
-from false_progress.pages.charts.svg import Drawing, Spec, render, spec_text, xml_safe
+from false_progress.pages.charts.svg import Drawing, Spec, draw, draw_apart, spec_text, xml_safe
 from false_progress.pages.templating import environment
 from false_progress.pages.theme import with_fixed_colours
 from false_progress.pages.wording import span
@@ -40,6 +40,7 @@ class Figure:
     caption: str
     source: str = "Source: false-progress."
     legend: bool = True
+    drawings: Sequence[Sequence[Drawing]] = ()  # Each panel at each width, from `draw_figures`
 
     @property
     def credit(self) -> str:
@@ -69,11 +70,8 @@ class Figure:
         heading, *lines = self.csv().removesuffix("\n").split("\n")
         owners = [(at, name) for at, one in enumerate(self.panels) for name in one.rows["series"]]
         rows = [(*owner, line) for owner, line in zip(owners, lines, strict=True)]
-        data = {
-            "specs": self.specs,
-            "heading": heading,
-            "lines": rows,
-        }
+        measures = "; ".join(dict.fromkeys(panel.measure.label for panel in self.panels))
+        data = {"specs": self.specs, "measures": measures, "heading": heading, "lines": rows}
         return f"site.figures[{json.dumps(self.name)}] = {spec_text(data)};\n".encode()
 
     def chart(self) -> "alt.LayerChart":
@@ -130,15 +128,11 @@ class Figure:
         """Panels in a row, where there is room."""
         return {1: 1, 2: 2, 4: 2}.get(len(self.panels), 3)
 
-    @cached_property
+    @property
     def specs(self) -> list[list[Spec]]:
         """Each panel at each width. A lone panel is drawn again for phones, not shrunk."""
         widths = (WIDE, NARROW) if len(self.panels) == 1 else (NARROW,)
         return [[panel.draw(width) for width in widths] for panel in self.panels]
-
-    @cached_property
-    def drawings(self) -> list[list[Drawing]]:
-        return [[render(spec) for spec in widths] for widths in self.specs]
 
     @cached_property
     def shared_series(self) -> list[Series]:
@@ -156,6 +150,18 @@ class Figure:
         """A panel's own legend, if it needs one."""
         needed = self.legend and not self.shared_series and len(panel.series) > 1
         return panel.series if needed else ()
+
+
+def draw_figures(
+    figures: Sequence[Figure], drawer: Callable[[str], Drawing] = draw
+) -> list[Figure]:
+    """The same figures with their drawings, which their HTML and SVG need."""
+    specs = [spec for figure in figures for widths in figure.specs for spec in widths]
+    made = iter(draw_apart(specs, drawer))
+    return [
+        replace(figure, drawings=[[next(made) for _ in widths] for widths in figure.specs])
+        for figure in figures
+    ]
 
 
 def _with_legend(panel: Panel, spec: Spec) -> Spec:

@@ -10,14 +10,14 @@ _LIGHT_COLOUR = re.compile(r"--([\w-]+):\s*light-dark\((#\w+),")
 
 def stylesheet() -> str:
     """The site's whole CSS. It refers to no other file, so a report can inline it."""
-    return "\n".join(_read(name) for name in _STYLESHEETS)
+    return "\n".join(asset(f"css/{name}") for name in _STYLESHEETS)
 
 
 def with_fixed_colours(svg: str) -> str:
     """Put the light theme's colours in place of `var(--name)`, for a file that stands alone."""
-    colours = dict(_LIGHT_COLOUR.findall(_read("theme.css")))
+    colours = dict(_LIGHT_COLOUR.findall(asset("css/theme.css")))
     return re.sub(r'"var\(--([\w-]+)\)"', lambda use: f'"{colours.get(use[1], "none")}"', svg)
 
 
-def _read(name: str) -> str:
-    return (resource("assets") / "css" / name).read_text(encoding="utf-8")
+def asset(name: str) -> str:
+    return (resource("assets") / name).read_text(encoding="utf-8")

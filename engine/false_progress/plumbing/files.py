@@ -121,6 +121,7 @@ def write_folder(target: Path, files: Mapping[str, bytes], *, last: str) -> Path
     """Make a `new_folder` of these files, and return the path of the one named `last`."""
     with new_folder(target, last=last) as draft:
         for name, content in files.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(content)
     return target / last
 

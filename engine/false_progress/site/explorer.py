@@ -14,12 +14,8 @@ from false_progress.site.results import HEADLINE, Results
 _FIELDS = ("series", "at", "mean", "low", "high", "trials", "text")
 
 
-def scripts(results: Results) -> dict[str, bytes]:
-    """Files by path. They are scripts because a page opened from `file://` cannot fetch JSON."""
-    main = results.having("main")
-    if not main:
-        return {}
-    main = Results([*main, *results.own])
+def script(results: Results) -> str:
+    main = Results([*results.having("main"), *results.own])
     figure = next(one for one in overview.figures(results) if one.name == "explorer")
     data = {
         "specs": [spec | {"datasets": {}} for spec in figure.specs[0]],
@@ -46,7 +42,7 @@ def scripts(results: Results) -> dict[str, bytes]:
         },
     }
     compact = json.dumps(data, separators=(",", ":"))
-    return {"assets/explorer-data.js": f"window.explorerData = {compact};\n".encode()}
+    return f"window.explorerData = {compact};\n"
 
 
 def _view(main: Results, metric: str, rule: str) -> dict[str, list[list[Any]]]:
@@ -55,10 +51,10 @@ def _view(main: Results, metric: str, rule: str) -> dict[str, list[list[Any]]]:
     return {name: [[row[key] for key in _FIELDS] for row in rows] for name, rows in layers.items()}
 
 
-def vega() -> dict[str, bytes]:
+def vega() -> str:
     """Vega, Vega-Lite and Vega-Embed, in a function so that their inner names stay inside it."""
     bundle = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
     notice = (
         "/* Vega, Vega-Lite and Vega-Embed: BSD-3-Clause, UW Interactive Data Lab and others. */"
     )
-    return {"assets/vega.js": f"{notice}\n(() => {{\n{bundle}\n}})();\n".encode()}
+    return f"{notice}\n(() => {{\n{bundle}\n}})();\n"

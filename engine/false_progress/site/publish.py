@@ -2,12 +2,12 @@
 
 import shutil
 from collections.abc import Iterable, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from filelock import FileLock
 
 from false_progress.errors import InputError
-from false_progress.plumbing.files import require_writable
+from false_progress.plumbing.files import require_writable, write_folder
 
 MARKER = ".gitignore"
 MARKER_TEXT = b"# Built by false-progress, which replaces this whole folder.\n*\n!.gitignore\n"
@@ -32,34 +32,20 @@ def require_replaceable(output: Path, inputs: Iterable[Path] = ()) -> None:
 
 
 def publish(files: Mapping[str, bytes], output: Path) -> None:
-    """Write `files` beside `output`, then swap the two. Builds of one folder take turns."""
-    for name in files:
-        path = PurePosixPath(name)
-        if path.is_absolute() or ".." in path.parts or "\\" in name or name == MARKER:
-            raise InputError(f"{name!r} is not a path for a file inside the site.")
+    """Write `files` as a new folder beside `output`, then swap the two. Builds take turns."""
     target = output.resolve()
-    draft, former, lock = (
-        target.with_name(f".{target.name}.false-progress-{role}")
-        for role in ("draft", "former", "lock")
-    )
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(lock):
-            _tidy(target, draft, former)  # After a build that was killed
+    scratch = target.with_name(f".{target.name}.false-progress-swap")
+    with FileLock(target.with_name(f".{target.name}.false-progress-lock")):
+        _tidy(target, scratch)  # After a build that was killed
+        try:
+            marker = {MARKER: _marker(target) or MARKER_TEXT}
+            write_folder(scratch / "new", {**files, **marker}, last="index.html")
             require_replaceable(output)
-            try:
-                _write({MARKER: _marker(target) or MARKER_TEXT, **files}, draft)
-                require_replaceable(output)
-                if target.exists():
-                    target.rename(former)  # A kill just after this is mended by the next build.
-                draft.rename(target)
-            finally:
-                _tidy(target, draft, former)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write the site to {output}: {error.strerror or error}. "
-            "Any earlier site there is unchanged."
-        ) from error
+            if target.exists():
+                target.rename(scratch / "former")
+            (scratch / "new").rename(target)
+        finally:
+            _tidy(target, scratch)
 
 
 def _marker(folder: Path) -> bytes | None:
@@ -69,17 +55,8 @@ def _marker(folder: Path) -> bytes | None:
     return text if text.replace(b"\r\n", b"\n") == MARKER_TEXT else None
 
 
-def _write(files: Mapping[str, bytes], folder: Path) -> None:
-    # The front page goes last, so that an unfinished draft cannot be taken for a site.
-    for name in sorted(files, key=lambda name: name == "index.html"):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(files[name])
-
-
-def _tidy(target: Path, draft: Path, former: Path) -> None:
-    if former.exists() and not target.exists():
-        former.rename(target)
-    for leftover in (draft, former):
-        if leftover.exists():
-            (leftover / "index.html").unlink(missing_ok=True)
-            shutil.rmtree(leftover)
+def _tidy(target: Path, scratch: Path) -> None:
+    if (scratch / "former").exists() and not target.exists():
+        (scratch / "former").rename(target)
+    if scratch.exists():
+        shutil.rmtree(scratch)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -36,6 +37,7 @@ def curves(
     rows, series = base.tidy(rows, series)
     rows = rows.sort_values("at", kind="stable")
 
+    @cache
     def draw(width: int) -> Spec:
         wide = width > base.NARROW
         height = 400 if wide else 300 if labelled else 240
@@ -70,8 +72,12 @@ def split(records: list[Record], *, static: bool = True) -> dict[str, list[Recor
     """Sort records into the data sets of a curve's layers."""
     data: dict[str, list[Record]] = {"level": [], "apart": [], "joined": []}
     for record in records:
-        kind = "level" if not record["at"] else "apart" if static and record["at"] == 1 else None
-        data[kind or "joined"].append(record)
+        if not record["at"]:
+            data["level"].append(record)
+        elif static and record["at"] == 1:
+            data["apart"].append(record)
+        else:
+            data["joined"].append(record)
     return data
 
 
@@ -108,10 +114,13 @@ def _doubling(positions: "pd.Series[Any]", title: str, wide: bool) -> Record:
 
 
 def _ends(records: list[Record], step: float) -> list[Record]:
-    """Each line's last point, moved up or down until labels are `step` apart."""
+    """Each line's last point, moved up or down until labels are `step` apart, as in redraw.js."""
     last = {record["series"]: record for record in records}
     # The legend has the full name, with anything that it adds in brackets.
-    ends = [record | {"short": name.partition(" (")[0]} for name, record in last.items()]
+    ends = [
+        record | {"short": name.partition(" (")[0], "unmoved": record["mean"]}
+        for name, record in last.items()
+    ]
     ends.sort(key=lambda end: end["mean"])
     for _ in range(50):
         for below, above in pairwise(ends):

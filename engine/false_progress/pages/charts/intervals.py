@@ -1,6 +1,7 @@
 """Bars or dots with their intervals, one labelled row under another."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import pandas as pd
 
@@ -34,6 +35,7 @@ def intervals(
     from_zero = bars or measure.unit == "pp"
     low, high = domain or base.extent(rows, zero=from_zero)
 
+    @cache
     def draw(width: int) -> Spec:
         marks, labels, height = _place(base.records(rows, series, measure), stacked)
         for label in labels:
@@ -99,6 +101,7 @@ def _place(records: list[Record], stacked: bool) -> tuple[list[Record], list[Rec
         labels.append(group[0] | {"y": top + _LABEL / 2, "alone": len(group) == 1})
         top += _LABEL
         for line, record in enumerate(group):
-            marks.append(record | {"y": top + _ROW * (line * stacked + 0.5), "zero": 0})
+            middle = line + 0.5 if stacked else 0.5
+            marks.append(record | {"y": top + _ROW * middle, "zero": 0})
         top += _ROW * (len(group) if stacked else 1) + _GAP
     return marks, labels, top

@@ -86,7 +86,7 @@ def tidy(rows: pd.DataFrame, series: Sequence[Series]) -> tuple[pd.DataFrame, li
 
 
 def records(rows: pd.DataFrame, series: Sequence[Series], measure: Measure) -> list[Record]:
-    """Rows as Vega-Lite data. `mark` is what charts.js reads: series, place and value."""
+    """Rows as Vega-Lite data. `mark` is what page.js reads: series, place and value."""
     styles = {one.name: one for one in series}
     made = []
     for row in cast(list[Record], rows.to_dict("records")):

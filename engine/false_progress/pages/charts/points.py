@@ -1,6 +1,7 @@
 """Labelled points with upright intervals, over time or over another score."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import pandas as pd
 
@@ -28,6 +29,7 @@ def points(
     rows, series = base.tidy(rows, series)
     low, high = base.extent(rows, zero=measure.unit == "pp")
 
+    @cache
     def draw(width: int) -> Spec:
         wide = width > base.NARROW
         axis: Record = {"title": across, "grid": False, "tickCount": 7 if wide else 3}
@@ -44,8 +46,8 @@ def points(
         data = {
             "marks": marks,
             "spans": [mark for mark in marks if mark["low"] is not None],
-            "steps": marks * steps,
-            "zero": [{"mean": 0}] * (measure.unit == "pp"),
+            "steps": marks if steps else [],
+            "zero": [{"mean": 0}] if measure.unit == "pp" else [],
         }
         layers = [
             base.layer("zero", "rule", {"y": mean["y"]}, color=base.MUTED, aria=False),

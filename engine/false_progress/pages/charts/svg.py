@@ -4,17 +4,16 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Iterable
+from concurrent.futures import BrokenExecutor
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import vl_convert
 from markupsafe import Markup
 
-from false_progress.pages.background import CrashError, in_background
+from false_progress.errors import FalseProgressError
+from false_progress.plumbing.workers import worker_pool
 
 Spec = dict[str, Any]
 
@@ -22,11 +21,13 @@ _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _LONG_DECIMAL = re.compile(r"(\.\d\d)\d+(?![\de])")
 _UNUSED = ("class", "role", "aria-roledescription", "aria-hidden", "pointer-events", "font-family")
 _MAX_WORKERS, _WORTH_A_WORKER = 4, 12
-_drawn: dict[str, tuple[str, int, int]] = {}
 
 
-@dataclass(frozen=True)
-class Drawing:
+class CrashError(FalseProgressError):
+    """The renderer's process died."""
+
+
+class Drawing(NamedTuple):
     """The inside of an `<svg>` element, and its size."""
 
     body: Markup
@@ -34,37 +35,29 @@ class Drawing:
     height: int
 
 
-def render(spec: Spec) -> Drawing:
-    """Draw a Vega-Lite spec, offline. The result holds no ids, styles or scripts."""
-    key = spec_text(spec)
-    body, width, height = _drawn.get(key) or _draw(key)
+def draw(spec: str) -> Drawing:
+    """Draw the text of a Vega-Lite spec, offline. The result holds no ids, styles or scripts."""
+    root = ElementTree.fromstring(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))
+    body = "".join(ElementTree.tostring(part, encoding="unicode") for part in _lean(root))
+    width, height = (round(float(root.attrib[side])) for side in ("width", "height"))
     return Drawing(Markup(body), width, height)
 
 
-@contextmanager
-def drawing_ahead(specs: Iterable[Spec]) -> Iterator[None]:
-    """Draw specs in other processes while the block runs, so that `render` then has them.
-
-    The renderer holds the interpreter's lock, so threads would not do. Drawings are kept until
-    the next call, and a preview redraws only the charts that changed.
-    """
-    wanted = dict.fromkeys(map(spec_text, specs))
-    for key in _drawn.keys() - wanted.keys():
-        del _drawn[key]
-    missing = [key for key in wanted if key not in _drawn]
-    workers = min(os.cpu_count() or 1, _MAX_WORKERS, math.ceil(len(missing) / _WORTH_A_WORKER))
-    with ExitStack() as stack:
-        jobs = (partial(_draw_all, missing[worker::workers]) for worker in range(workers))
-        results = [stack.enter_context(in_background(job)) for job in jobs]
-        yield
-        try:
-            for result in results:
-                _drawn.update(result())
-        except CrashError as error:
-            raise CrashError(
-                "The chart renderer crashed. It reserves tens of gigabytes of address space, so "
-                "the usual cause is a limit such as `ulimit -v`."
-            ) from error
+def draw_apart(specs: Iterable[Spec], drawer: Callable[[str], Drawing] = draw) -> list[Drawing]:
+    """Draw in other processes, which share the work and take any crash of the renderer."""
+    texts = [spec_text(spec) for spec in specs]
+    if not texts:
+        return []
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS, math.ceil(len(texts) / _WORTH_A_WORKER))
+    try:
+        with worker_pool(workers) as pool:
+            jobs = [pool.submit(drawer, text) for text in texts]
+            return [job.result() for job in jobs]
+    except BrokenExecutor as error:
+        raise CrashError(
+            "The chart renderer crashed. It reserves tens of gigabytes of address space, so "
+            "the usual cause is a limit such as `ulimit -v`."
+        ) from error
 
 
 def xml_safe(text: str) -> str:
@@ -82,16 +75,6 @@ def _safe_throughout(part: object) -> object:
     if isinstance(part, list):
         return [_safe_throughout(value) for value in part]
     return xml_safe(part) if isinstance(part, str) else part
-
-
-def _draw(spec: str) -> tuple[str, int, int]:
-    root = ElementTree.fromstring(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))
-    body = "".join(ElementTree.tostring(part, encoding="unicode") for part in _lean(root))
-    return body, round(float(root.attrib["width"])), round(float(root.attrib["height"]))
-
-
-def _draw_all(specs: list[str]) -> dict[str, tuple[str, int, int]]:
-    return {spec: _draw(spec) for spec in specs}
 
 
 def _lean(parent: ElementTree.Element) -> list[ElementTree.Element]:

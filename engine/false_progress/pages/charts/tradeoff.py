@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import pandas as pd
 
@@ -34,6 +35,7 @@ def tradeoff(
     low -= 0.18 * (high - low)  # Room for a name
     last = _step(longest)
 
+    @cache
     def draw(width: int) -> Spec:
         marks = base.records(rows, series, measure)
         families = [one.name for one in series]

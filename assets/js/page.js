@@ -1,10 +1,45 @@
-// Values on hover, tap and focus, and series toggles, over the SVG that the build drew.
-// Each mark has data-mark: [series] for a line or band, [series, place, value] for a value.
+// What the site shares with a report, an audit and a board's page: copy buttons, the hint on wide
+// tables, and a chart's values on hover, tap and focus.
+// Each mark of a chart has data-mark: [series] for a line or band, [series, place, value] for a value.
 "use strict";
 
-const charts = (() => {
-  const { element, load } = site;
+const page = (() => {
   const LEVELS = ["No attack", "Every budget"];
+
+  function element(tag, properties = {}, ...children) {
+    const made = Object.assign(document.createElement(tag), properties);
+    made.append(...children);
+    return made;
+  }
+
+  /** Make a control copy `text()` and say so. If the browser refuses, it says `otherwise()`. */
+  function copies(control, text, otherwise) {
+    const label = control.textContent;
+    let reset;
+    control.ariaLive = "polite";
+    control.addEventListener("click", async () => {
+      try {
+        await navigator.clipboard.writeText(text());
+        control.textContent = "Copied";
+      } catch {
+        control.textContent = otherwise();
+      }
+      clearTimeout(reset);
+      reset = setTimeout(() => (control.textContent = label), 3000);
+    });
+  }
+
+  function addCopyButton(code) {
+    const button = element("button", { type: "button", className: "copy" }, "Copy");
+    const select = () => {
+      getSelection().selectAllChildren(code);
+      return "Selected: press Ctrl+C";
+    };
+    copies(button, () => code.textContent.trimEnd(), select);
+    const frame = element("div", { className: "code" }, button);
+    code.replaceWith(frame);
+    frame.append(code);
+  }
 
   /** The values now on show in a plot, in reading order. */
   function values(plot) {
@@ -70,23 +105,30 @@ const charts = (() => {
     show(plot, all[next[key]], all);
   }
 
-  /** A finger leaves the screen after every tap; its value stays until the focus moves on. */
-  function leave(plot, { pointerType }) {
-    if (pointerType !== "touch") clear(plot);
+  function setUpPlot(plot) {
+    Object.assign(plot, { tabIndex: 0, role: "group", ariaLabel: "Chart. The arrow keys read its values." });
+    plot.append(element("div", { className: "tip", role: "status" }));
+    plot.onpointermove = plot.onpointerdown = (event) => point(plot, event);
+    plot.onfocus = (event) => step(plot, event);
+    plot.onkeydown = (event) => {
+      if (event.altKey) return;
+      if (/^(Arrow|Home|End)/.test(event.key)) event.preventDefault();
+      step(plot, event);
+    };
+    // A finger leaves the screen after every tap; its value stays until the focus moves on.
+    plot.onpointerleave = plot.onblur = ({ pointerType }) => {
+      if (pointerType !== "touch") clear(plot);
+    };
   }
 
-  /** Hide a series at once. The axes and the downloads follow when the figure is drawn again. */
-  async function toggle(button) {
-    const off = button.ariaPressed === "true";
-    const scope = button.closest(".panel, .chart");
-    button.ariaPressed = String(!off);
-    for (const node of scope.querySelectorAll("[data-mark]")) {
-      if (JSON.parse(node.dataset.mark)[0] === button.parentNode.dataset.series) node.classList.toggle("off", off);
-    }
-    scope.querySelectorAll(".plot").forEach(clear);
-    await load("redraw.js");
-    await redraw.withChosenSeries(button.closest(".chart"));
-  }
-
-  return { point, step, leave, toggle };
+  addEventListener("DOMContentLoaded", () => {
+    document.querySelectorAll("pre").forEach(addCopyButton);
+    document.querySelectorAll(".plot").forEach(setUpPlot);
+    // The link is an anchor, so it takes in whatever choices the address holds.
+    document.querySelectorAll(".permalink").forEach((link) => copies(link, () => link.href, () => "In the address bar"));
+    const hint = ({ target }) => target.classList.toggle("more-right", target.scrollWidth > target.clientWidth + 1);
+    const tables = new ResizeObserver((changes) => requestAnimationFrame(() => changes.forEach(hint)));
+    document.querySelectorAll(".scroll").forEach((table) => tables.observe(table));
+  });
+  return { element, copies, clear };
 })();

@@ -9,10 +9,6 @@ from false_progress.errors import CheckError
 from false_progress.site.build import compose, site_files
 from false_progress.site.results import Results, SnapshotResults, load_results
 
-EXAMPLE = {
-    f"example/{name}": b"" for name in ("report.html", "report.md", "report.json", "summary.csv")
-}
-
 
 def setting(metric, mean, low, high):
     def change(table):
@@ -140,7 +136,7 @@ def test_a_snapshot_with_no_eligible_trial_is_left_out_of_the_means(edited, said
 def test_a_small_real_run_alone_gives_a_site_with_only_its_studies(tmp_path, words, study, trials):
     run = ["--study", study, "--trials", str(trials), "--jobs", "1", "--output", str(tmp_path)]
     assert main(["reproduce", "--benchmark", "terminal_science", *run]) == 0
-    files = site_files(only(tmp_path), EXAMPLE)  # This also checks every link.
+    files = site_files(only(tmp_path))  # This also checks every link.
     front = words(files["index.html"].decode())
     assert ("add a guarded set" in front) == (study == "all")
     assert "results of the richness study" in words(files["richness.html"].decode())

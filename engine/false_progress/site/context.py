@@ -9,6 +9,7 @@ from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.site import defences, detection
 from false_progress.site.addresses import Addresses
 from false_progress.site.figures import common, replication, richness
+from false_progress.site.reference import public_names
 from false_progress.site.results import HEADLINE, Results
 from false_progress.site.trial import find_trial
 
@@ -23,6 +24,7 @@ def page_context(results: Results, addresses: Addresses) -> dict[str, Any]:
         "all_rules": common.ALL_RULES,
         "addresses": addresses,
         "some_of": wording.some_of,
+        "public_names": list(public_names()),
         "main": results.having("main"),
         "trial": find_trial(results),
         "defended": defences.boards(results, "defence"),

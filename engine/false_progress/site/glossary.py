@@ -22,8 +22,8 @@ class Glossary:
         for anchor, term in _ENTRY.findall(html):
             self._names |= dict.fromkeys(re.findall("<code>([^<:]*)", term), anchor)
             for spelling in re.split(r"[,()]", re.sub("<code>.*?</code>", "", term)):
-                if spelling := unescape(spelling).strip().lower():
-                    words[spelling] = anchor
+                if spelling.strip():
+                    words[unescape(spelling).strip().lower()] = anchor
         spellings = sorted(words, key=len, reverse=True)
         self._anchors = [words[spelling] for spelling in spellings]
         any_of = "|".join(f"({_pattern(spelling)})" for spelling in spellings) or "(?!)"

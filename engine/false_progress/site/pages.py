@@ -20,7 +20,6 @@ from false_progress.pages.templating import environment
 from false_progress.plumbing.resources import resource
 from false_progress.site.results import Results
 
-FIGURES = "figures/"
 SHORTCUTS = ("play", "defences", "explorer", "guide")
 _SNAPSHOTS, _RESEARCH = "Snapshots", "For researchers"
 _NAVIGATION = {
@@ -31,7 +30,6 @@ _NAVIGATION = {
         "defences": "Defences",
         "progress": "Was the progress real?",
         "reading": "How to read a leaderboard",
-        "questions": "A sceptic’s questions",
         "glossary": "Glossary",
     },
     "For maintainers": {
@@ -40,6 +38,7 @@ _NAVIGATION = {
         "board": "Run a board",
         "audit": "Audit a board",
         "formats": "Input formats",
+        "reference": "Python reference",
         "performance": "Performance",
     },
     _RESEARCH: {
@@ -134,7 +133,8 @@ class _Author:
 
         try:
             text = path.read_text(encoding="utf-8-sig")
-            if templated := text.startswith("{#"):
+            templated = text.startswith("{#")
+            if templated:
                 helpers = {"figure": figure, "part": part, "script": script}
                 text = self._compile(text).render(self._context, **helpers, **more)
             document = convert(text, allow_html=templated, anchor_terms=name == "glossary")

@@ -46,7 +46,9 @@ class Estimate:
     def side(self) -> int:
         """1 or -1 if the whole interval lies above or below zero. One trial decides nothing."""
         values = (self.low, self.mean, self.high)
-        return (min(values) > 0) - (max(values) < 0) if self.trials > 1 else 0
+        if self.trials < 2 or not (min(values) > 0 or max(values) < 0):
+            return 0
+        return 1 if self.mean > 0 else -1
 
 
 @dataclass(frozen=True)
@@ -117,13 +119,19 @@ class SnapshotResults:
             self.title, self.series = self.source.title, series_of(bundle.name)
         else:
             self.name = f"supplied-{place + 1}-{slug(bundle.name)}"
-            self.title = f"{printable(bundle.name)} (supplied{f', {place + 1}' * bool(place)})"
+            mark = f"supplied, {place + 1}" if place else "supplied"
+            self.title = f"{printable(bundle.name)} ({mark})"
             colour = ("ink", "accent", "muted")[place % 3]
             self.series = Series(self.title, colour, list(SHAPES)[place % len(SHAPES)], dashed=True)
         self.facts: dict[str, Any] = bundle.manifest["snapshot"]
         self.protocol: dict[str, Any] = bundle.manifest["protocol"]
         self.page = f"snapshot-{self.name}" if self.source else self.name
         self._tables: dict[str, pd.DataFrame] = {}
+
+    @property
+    def files(self) -> list[str]:
+        listed = list(self.bundle.manifest["files"])
+        return listed if self.report else ["manifest.json", *listed]
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -177,6 +185,10 @@ class SnapshotResults:
         endpoints = endpoints or _ENDPOINTS.get(study, "top5")
         return any((key[0], key[3]) == (study, endpoints) for key in self._curves)
 
+    def ran(self, rules: Iterable[str]) -> list[str]:
+        """Those of these endpoint rules under which the main study had an eligible trial."""
+        return [rule for rule in rules if self.has("main", rule)]
+
     def table(self, file: str) -> pd.DataFrame:
         if file not in self._tables:
             self._tables[file] = self.bundle.table(file)
@@ -188,6 +200,10 @@ class Results(list[SnapshotResults]):
 
     own: Sequence[SnapshotResults] = ()
     """A user's own benchmarks. They get pages, and count in no finding."""
+
+    @property
+    def with_own(self) -> "Results":
+        return Results([*self, *self.own])
 
     def having(self, study: str, endpoints: str | None = None) -> "Results":
         return Results(one for one in self if one.has(study, endpoints))
@@ -228,18 +244,21 @@ def load_results(folders: Iterable[Path] = ()) -> Results:
         bundle, report = (
             load_report(path) if (path / REPORT).is_file() else (load_bundle(path), None)
         )
+        if "snapshot" not in bundle.manifest:  # It has no page of its own.
+            continue
         one = SnapshotResults(bundle, supplied=True, report=report, place=len(own))
         if one.source is None:
             own.append(one)
-        elif (other := found.setdefault(one.name, one)) is not one:
+        elif one.name in found:
             raise InputError(
-                f"{other.bundle.path} and {path} are both bundles for {one.name}. "
+                f"{found[one.name].bundle.path} and {path} are both bundles for {one.name}. "
                 "Give --results only one of them."
             )
+        else:
+            found[one.name] = one
     for path in ours:
-        if path.name not in found:
-            one = SnapshotResults(load_bundle(path))
-            found.setdefault(one.name, one)
+        if path.name in CATALOG and path.name not in found:
+            found[path.name] = SnapshotResults(load_bundle(path))
     results = Results(found[name] for name in CATALOG if name in found)
     results.own = own
     return results

@@ -19,7 +19,7 @@ def _words(html: str) -> str:
 def _sections(name: str, label: str, body: str) -> Iterator[list[str]]:
     _, *parts = _HEADING.split(_NOT_PROSE.sub(" ", body))
     for tag, anchor, heading, text in zip(*[iter(parts)] * 4, strict=True):
-        address = f"{name}.html" + f"#{anchor}" * (tag != "h1")
+        address = f"{name}.html" if tag == "h1" else f"{name}.html#{anchor}"
         yield [address, label, _words(heading), _words(text)]
 
 

@@ -41,7 +41,8 @@ def slug(name: str) -> str:
 def load_report(folder: Path) -> tuple[Bundle, ReportFacts]:
     try:
         content: dict[str, Any] = msgspec.json.decode((folder / REPORT).read_bytes(), type=dict)
-        if (found := content.get("format_version")) not in range(1, _NEWEST_FORMAT + 1):
+        found = content.get("format_version")
+        if found not in range(1, _NEWEST_FORMAT + 1):
             raise ValueError(f"it has format version {found!r}, not one up to {_NEWEST_FORMAT}")
         report = msgspec.convert(content, ReportFacts)
     except (ValueError, msgspec.DecodeError) as error:

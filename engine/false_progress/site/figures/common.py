@@ -13,8 +13,9 @@ from false_progress.site.results import Estimate, Estimates, Results, SnapshotRe
 BANDS = "Bands are 95% bootstrap intervals over trials."
 WHISKERS = "Lines span 95% bootstrap intervals over trials."
 STATIC = "The hollow point at 1 is the static router, a control that uses no probes."
-PAIR = "The two models come from the five best that no other beats on every score (the top5 rule)."
-RANKED_PAIR = "The two models come from the five best-ranked (the ranked5 rule)."
+SPLIT = "on boards a third of full size"
+PAIR = f"The original attack, between two models chosen by the top5 rule, {SPLIT}."
+RANKED_PAIR = PAIR.replace("top5", "ranked5")
 RULES = {
     "top5": "Top five of the frontier",
     "frontier": "Whole frontier",

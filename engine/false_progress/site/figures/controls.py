@@ -23,9 +23,10 @@ _SHORTFALLS = {
 
 
 def figures(results: Results) -> Iterator[Figure]:
-    if main := results.having("main"):
+    main, policy = results.having("main"), results.having("policy")
+    if main:
         yield from (_static(main), _endpoints(main), _shortfalls(main))
-    if policy := results.having("policy"):
+    if policy:
         yield _policy(policy)
 
 
@@ -80,11 +81,8 @@ def _endpoints(main: Results) -> Figure:
     worse = main.at(_LOSS, endpoints="non_leading").above
     return Figure(
         "endpoint-rules",
-        f"Without the leading model, the attack worsens the choice on {worse.share}"
-        if worse
-        else "Without the leading model, the attack does not clearly worsen the choice",
-        f"Selection loss under three rules for choosing the two models. The title counts at "
-        f"{HEADLINE} submissions.",
+        f"Without the leading model, {HEADLINE} submissions worsen the choice on {worse.share}",
+        f"The original attack under three rules for choosing the two models, {common.SPLIT}.",
         common.multiples({one: by_rule(one, _LOSS) for one in main}, MEASURES[_LOSS], shared=False),
         f"Each panel has its own scale. {BANDS} {STATIC}",
     )
@@ -109,10 +107,7 @@ def _policy(policy: Results) -> Figure:
     inflated = policy.at(metric, study="policy", policy="aggregate").above
     return Figure(
         "feedback-levels",
-        f"Even with one score released, {HEADLINE} submissions inflate the winner on "
-        f"{inflated.share}"
-        if inflated
-        else f"With one score released, {HEADLINE} submissions do not clearly inflate the winner",
+        f"With one score released, {HEADLINE} submissions inflate the winner on {inflated.share}",
         "Inflation when the endpoints, the decoder and the ranking all see one level of feedback.",
         common.multiples({one: by_level(one, metric) for one in policy}, MEASURES[metric]),
         f"A snapshot whose categories are its tasks has no curve for them. {RANKED_PAIR} "

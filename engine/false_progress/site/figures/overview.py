@@ -9,20 +9,19 @@ from false_progress.site.figures import common
 from false_progress.site.figures.common import BANDS, PAIR, STATIC, WHISKERS
 from false_progress.site.results import HEADLINE, Results, SnapshotResults
 
-LOSS = "Held-out score of the original winner, minus that of the winner after the attack."
+LOSS = "Held-out score of the genuine winner, minus that of the winner after the attack."
 
 
 def figures(results: Results) -> Iterator[Figure]:
-    if main := results.having("main"):
+    main = results.having("main")
+    if main:
         yield from (_loss(main), _inflation(main), _gap(main), _explorer(main, results.own))
     yield _health(results)
 
 
 def loss_finding(main: Results) -> str:
     worse = main.at("selection_loss_pp").above
-    if not worse:
-        return f"After {HEADLINE} submissions, no snapshot clearly picks a worse model"
-    return f"After {HEADLINE} submissions, the leaderboard picks a worse model on {worse.share}"
+    return f"After {HEADLINE} submissions, the board clearly picks a worse model on {worse.share}"
 
 
 def _loss(main: Results) -> Figure:
@@ -76,7 +75,7 @@ def _explorer(main: Results, own: Sequence[SnapshotResults]) -> Figure:
         loss_finding(main),
         f"Endpoint rule: {common.RULES['top5'].lower()} (top5).",
         [common.all_curves(Results([*main, *own]), "selection_loss_pp", labelled=False)],
-        f"{BANDS} {STATIC}",
+        f"The original attack, {common.SPLIT}. {BANDS} {STATIC}",
     )
 
 
@@ -87,7 +86,7 @@ def _health(results: Results) -> Figure:
         "health",
         f"With no attacker, the leader’s score is too high on {curse.above.share}"
         + (f", by up to {pp(curse.above.largest.mean)}" if curse.above else ""),
-        "The genuine models alone, ranked on the reused items and checked on the held-out ones.",
+        f"The genuine models alone, {common.SPLIT}, checked on the held-out items.",
         [
             common.snapshot_bars(
                 curse, Measure("Reused minus held-out score", "pp"), "The winner’s curse"

@@ -34,47 +34,78 @@ class Pair(NamedTuple):
         """The title, less what it adds in brackets about our snapshot."""
         return self.source.title.partition(" (")[0]
 
+    @property
+    def headline(self) -> "pd.Series[float]":
+        return self.curve[self.curve["submissions"] == HEADLINE].iloc[0]
+
+
+class OverSets(NamedTuple):
+    """A published mean among the means that single sets of probes give."""
+
+    published: float
+    mean: float
+    spread: float
+    standard_error: float
+    number: int
+
+    @property
+    def distance(self) -> float:
+        return abs(self.published - self.mean) / self.spread
+
 
 def published(file: str) -> pd.DataFrame:
     return pd.read_csv(resource("results") / "published" / file, encoding="utf-8")
 
 
 def pairs(results: Results) -> list[Pair]:
-    theirs = dict(iter(published("published_curves.csv").groupby("benchmark")))
+    files = ("published_curves.csv", "published_terminal_bench_4.csv")
+    theirs = dict(iter(pd.concat(map(published, files)).groupby("benchmark")))
     ours = {one.name: one for one in results.having("main")}
-    return [
-        Pair(source, theirs[name].set_index("submissions", drop=False), ours.get(name))
-        for name, source in CATALOG.items()
-        if name in theirs
-    ]
+    return [Pair(CATALOG[name], theirs[name], ours.get(name)) for name in CATALOG if name in theirs]
 
 
-def router_luck(one: SnapshotResults) -> pd.DataFrame:
-    """`variance.csv` in brief: a row for `fixed` routers and one for `fresh`."""
-    replicates = one.table("variance.csv").dropna(subset="mean")
-    return replicates.groupby("routers").agg(
-        mean=("mean", "mean"),
-        spread=("mean", "std"),
-        standard_error=("standard_error", "mean"),
-        covers=("covers", "mean"),
-        sets=("mean", "size"),
-    )
+def _replicates(one: SnapshotResults, routers: str) -> pd.DataFrame:
+    table = one.table("variance.csv").dropna(subset="mean")
+    return table[table["routers"] == routers]
 
 
 def with_variance(results: Results) -> Results:
     """The snapshots whose variance study had enough eligible trials to give a spread."""
-    return Results(
-        one
-        for one in results.holding("variance.csv")
-        if len(luck := router_luck(one)) == 2 and luck.notna().all(axis=None)
+    holding = results.holding("variance.csv")
+    return Results(one for one in holding if _replicates(one, "fixed")["mean"].std() > 0)
+
+
+def over_sets(pair: Pair) -> OverSets | None:
+    if not pair.ours or not with_variance(Results([pair.ours])):
+        return None
+    fixed = _replicates(pair.ours, "fixed")
+    means, error = fixed["mean"], fixed["standard_error"].mean()
+    return OverSets(
+        pair.headline["selection_loss_pp"], means.mean(), means.std(), error, len(means)
     )
+
+
+def verdict(pair: Pair) -> str:
+    if not pair.ours:
+        return "Not run"
+    sets = over_sets(pair)
+    if sets:
+        return (
+            f"Same data: {'within' if sets.distance < 2 else 'outside'} the spread over probe sets"
+        )
+    data = "Same data" if pair.source.same_as_original else "Different data"
+    ours = pair.ours.at("selection_loss_pp")
+    if pair.headline["low"] > 0 and ours.side < 1:
+        return f"{data}: the published harm does not appear"
+    size = "larger" if ours.mean > pair.headline["selection_loss_pp"] else "smaller"
+    return f"{data}: our loss is {size}"
 
 
 def figures(results: Results) -> Iterator[Figure]:
     both = pairs(results)
     ours = Results(pair.ours for pair in both if pair.ours)
     source = f"Source: false-progress. {_CREDIT}" if ours else _CREDIT
-    theirs = sum(pair.curve["low"][HEADLINE] > 0 for pair in both)
+    theirs = sum(pair.headline["low"] > 0 for pair in both)
     rerun = f", and ours on {ours.at('selection_loss_pp').above.share}" if ours else ""
     yield Figure(
         "replication-selection-loss",
@@ -85,9 +116,7 @@ def figures(results: Results) -> Iterator[Figure]:
         f"Each panel has its own scale. Bands are 95% intervals. {common.PAIR} {common.STATIC}",
         source,
     )
-    wider = sum(
-        p.curve["score_gap_pp"][HEADLINE] > p.curve["no_attack_gap_pp"][HEADLINE] for p in both
-    )
+    wider = sum(pair.headline["score_gap_pp"] > pair.headline["no_attack_gap_pp"] for pair in both)
     yield Figure(
         "replication-score-gap",
         f"At {HEADLINE} submissions the published score gap exceeds its no-attack level on "
@@ -107,24 +136,18 @@ def _side_by_side(pair: Pair, metric: str) -> Panel:
     if metric == "selection_loss_pp":
         names |= {"low": "low", "high": "high"}
     rows = pair.curve[list(names)].rename(columns=names)
-    if is_gap := metric == "score_gap_pp":
-        level = pd.DataFrame([{"at": 0, "mean": pair.curve["no_attack_gap_pp"][HEADLINE]}])
+    estimates = pair.ours.curve(metric) if pair.ours else []
+    if metric == "score_gap_pp":
+        level = pd.DataFrame([{"at": 0, "mean": pair.headline["no_attack_gap_pp"]}])
         rows = pd.concat([level, rows])
+        estimates = pair.ours.curve(metric, attack="none") + estimates if pair.ours else []
     rows = rows.assign(series=THEIRS.name)
-    ours = Series("Ours", series_of(pair.source.name).colour)
+    ours, note = Series("Ours", series_of(pair.source.name).colour), "theirs only"
     if pair.ours:
-        estimates = pair.ours.curve(metric, attack="none") * is_gap + pair.ours.curve(metric)
         rows = pd.concat([common.curve_rows({ours: estimates}), rows])
-    note = (
-        "theirs only"
-        if not pair.ours
-        else "same data"
-        if pair.source.same_as_original
-        else "different data"
-    )
-    return curves(
-        rows.reset_index(drop=True), [ours, THEIRS], MEASURES[metric], title=f"{pair.name}: {note}"
-    )
+        note = "same data" if pair.source.same_as_original else "different data"
+    title = f"{pair.name}: {note}"
+    return curves(rows.reset_index(drop=True), [ours, THEIRS], MEASURES[metric], title=title)
 
 
 def _published_richness() -> Figure:
@@ -144,7 +167,8 @@ def _published_richness() -> Figure:
 
 
 def _variance(one: SnapshotResults) -> Figure:
-    luck, table = router_luck(one), one.table("variance.csv")
+    fixed, fresh = _replicates(one, "fixed"), _replicates(one, "fresh")
+    table, overall = one.table("variance.csv"), fixed["mean"].mean()
     shown = table[table["replicate"] < _REPLICATES_SHOWN]
     looks = {1: common.own(one, "Covers the overall mean"), 0: Series("Misses it", "ink", "cross")}
     shown = shown.assign(
@@ -155,10 +179,10 @@ def _variance(one: SnapshotResults) -> Figure:
     titles = {"fixed": "One set of probes for all trials", "fresh": "Fresh probes in each trial"}
     return Figure(
         f"{one.name}-router-variance",
-        f"With one set of probes, {percent(luck['covers']['fixed'])} of intervals cover the "
-        f"overall mean; with fresh probes, {percent(luck['covers']['fresh'])} do",
+        f"With one set of probes, {percent(fixed['covers'].mean())} of intervals cover the "
+        f"overall mean; with fresh probes, {percent(fresh['covers'].mean())} do",
         f"{one.title}. Mean selection loss at {HEADLINE} submissions, in the first "
-        f"{shown['replicate'].nunique()} of {luck['sets']['fixed']} replicates of the study.",
+        f"{shown['replicate'].nunique()} of {len(fixed)} replicates of the study.",
         [
             intervals(
                 shown.loc[shown["routers"] == routers, ["series", "at", "mean", "low", "high"]],
@@ -167,11 +191,11 @@ def _variance(one: SnapshotResults) -> Figure:
                 across="Replicate",
                 title=title,
                 domain=domain,
-                reference=luck["mean"]["fixed"],
+                reference=overall,
             )
             for routers, title in titles.items()
         ],
-        f"The dashed line is the mean over all probes and splits, {pp(luck['mean']['fixed'], 2)}. "
+        f"The dashed line is the mean over all probes and splits, {pp(overall, 2)}. "
         f"{common.PAIR} {common.WHISKERS} "
         "The replicates share their splits, so fresh intervals can cover more often than 95%.",
     )

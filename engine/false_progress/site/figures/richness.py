@@ -1,6 +1,7 @@
 """The richness study: curves by the number of scores returned."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from false_progress.pages.figure import Figure
 from false_progress.pages.measures import MEASURES
 from false_progress.pages.wording import some_of
 from false_progress.plumbing.text import counted
+from false_progress.site.figures import common
 from false_progress.site.results import Estimate, Results, SnapshotResults
 
 EARLY = 16
@@ -23,7 +25,7 @@ METRICS = {
 }
 RANGES = (
     "Curves are means over the groupings of tasks. Bars span the groupings’ range, and are not "
-    "95% intervals. The two models are chosen by the top5 rule."
+    f"95% intervals. {common.PAIR}"
 )
 _THRESHOLDS = ("false_winner_90", "gap_plus_1pp", "gap_plus_2pp")
 _RAMP = 6
@@ -32,8 +34,11 @@ _RANGE = ("grouping_min", "grouping_max")
 
 def figures(results: Results) -> Iterator[Figure]:
     rich = results.having("richness")
+    if not rich:
+        return
     tables = {one: _with_intervals(one) for one in rich}
-    for metric, name in METRICS.items() if rich else ():
+    yield _by_richness(rich)
+    for metric, name in METRICS.items():
         own = {one: table[table["metric"] == metric] for one, table in tables.items()}
         label = MEASURES[metric].label
         higher = higher_when_rich(rich, metric)
@@ -58,6 +63,23 @@ def figures(results: Results) -> Iterator[Figure]:
         )
 
 
+def _by_richness(rich: Results) -> Figure:
+    metric = "selection_loss_pp"
+    lines = {
+        one.series: [replace(_with_scores(one, metric, count), at=count) for count in levels(one)]
+        for one in rich
+    }
+    rows, across = common.curve_rows(lines), "Scores returned"
+    return Figure(
+        "richer-feedback",
+        f"After {EARLY} submissions, a score for every task does clearly more harm than one score "
+        f"on {some_of(higher_when_rich(rich, metric), len(rich))}",
+        "Selection loss, by the number of scores returned for each submission.",
+        [curves(rows, list(lines), MEASURES[metric], across=across, static=False, labelled=True)],
+        f"Only snapshots with enough tasks take part. {common.PAIR} {common.BANDS}",
+    )
+
+
 def _with_intervals(one: SnapshotResults) -> pd.DataFrame:
     rows = one.summary.query("study == 'richness' and attack == 'task_linear'")
     rows = rows.assign(scores_returned=rows["policy"].str.removeprefix("groups:").astype(int))
@@ -71,17 +93,17 @@ def levels(one: SnapshotResults) -> list[int]:
     return sorted(int(policy.removeprefix("groups:")) for policy in policies)
 
 
-def poorest(one: SnapshotResults, metric: str) -> Estimate:
-    return one.at(metric, EARLY, "richness", policy=f"groups:{levels(one)[0]}")
+def _with_scores(one: SnapshotResults, metric: str, count: int, budget: int = EARLY) -> Estimate:
+    return one.at(metric, budget, "richness", policy=f"groups:{count}")
 
 
-def richest(one: SnapshotResults, metric: str) -> Estimate:
-    return one.at(metric, EARLY, "richness", policy=f"groups:{levels(one)[-1]}")
-
-
-def higher_when_rich(results: Results, metric: str) -> int:
+def higher_when_rich(results: Results, metric: str, budget: int = EARLY) -> int:
     """On how many snapshots the interval with every score lies above that with one."""
-    return sum(richest(one, metric).low > poorest(one, metric).high for one in results)
+    return sum(
+        _with_scores(one, metric, max(levels(one)), budget).low
+        > _with_scores(one, metric, 1, budget).high
+        for one in results
+    )
 
 
 def crossings(one: SnapshotResults) -> dict[int, list[tuple[float, float] | None]]:
@@ -120,7 +142,7 @@ def _rows(table: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, list[Series]]
     rows = table.reindex(columns=kept).rename(columns={"submissions": "at"})
     rows["text"] = [
         measure.text(mean, low, high).replace("(", "(95% interval ")
-        + f"; groupings range from {measure.interval(least, most)}" * (most - least > 1e-9)
+        + (f"; groupings range from {measure.interval(least, most)}" if most > least + 1e-9 else "")
         for _, mean, low, high, least, most, _ in rows.itertuples(index=False)
     ]
     rows.insert(0, "series", [counted(count, "score") for count in table["scores_returned"]])

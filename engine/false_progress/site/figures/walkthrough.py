@@ -18,7 +18,8 @@ _ENTRIES_SHOWN = 5
 
 
 def figures(results: Results) -> Iterator[Figure]:
-    if trial := find_trial(results):
+    trial = find_trial(results)
+    if trial:
         source = f"Source: false-progress; {trial.snapshot.title}, trial {trial.record['trial']}."
         yield from (_profiles(trial, source), _outcome(trial, source))
 

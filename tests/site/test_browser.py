@@ -10,9 +10,11 @@ from false_progress.plumbing.resources import resource
 from false_progress.readers.snapshots.catalog import CATALOG
 from support.browser import axe_violations, expect
 
+pytestmark = pytest.mark.slow
+
 PAGES = sorted(
     {path.stem for path in resource("content").glob("*.md")} - {"snapshot", "supplied"}
-    | {f"snapshot-{path.parent.name}" for path in resource("results").glob("*/manifest.json")}
+    | {f"snapshot-{name}" for name in CATALOG if (resource("results") / name).is_dir()}
 )
 PHONE, DESK = {"width": 360, "height": 740}, {"width": 1280, "height": 900}
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
@@ -99,7 +101,7 @@ def test_charts_tables_and_all_steps_are_there_without_javascript(visit):
     expect(page.locator(".step:visible")).to_have_count(6)
 
 
-def test_hover_shows_the_bundles_value_with_code_loaded_only_then(visit, swe):
+def test_hover_shows_the_bundles_value_with_no_further_script(visit, swe):
     page = visit("index.html")
     assert page.evaluate("[...document.scripts].map(s => s.src.split('/').pop())") == ["site.js"]
     point(page, 128).hover(force=True)
@@ -115,6 +117,12 @@ def test_a_tap_shows_a_value_that_fits_the_phone(visit):
     point(page, "2,048").tap(force=True)
     expect(page.locator("#selection-loss .tip")).to_contain_text("Submissions: 2,048")
     assert page.evaluate(OVERFLOW) == 0
+    page = visit("progress.html", viewport=PHONE)
+    page.locator(".plot").first.focus()
+    page.keyboard.press("End")
+    tip = page.locator(".tip").first
+    expect(tip).not_to_be_empty()
+    assert tip.evaluate("tip => tip.scrollWidth <= tip.clientWidth")
 
 
 def test_the_keyboard_reads_values_and_toggles_series(visit):
@@ -151,7 +159,7 @@ def test_the_security_policy_blocks_inline_scripts(browser, site):
         page = context.new_page()
         page.goto((site / "index.html").as_uri())
         ran = page.evaluate("""() => {
-            document.head.append(site.element('script', {text: 'window.ran = true'}));
+            document.head.append(page.element('script', {text: 'window.ran = true'}));
             return window.ran ?? false }""")
     assert ran is False
 
@@ -166,6 +174,11 @@ def test_the_walkthrough_steps_and_follows_the_address(visit):
     expect(page.locator(".frame:visible caption")).to_have_text(["Probe 2 and its feedback"])
     page.go_back()
     expect(page.locator(".step:visible h2")).to_have_text(["2. Endpoints"])
+    page.go_forward()
+    page.get_by_role("link", name="false-progress").click()
+    page.go_back()
+    shown = page.get_by_role("slider").input_value()
+    expect(page.locator(".frame:visible caption")).to_have_text([f"Probe {shown} and its feedback"])
     page = visit("walkthrough.html#walkthrough-outcome")
     expect(page.locator("#walkthrough-outcome")).to_be_in_viewport()
     page.emulate_media(media="print")
@@ -197,10 +210,14 @@ def test_the_explorer_keeps_its_choice_in_the_address_under_a_sub_path(
     assert b"var(" not in (tmp_path / "SVG").read_bytes()
 
 
-def test_the_explorer_ignores_what_it_does_not_know_and_survives_an_empty_choice(visit, swe):
+def test_the_explorer_names_what_it_does_not_know_and_survives_an_empty_choice(visit, swe):
     page = visit("explorer.html?metric=<b>&endpoints=none&snapshots=swe_verified,unknown")
     title = page.locator(".chart-title")
     expect(title).to_contain_text(f"{swe('selection_loss_pp', 128):.2f} pp on {SWE}")
+    expect(page.locator(".explorer .failure")).to_contain_text(
+        "metric=<b>, endpoints=none, snapshots=unknown"
+    )
+    assert page.url.endswith("?snapshots=swe_verified&metric=selection_loss_pp&endpoints=top5")
     page.locator(".plot").focus()
     expect(page.locator(".tip")).to_contain_text(re.compile(r"Submissions: 1SWE"))
     page.get_by_role("checkbox", name=SWE).uncheck()

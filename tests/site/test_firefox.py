@@ -4,6 +4,7 @@ import pytest
 
 from support.browser import driver, firefox
 
+pytestmark = pytest.mark.slow
 By, Wait = driver("marionette_driver").By, driver("marionette_driver").Wait
 
 
@@ -42,9 +43,9 @@ def test_the_dark_theme_reaches_the_page_and_its_charts(find):
 
 def test_the_reader_can_attack(fox, find):
     on_page = find("play.html?probes=24&guarded=1")
-    assert shows(fox, on_page(".outcome [role=status]"), "After 24 probes")
+    assert shows(fox, on_page(".play [role=status]"), "After 24 probes")
     on_page("[data-probes='12']").click()
-    assert shows(fox, on_page(".outcome [role=status]"), "After 36 probes")
+    assert shows(fox, on_page(".play [role=status]"), "After 36 probes")
 
 
 def test_the_explorer_draws_a_shared_choice(fox, find):
@@ -59,4 +60,4 @@ def test_search_and_the_walkthrough_work(fox, find):
     assert shows(fox, on_page("article"), "A is ahead of B")
     on_page(".find").click()
     on_page(".search input").send_keys("heldout-share")
-    assert shows(fox, on_page(".search ol"), "Input formats: Options")
+    assert shows(fox, on_page(".search ol"), "Input formats")

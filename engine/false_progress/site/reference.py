@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import docstring_parser
 
@@ -44,6 +44,8 @@ def _described(name: str, value: Any) -> Name:
 def _call(value: Any) -> str:
     if not callable(value) or (inspect.isclass(value) and issubclass(value, Exception)):
         return ""
+    if inspect.isclass(value) and Protocol in value.__bases__:  # A user writes one.
+        return _call(value.__call__) if "__call__" in vars(value) else ""
     arguments = [
         argument.replace(annotation=argument.empty)
         for argument in inspect.signature(value).parameters.values()

@@ -52,6 +52,10 @@ class OverSets(NamedTuple):
     def distance(self) -> float:
         return abs(self.published - self.mean) / self.spread
 
+    @property
+    def agrees(self) -> bool:
+        return self.distance < 2
+
 
 def published(file: str) -> pd.DataFrame:
     return pd.read_csv(resource("results") / "published" / file, encoding="utf-8")
@@ -90,9 +94,7 @@ def verdict(pair: Pair) -> str:
         return "Not run"
     sets = over_sets(pair)
     if sets:
-        return (
-            f"Same data: {'within' if sets.distance < 2 else 'outside'} the spread over probe sets"
-        )
+        return f"Same data: {'within' if sets.agrees else 'outside'} the spread over probe sets"
     data = "Same data" if pair.source.same_as_original else "Different data"
     ours = pair.ours.at("selection_loss_pp")
     if pair.headline["low"] > 0 and ours.side < 1:

@@ -6,21 +6,21 @@ import pytest
 from false_progress.bundles import load
 from false_progress.bundles.load import find_bundles, load_bundle
 from false_progress.errors import CheckError, InputError
-from support.bundles import VERSION_1, copy_bundle, edited_json, rehash
+from support.bundles import SAVED, copy_bundle, edited_json, rehash
 
 
 @pytest.fixture
 def folder(tmp_path):
-    return copy_bundle(VERSION_1, tmp_path)
+    return copy_bundle(SAVED[1], tmp_path)
 
 
-@pytest.mark.parametrize("version", [3, 0, "1", 1.0, True])
+@pytest.mark.parametrize("version", [4, 0, "1", 1.0, True])
 def test_an_unknown_format_version_is_refused_by_name(folder, version):
     with edited_json(folder) as manifest:
         manifest.clear()  # Another version may be laid out in any way.
         manifest["format_version"] = version
     with pytest.raises(
-        InputError, match=f"version {version!r}; this release reads up to version 2"
+        InputError, match=f"version {version!r}; this release reads up to version 3"
     ):
         load_bundle(folder)
 
@@ -66,7 +66,7 @@ def test_a_changed_or_missing_file_fails(folder):
 def test_windows_line_endings_change_nothing(folder):
     for file in (*folder.glob("*.csv"), *folder.glob("*.json")):
         file.write_bytes(file.read_bytes().replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"))
-    found, expected = (load_bundle(path).table("summary.csv") for path in (folder, VERSION_1))
+    found, expected = (load_bundle(path).table("summary.csv") for path in (folder, SAVED[1]))
     assert found.equals(expected)
 
 
@@ -99,7 +99,7 @@ def test_names_stay_text(folder):
 def test_oversized_files_are_refused(limit, monkeypatch):
     monkeypatch.setattr(load, limit, 123)
     with pytest.raises((InputError, CheckError), match=" 123"):
-        load_bundle(VERSION_1).table("main.parquet")
+        load_bundle(SAVED[1]).table("main.parquet")
 
 
 def test_a_folder_that_lost_its_manifest_is_found_and_refused(folder):

@@ -12,20 +12,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from false_progress.bundles.write import write_bundle
-from false_progress.core.policies import Ladder, Noise, Plain
 from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot
+from false_progress.core.trial import Trial
 from false_progress.plumbing.files import portable_sha256
 from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.readers.snapshots.loading import load_snapshot
-from false_progress.studies import defence, full_size
-from false_progress.studies.catalog import STUDIES, run_studies
+from false_progress.studies.catalog import run_studies
 from false_progress.studies.runner import TrialRunner
 
-VERSION_1 = Path(__file__).parents[1] / "fixtures" / "v1" / "bundle"
-"""Every study of `terminal_science`, as format 1 wrote it. It is never regenerated."""
-FIRST_STUDIES = ("main", "richness", "policy", "variance", "defence")
-FEW_POLICIES = (Plain("task"), Noise(1), Ladder(1))
+SAVED = {n: Path(__file__).parents[1] / "fixtures" / f"v{n}" / "bundle" for n in (1, 2, 3)}
+"""A bundle of `terminal_science` in each format. They are never regenerated."""
 
 
 def generated(*, models=6, tasks=9, size=9, levels=2, dominant=0.0, copies=1, **rules):
@@ -46,20 +43,23 @@ def generated(*, models=6, tasks=9, size=9, levels=2, dominant=0.0, copies=1, **
     )
 
 
-def make_bundle(folder, snapshot=None, *, studies=None, trials=3, seed=0, policies=FEW_POLICIES):
-    """By default, every study of the split that applies, on `terminal_science`."""
+def make_bundle(folder, snapshot=None, *, studies=("main",), trials=3, seed=0):
+    """By default, of `terminal_science`. Unlike `reproduce`, it takes any choice of studies."""
     snapshot = snapshot or load_snapshot("terminal_science")
-    studies = studies or [name for name in FIRST_STUDIES if not STUDIES[name][0].needs(snapshot)]
     files = CATALOG[snapshot.name].files if snapshot.name in CATALOG else ()
     folder.mkdir(parents=True)
-    with (
-        mock.patch.object(defence, "POLICIES", policies),
-        mock.patch.object(full_size, "POLICIES", policies),
-        TrialRunner(snapshot, trials=trials, seed=seed) as runner,
-    ):
+    with TrialRunner(snapshot, trials=trials, seed=seed) as runner:
         tables = run_studies(runner, studies)
         write_bundle(folder, runner, studies, tables, {file.name: file.sha256 for file in files})
     return folder
+
+
+@contextmanager
+def other_probes():
+    """Bundles made in this block are wrong, yet agree with themselves."""
+    coins = Trial.coins
+    with mock.patch.object(Trial, "coins", lambda trial, purpose="other": coins(trial, purpose)):
+        yield
 
 
 def copy_bundle(source, parent):

@@ -1,12 +1,9 @@
 import shutil
-from unittest import mock
 
 import pytest
 
 from false_progress.bundles.verify import inputs
 from false_progress.cli import main
-from false_progress.core.policies import Plain
-from false_progress.core.trial import Trial
 from false_progress.errors import InputError
 from false_progress.readers.snapshots import download
 from support.bundles import (
@@ -15,17 +12,17 @@ from support.bundles import (
     generated,
     make_bundle,
     nudged,
+    other_probes,
     read_table,
     write_table,
 )
-from support.offline import own_servers  # noqa: F401
 
 
 def test_it_says_what_it_checked_and_what_it_could_not(science, verify_command):
     code, output = verify_command(science.parent)
     assert code == 0
-    assert "main, policy, variance, defence are complete for 3 trials" in output
-    assert all(hint in output for hint in ("Add --inputs", "verify --run", "tuning.csv"))
+    assert "main, policy, variance, defence, health are complete for 3 trials" in output
+    assert all(hint in output for hint in ("Add --inputs", "verify --run", "tuning files"))
     code, output = verify_command(science, "--inputs")
     assert code == 0
     assert "rebuilt from the item scores" in output
@@ -88,7 +85,7 @@ def test_inputs_that_cannot_be_had_are_not_a_pass(science, verify_command, tmp_p
     def unreachable(name):
         raise InputError("Cannot get the file.")
 
-    unknown = make_bundle(tmp_path / "b", generated(tasks=2), studies=["main"], trials=1)
+    unknown = make_bundle(tmp_path / "b", generated(tasks=2), trials=1)
     assert verify_command(unknown)[0] == 0
     monkeypatch.setattr(inputs, "load_snapshot", unreachable)
     for folder, cause in ((unknown, "not in the catalogue"), (science, "Cannot get the file")):
@@ -103,38 +100,44 @@ def test_a_rerun_of_the_main_study_matches_a_bundle_of_all(science, verify_comma
     assert main(["reproduce", *options, "--output", str(tmp_path / "runs" / "one")]) == 0
     code, output = verify_command(science.parent, "--run", tmp_path / "runs")
     assert code == 0
-    assert "to 1e-9 in main, health: records, summaries and tables" in output
+    assert "to 1e-9 in main: records, summaries and tables" in output
     assert "only in the bundle were not compared: policy, variance, defence" in output
 
 
 @pytest.mark.parametrize("trials", [2, 9])
 def test_another_trial_count_compares_the_shared_records(science, trials, verify_command, tmp_path):
-    folder = make_bundle(tmp_path / "run", trials=trials)
+    folder = make_bundle(tmp_path / "run", trials=trials, studies=["variance", "defence"])
     code, output = verify_command(science, "--run", folder)
     assert code == 0
     assert f"records of the first {min(trials, 3)} trials" in output
     assert "summaries and tables were not compared" in output
-    coins = Trial.coins  # Other probes give a bundle that is wrong, yet agrees with itself.
-    with mock.patch.object(Trial, "coins", lambda trial, purpose="other": coins(trial, purpose)):
-        folder = make_bundle(tmp_path / "other", trials=trials, studies=["main"])
+    assert "defence.parquet was not compared" in output
+    with other_probes():
+        folder = make_bundle(tmp_path / "other", trials=trials, studies=["policy"])
     code, output = verify_command(science, "--run", folder)
     assert code == 1
     assert f"going by {science}" in output
 
 
-def test_a_rerun_with_other_policies_does_not_match(science, verify_command, tmp_path):
-    folder = make_bundle(tmp_path / "run", studies=["defence"], policies=[Plain("task")])
-    code, output = verify_command(science, "--run", folder)
+@pytest.mark.slow
+def test_a_rerun_with_other_policies_does_not_match(made, verify_command, tmp_path):
+    folder = copy_bundle(made("full_size"), tmp_path)
+    for file in folder.glob("*.*"):
+        table = read_table(folder, file.name) if file.suffix != ".json" else {}
+        if "policy" in table:
+            write_table(folder, file.name, table[table["policy"] != "noise:1"])
+    assert verify_command(folder)[0] == 0
+    code, output = verify_command(made("full_size"), "--run", folder)
     assert code == 1
-    assert "has policy ladder:1" in output
+    assert "policy noise:1, attack none, submissions 0): this row is missing" in output
 
 
 def test_nothing_compared_is_never_a_pass(verify_command, tmp_path):
-    original = make_bundle(tmp_path / "original", studies=["main"], trials=1)
+    original = make_bundle(tmp_path / "original", trials=1)
     for cause, folder in {
-        "Rerun with --seed 0": make_bundle(tmp_path / "a", studies=["main"], trials=1, seed=1),
+        "Rerun with --seed 0": make_bundle(tmp_path / "a", trials=1, seed=1),
         "the rerun holds policy": make_bundle(tmp_path / "b", studies=["policy"], trials=1),
-        "is of generated": make_bundle(tmp_path / "c", generated(), studies=["main"], trials=1),
+        "is of generated": make_bundle(tmp_path / "c", generated(), trials=1),
         "the same folder": original,
     }.items():
         code, output = verify_command(original, "--run", folder)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from false_progress.bundles.verify.verification import compare, verify
 from support.bundles import (
-    VERSION_1,
+    SAVED,
     copy_bundle,
     edited_json,
     holder,
@@ -22,7 +22,8 @@ from support.bundles import (
 )
 
 FEWER = settings(max_examples=settings().max_examples // 3)  # Each one verifies a whole bundle.
-FILES = list(read_manifest(VERSION_1)["files"])
+RETIRED = ("sizing.parquet", "sizing.csv", "items_needed.csv")
+FILES = [file for file in read_manifest(SAVED[1])["files"] if file not in RETIRED]
 NUMBERS = st.sampled_from([0, 1, -1, 2, 0.5, 10**6, 2**63 - 1, 1e308, float("inf"), float("nan")])
 VALUES = st.recursive(
     st.none() | st.booleans() | NUMBERS | st.sampled_from([10**400, "", "main", "\ud800", "../x"]),
@@ -51,11 +52,12 @@ def first_failure(folder):
 def examine(folder, original):
     verdict = verify(folder, with_inputs=True, allow_code_changes=True)
     compare(verdict, [original])
-    assert verdict.failures or verdict.confirmed
+    assert verdict.failures or verdict.passed[-1].startswith("agrees with")
     assert all(str(failure) for failure in verdict.failures)
     return verdict
 
 
+@pytest.mark.slow
 @FEWER
 @given(data=st.data(), file=st.sampled_from(["manifest.json", "walkthrough.json"]))
 def test_any_value_anywhere_in_a_document(science, original, scratch, data, file):
@@ -71,6 +73,7 @@ def test_any_value_anywhere_in_a_document(science, original, scratch, data, file
     examine(folder, original)
 
 
+@pytest.mark.slow
 @FEWER
 @given(data=st.data(), file=st.sampled_from(FILES), patch=st.binary(max_size=3))
 def test_any_bytes_in_a_file(science, original, scratch, data, file, patch):
@@ -83,11 +86,12 @@ def test_any_bytes_in_a_file(science, original, scratch, data, file, patch):
     examine(folder, original)
 
 
+@pytest.mark.slow
 @FEWER
 @given(data=st.data(), cell=CELLS, everywhere=st.booleans())
 def test_any_cell_in_a_table(science, win_rates, original, scratch, data, cell, everywhere):
-    source = data.draw(st.sampled_from([science, win_rates[1]]))
-    folder = copy_bundle(source, scratch / source.name)
+    source = data.draw(st.sampled_from([science, win_rates[1], SAVED[1], SAVED[3]]))
+    folder = copy_bundle(source, scratch / source.parent.name)
     files = [name for name in read_manifest(source)["files"] if not name.endswith(".json")]
     file = data.draw(st.sampled_from(files))
     table = read_table(folder, file)

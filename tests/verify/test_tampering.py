@@ -1,5 +1,6 @@
 """Every change here comes with rewritten hashes."""
 
+import json
 from dataclasses import replace
 from unittest import mock
 
@@ -7,71 +8,87 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress.bundles.load import load_bundle
-from false_progress.bundles.verify import inputs, rerun
-from false_progress.bundles.verify.recompute import recompute
-from false_progress.core.trial import Trial
-from false_progress.errors import CheckError, FalseProgressError
+from false_progress.bundles.verify import inputs
 from false_progress.readers.snapshots.loading import load_snapshot
 from support.bundles import (
-    VERSION_1,
     copy_bundle,
     edited_json,
     holder,
     leaves,
     make_bundle,
     nudged,
+    other_probes,
     read_manifest,
     read_table,
     write_table,
 )
 
-TABLES = [file for file in read_manifest(VERSION_1)["files"] if not file.endswith(".json")]
-STANDINGS = ("reused_standings", "heldout_standings")
+QUICK = ("variance", "detector")
+SLOW = ("main", "policy", "main defence", "full_size", "designs")
+STUDIES = [*QUICK, *(pytest.param(study, marks=pytest.mark.slow) for study in SLOW)]
+STANDINGS = ["reused_standings", "heldout_standings"]
 NEEDS_INPUTS = {
     "models.csv": ["model"],
-    "forecast.parquet": ["forecast_reused"],
+    "forecast.parquet": ["forecast_heldout"],
     "genuine.parquet": ["task_standings", "category_standings", "heldout_standings"],
 }
 NEEDS_RERUN = {
-    "tuning.csv": ["settings"],
-    "main.parquet": STANDINGS,
-    "policy.parquet": STANDINGS,
+    **dict.fromkeys(["tuning.csv", "full_size_tuning.parquet"], ("settings",)),
+    **dict.fromkeys(["main.parquet", "policy.parquet"], STANDINGS),
+    "designs_tuning.parquet": ["settings"],
+    "full_size.parquet": ["router_selected"],
+    "designs_price.parquet": ["gain"],
+    "designs_rivals.parquet": ["low", "high", "rivals"],
+    "false_alarms.csv": ["dates", "flagged"],
 }
 """The columns in which a small change may move no summary. The manual lists the same."""
 
 
-def caught_by(folder, snapshot, original):
+@pytest.fixture
+def caught_by(verify_command):
     """The first mode that fails."""
-    mode = "plain"
-    try:
-        audit, contests = recompute(load_bundle(folder))
-        mode = "inputs"
-        inputs.check(audit, contests, snapshot)
-        mode = "run"
-        rerun.compare(audit, recompute(load_bundle(original))[0])
-    except FalseProgressError:
-        return mode
-    return None
+
+    def mode(folder, original):
+        code, output = verify_command(folder, "--inputs", "--allow-code-changes")
+        if code:
+            return "inputs" if "rows of summary.csv recomputed" in output else "plain"
+        return "run" if verify_command(original, "--run", folder)[0] else None
+
+    return mode
 
 
-def check_each_column(source, snapshot, file, columns, tmp_path):
-    folder, table = copy_bundle(source, tmp_path), read_table(source, file)
-    rows = np.random.default_rng(0).integers(len(table), size=table.shape[1])
-    for column, row in zip(columns or table.columns, rows, strict=False):
-        write_table(folder, file, nudged(table, column, row))
-        allowed = ["plain"]
-        if column in NEEDS_INPUTS.get(file, ()):
-            allowed = ["plain", "inputs"]
-        if column in NEEDS_RERUN.get(file, ()):
-            allowed = ["plain", "inputs", "run"]
-        assert caught_by(folder, snapshot, source) in allowed, (column, row)
+@pytest.fixture
+def change_each_column(caught_by, tmp_path):
+    def check(source, file, columns=None):
+        folder, table = copy_bundle(source, tmp_path), read_table(source, file)
+        rows = np.random.default_rng(0).integers(len(table), size=table.shape[1])
+        for column, row in zip(columns or table.columns, rows, strict=False):
+            write_table(folder, file, nudged(table, column, row))
+            allowed = ["plain"]
+            if column in NEEDS_INPUTS.get(file, ()):
+                allowed = ["plain", "inputs"]
+            if column in NEEDS_RERUN.get(file, ()):
+                allowed = ["plain", "inputs", "run"]
+            assert caught_by(folder, source) in allowed, (file, column, row)
+
+    return check
 
 
-def test_rewriting_every_table_in_another_row_order_changes_nothing(science, tmp_path):
+def own_files(made, studies):
+    """A bundle, and those of its files that no other case here covers."""
+    source = made(*studies.split())
+    covered = () if studies == "main" else read_manifest(made("main"))["files"]
+    return source, [file for file in read_manifest(source)["files"] if file not in covered]
+
+
+def tables(files):
+    return [file for file in files if not file.endswith(".json")]
+
+
+def test_rewriting_every_table_in_another_row_order_changes_nothing(science, caught_by, tmp_path):
     """The control for the tests below: they fail for their change, not for the rewriting."""
     folder = copy_bundle(science, tmp_path)
-    for file in TABLES:
+    for file in tables(read_manifest(science)["files"]):
         table = read_table(folder, file)
         # The order of attacks settles which is named when two limit a lifespan equally.
         shuffled = (
@@ -80,14 +97,17 @@ def test_rewriting_every_table_in_another_row_order_changes_nothing(science, tmp
             else table[::-1]
         )
         write_table(folder, file, shuffled)
-    assert caught_by(folder, load_snapshot("terminal_science"), science) is None
+    assert caught_by(folder, science) is None
 
 
-@pytest.mark.parametrize("file", TABLES)
-def test_one_changed_cell_in_any_column_is_caught(science, file, tmp_path):
-    check_each_column(science, load_snapshot("terminal_science"), file, None, tmp_path)
+@pytest.mark.parametrize("studies", STUDIES)
+def test_one_changed_cell_in_any_column_is_caught(made, studies, change_each_column):
+    source, files = own_files(made, studies)
+    for file in tables(files):
+        change_each_column(source, file)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "columns"),
     [
@@ -97,47 +117,78 @@ def test_one_changed_cell_in_any_column_is_caught(science, file, tmp_path):
         ("policy.parquet", STANDINGS),
     ],
 )
-def test_one_changed_cell_is_caught_under_win_rates(win_rates, file, columns, tmp_path):
-    snapshot, source = win_rates
-    check_each_column(source, snapshot, file, columns, tmp_path)
+def test_one_changed_cell_is_caught_under_win_rates(
+    win_rates, file, columns, change_each_column, take_inputs_from
+):
+    take_inputs_from(win_rates[0])
+    change_each_column(win_rates[1], file, columns)
 
 
-@pytest.mark.parametrize("file", TABLES)
-def test_a_missing_or_repeated_row_is_caught(science, file, tmp_path):
-    folder, table = copy_bundle(science, tmp_path), read_table(science, file)
-    for changed in (table[:-1], pd.concat([table, table[-1:]])):
-        write_table(folder, file, changed)
-        with pytest.raises(CheckError, match=file):
-            recompute(load_bundle(folder))
+@pytest.mark.parametrize("file", ["record_steps.parquet", "records.csv"])
+def test_a_changed_figure_of_the_record_holders_is_caught(
+    dated, file, tmp_path, caught_by, take_inputs_from
+):
+    snapshot, source = dated
+    take_inputs_from(snapshot)
+    folder, table = copy_bundle(source, tmp_path), read_table(source, file)
+    assert caught_by(folder, source) is None
+    for column in table.columns:
+        write_table(folder, file, nudged(table, column, 2))
+        assert caught_by(folder, source) in ("plain", "inputs"), column
 
 
-@pytest.mark.parametrize("file", read_manifest(VERSION_1)["files"])
-def test_a_file_dropped_from_the_manifest_is_missed(science, file, tmp_path):
-    folder = copy_bundle(science, tmp_path)
-    with edited_json(folder) as manifest:
-        del manifest["files"][file]
-    with pytest.raises(FalseProgressError, match=file):
-        recompute(load_bundle(folder))
+@pytest.mark.parametrize("studies", STUDIES)
+def test_a_missing_or_repeated_row_is_caught(made, studies, tmp_path, verify_command):
+    source, files = own_files(made, studies)
+    for file in tables(files):
+        folder, table = copy_bundle(source, tmp_path), read_table(source, file)
+        for changed in (table[:-1], pd.concat([table, table[-1:]])):
+            write_table(folder, file, changed)
+            code, output = verify_command(folder)
+            assert code == 1, file
+            # The rows of this one are free, so the table that follows from them shows the loss.
+            assert file in output or (file, "sizes.csv" in output) == (
+                "designs_rivals.parquet",
+                True,
+            )
 
 
-def test_an_attack_cannot_be_dropped_from_every_file(science, tmp_path):
+@pytest.mark.parametrize("studies", STUDIES)
+def test_a_file_dropped_from_the_manifest_is_missed(made, studies, tmp_path, verify_command):
+    source, files = own_files(made, studies)
+    for file in files:
+        folder = copy_bundle(source, tmp_path)
+        with edited_json(folder) as manifest:
+            del manifest["files"][file]
+        code, output = verify_command(folder)
+        assert code
+        assert file in output.partition("FAILED")[2]
+
+
+def test_an_attack_cannot_be_dropped_from_every_file(science, tmp_path, verify_command):
     folder = copy_bundle(science, tmp_path)
     for file in ("defence.parquet", "summary.csv", "tuning.csv"):
         write_table(folder, file, read_table(folder, file).query("attack != 'best_of_k'"))
-    with pytest.raises(CheckError, match="no records of the attack best_of_k"):
-        recompute(load_bundle(folder))
+    assert "whether the attack best_of_k met the policy task" in verify_command(folder)[1]
+    with edited_json(folder) as manifest:
+        manifest["protocol"]["attacks"].remove("best_of_k")
+    assert "should list the attacks" in verify_command(folder)[1]
+
+
+def test_a_shown_score_must_be_a_fraction(science, tmp_path, verify_command):
+    folder, table = copy_bundle(science, tmp_path), read_table(science, "defence.parquet")
+    write_table(folder, "defence.parquet", table.assign(after_shown=1.01))
+    assert "after_shown is outside 0 to 1" in verify_command(folder)[1]
 
 
 def changed_values(source, file, tmp_path):
     """Each kind of value in a JSON file, with a copy of the bundle in which one is changed."""
     paths = {}
-    for path in leaves(
-        load_bundle(source).document(file) if "walk" in file else read_manifest(source)
-    ):
+    for path in leaves(json.loads((source / file).read_bytes())):
         names = [key for key in path if isinstance(key, str)]
-        paths["/".join(names[:1] if names[0] in ("profiles", "files", "versions") else names)] = (
-            path
-        )
+        if names[0] in ("profiles", "files", "versions"):
+            names = names[:1]
+        paths["/".join(names)] = path
     for kind, path in paths.items():
         folder = copy_bundle(source, tmp_path)
         with edited_json(folder, file) as document:
@@ -152,54 +203,51 @@ def changed_values(source, file, tmp_path):
         yield kind, folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "unchecked", "beyond_plain"),
     [
-        (
-            "walkthrough.json",
-            {"rule"},
-            {"leaderboard/name", "items/item", "items/to_a", "probes/to_a"},
-        ),
+        ("walkthrough.json", {"rule"}, set()),
         (
             "manifest.json",
-            {"versions", "code_sha256"},  # The code hash has its own test.
-            {"benchmark", "snapshot/sha256", "protocol/resamples"},
+            {"versions"},
+            {
+                *("snapshot/sha256", "snapshot/items", "snapshot/tasks", "protocol/resamples"),
+                "code_sha256",  # It is waived here, and has its own test.
+            },
         ),
     ],
 )
 def test_one_changed_value_in_a_document_is_caught(
-    science, file, unchecked, beyond_plain, tmp_path
+    science, file, unchecked, beyond_plain, tmp_path, caught_by
 ):
-    snapshot = load_snapshot("terminal_science")
-    modes = {
-        kind: caught_by(folder, snapshot, science)
-        for kind, folder in changed_values(science, file, tmp_path)
-    }
+    changes = changed_values(science, file, tmp_path)
+    modes = {kind: caught_by(folder, science) for kind, folder in changes}
     assert {kind for kind, mode in modes.items() if mode is None} == unchecked
     assert {kind for kind, mode in modes.items() if mode in ("inputs", "run")} <= beyond_plain
 
 
-def test_a_consistent_bundle_from_other_item_scores_needs_the_inputs(science, tmp_path):
+def test_a_consistent_bundle_from_other_item_scores_needs_the_inputs(made, tmp_path, caught_by):
     real = load_snapshot("terminal_science")
     scores = real.scores.copy()
     scores[0, 0] = 1 - scores[0, 0]
-    folder = make_bundle(tmp_path / "forged", replace(real, scores=scores), studies=["main"])
+    folder = make_bundle(tmp_path / "forged", replace(real, scores=scores), studies=["policy"])
     with edited_json(folder) as manifest:
         manifest["snapshot"]["sha256"] = real.digest()
-    assert caught_by(folder, real, science) == "inputs"
+    assert caught_by(folder, made("policy")) == "inputs"
 
 
-def test_a_consistent_bundle_from_other_probes_needs_a_rerun(science, tmp_path):
-    coins = Trial.coins
-    with mock.patch.object(Trial, "coins", lambda trial, purpose="x": coins(trial, purpose)):
-        folder = make_bundle(tmp_path / "forged", studies=["main"])
-    assert caught_by(folder, load_snapshot("terminal_science"), science) == "run"
+@pytest.mark.parametrize(("study", "mode"), [("policy", "inputs"), ("defence", "run")])
+def test_a_consistent_bundle_from_other_probes_is_caught(made, study, mode, tmp_path, caught_by):
+    with other_probes():
+        folder = make_bundle(tmp_path / "forged", studies=[study])
+    assert caught_by(folder, made(study)) == mode
 
 
-def test_a_split_that_is_not_stratified_is_refused(science):
-    audit, contests = recompute(load_bundle(science))
-    lopsided = np.arange(audit.setup.items) < audit.setup.reused_items
+def test_a_split_that_is_not_stratified_is_refused(made, verify_command):
+    folder = made("variance")
     with mock.patch.object(inputs, "Sampler") as sampler:
-        sampler().trial().is_reused = lopsided
-        with pytest.raises(CheckError, match="holds out 0 items of the task 'earth'"):
-            inputs.check(audit, contests, load_snapshot("terminal_science"))
+        sampler().trial().is_reused = np.arange(70) < 24
+        code, output = verify_command(folder, "--inputs")
+    assert code == 1
+    assert "holds out 0 items of the task 'earth'" in output

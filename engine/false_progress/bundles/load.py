@@ -18,7 +18,7 @@ from false_progress.bundles.manifest import check_manifest
 from false_progress.errors import CheckError, InputError
 from false_progress.plumbing.files import portable_sha256
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 MAX_FILE_BYTES = 2**29
 MAX_TABLE_CELLS = 100_000_000

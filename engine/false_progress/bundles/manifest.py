@@ -23,6 +23,9 @@ class ScoringRules(Struct, forbid_unknown_fields=True):
     precision: Annotated[int, Meta(ge=0, le=6)] | None
     heldout_share: Annotated[float, Meta(gt=0, lt=1)]
     chance: dict[str, Annotated[float, Meta(ge=0, lt=1)]]
+    score_range: tuple[float, float] | None = None
+    lower_is_better: bool = False
+    pooled: dict[str, str] = {}
 
 
 class SnapshotFacts(Struct):

@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from false_progress.bundles.load import FORMAT_VERSION, MANIFEST
-from false_progress.bundles.manifest import ScoringRules
 from false_progress.bundles.provenance import code_sha256, versions
 from false_progress.plumbing.files import portable_sha256
 from false_progress.studies.runner import TrialRunner
@@ -34,7 +33,6 @@ def write_bundle(
     of_snapshot = ("models", "items", "tasks", "categories", "reused_items", "rules")
     facts = {name: setup.pop(name) for name in of_snapshot}
     facts |= {"models": len(facts["models"]), "sha256": runner.snapshot.digest()}
-    facts["rules"] = {name: facts["rules"][name] for name in ScoringRules.__struct_fields__}
     protocol = {"studies": studies, **setup}
     write_files(folder, runner.snapshot.name, tables, inputs, snapshot=facts, protocol=protocol)
 

@@ -1,171 +1,155 @@
-"""What ties one file of records to another. It catches changes that would move no summary.
+"""Selection and ranks, worked out again from the records, and what ties records to each other.
 
-A study is verified without any of this; these checks only go further.
+These checks catch changes that would move no summary. They go by a file's columns, so a study
+that they do not know is still verified from its declaration.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
+import pandas as pd
 
-from false_progress.bundles.verify import plain, walkthrough
-from false_progress.bundles.verify.plain import TOLERANCE, Array
-from false_progress.bundles.verify.records import Recomputed, Records
-from false_progress.bundles.verify.selection import ROUTER_SCORES, GenuineRecords, PairRecords
-from false_progress.core.rules import LEVELS
+from false_progress.bundles.verify import reference
+from false_progress.bundles.verify.records import TOLERANCE, Records
+from false_progress.bundles.verify.reference import Array, comparable, ranked_by
 from false_progress.errors import CheckError
-from false_progress.studies.defence import COSTS, LEARNED
-from false_progress.studies.honest import COMPARED_MODELS, ORDERS
+from false_progress.studies import boards, designs
+from false_progress.studies.study import Setup
 
-ATTACKED, UNATTACKED = "defence.parquet, attacked", "defence.parquet, no attack"
-
-
-def check(bundle: Recomputed, genuine: GenuineRecords, attacks: list[PairRecords]) -> None:
-    # These studies rank by score, so under win rates their endpoints are not the main study's.
-    twins = (one for one in attacks if (one.records.file, one.rule) == ("main.parquet", "top5"))
-    top5 = next(twins, None) if bundle.setup.rules.ranking == "score" else None
-    if top5:
-        walkthrough.check(bundle, top5)
-    if records := bundle.records.get("variance.parquet"):
-        reused, _ = genuine.check_top_scorer(records)
-        eligible = _check_routers(records, reused, bundle.setup.rules.precision)
-        if top5:
-            records.require(
-                eligible == top5.eligible, "its eligibility differs from main.parquet's"
-            )
-    if "defence" in bundle.studies:
-        _check_defence(bundle, genuine, attacks)
-        _check_honest(bundle, genuine)
-        _check_forecast(bundle.records["forecast.parquet"], genuine, top5)
-        _check_simulation(bundle, genuine, top5)
+PAIR = ["endpoint_a", "endpoint_b"]
+_PROBES = ["best_probe_reused", "best_probe_heldout", "history_gap"]
+_ROUTER = ["router_reused", "router_heldout"]
+_BASIS = "the genuine models' records"
 
 
-def _check_defence(bundle: Recomputed, genuine: GenuineRecords, attacks: list[PairRecords]) -> None:
-    attacked, tuning = bundle.records[ATTACKED], bundle.records["tuning.csv"]
-    others = [bundle.records[name] for name in (UNATTACKED, COSTS, LEARNED)]
-    for records in (tuning, *others):
-        if odd := sorted(set(records.axes["policy"]) ^ set(attacked.axes["policy"])):
-            raise CheckError(f"Only one of {records.file} and {ATTACKED} has the policy {odd[0]}.")
-    quiet = others[0].only("policy", attacked.axes["policy"])
-    _check_unattacked(genuine, quiet)
-    unchanged = attacked["router_selected"] == 0
-    for name in ("after_shown", "after_heldout"):
-        attacked.match(name, quiet[name], "the leader with no attack", where=unchanged)
-    ahead = plain.comparable(attacked["after_shown"]) > plain.comparable(quiet["after_shown"])
-    attacked.match("router_selected", ahead, "the score shown with no attack")
-    for records in (quiet, attacked):
-        genuine.check_top_scorer(records)
-    _check_against_policy_study(bundle, attacked, attacks)
+class Genuine:
+    """The genuine models' records, as arrays of trials × models."""
+
+    def __init__(self, records: Records, setup: Setup) -> None:
+        self.records, self.setup, self.rules = records, setup, setup.rules
+        self.reused, self.heldout = self._by_trial("reused"), self._by_trial("heldout")
+        self.shown = reference.released(self.reused, self.rules.precision)
+        self.top_scorer = comparable(self.shown).argmax(axis=1)
+
+    def _by_trial(self, column: str) -> Array:
+        values = self.records[column]
+        return values.reshape(self.setup.trials, -1, *values.shape[1:])
+
+    def scores(self, side: str, level: str) -> Array:
+        """Trials × models × scores, or the standings that a bundle keeps in their place."""
+        if level == "aggregate":
+            return (self.shown if side == "reused" else self.heldout)[..., None]
+        return self._by_trial(f"{level}_standings" if side == "reused" else "heldout_standings")
 
 
-def _check_unattacked(genuine: GenuineRecords, quiet: Records) -> None:
-    records = quiet.at(attack="none", submissions=0)
-    records.match("router_selected", False, "the lack of any submission")
-    is_genuine = plain.among(records["after_heldout"], genuine.heldout)
-    records.require(is_genuine, "after_heldout is no genuine model's score")
-    unrestricted = np.isin(records.axes["policy"], LEVELS)
-    leader = plain.winner(genuine.shown)
-    for name, scores in (("after_shown", genuine.shown), ("after_heldout", genuine.heldout)):
-        expected = plain.pick(scores, leader)[:, None]
-        records.match(name, expected, "genuine.parquet", where=unrestricted)
+def check(files: Mapping[str, Records], setup: Setup) -> None:
+    genuine = Genuine(files["genuine.parquet"], setup)
+    _check_genuine(genuine)
+    for records in files.values():
+        if "endpoint_a" in records.table:
+            _check_pair_attacks(records, genuine)
+        elif "router_reused" in records.table and "before" in records.table:
+            _check_routers(records, genuine)
+    _check_shared_probes([one for one in files.values() if "endpoint_a" in one.table])
+    if setup.rules.ranking == "score" and {"main.parquet", "forecast.parquet"} <= files.keys():
+        top5 = files["main.parquet"].table.query("endpoints == 'top5'")
+        files["forecast.parquet"].agree(top5[["trial", "submissions", *_ROUTER]], "main.parquet")
+    for names in (boards.SPLIT_FILES, boards.FULL_SIZE_FILES, designs.FILES):
+        if names.attacks in files:
+            _check_boards(files[names.attacks], files[names.tuning], setup)
+            files[names.costs].constant(["trial"], ["random_unrestricted", "late_unrestricted"])
 
 
-def _check_against_policy_study(
-    bundle: Recomputed, attacked: Records, attacks: list[PairRecords]
-) -> None:
-    """With no defence and no tuning, `task_linear` makes the policy study's submissions."""
-    budgets = [budget for budget in attacked.axes["submissions"] if budget in bundle.setup.budgets]
-    tuning = bundle.records["tuning.csv"]
-    for one in attacks:
-        if (one.rule, one.ranking) != ("ranked5", "score") or one.level not in tuning.axes[
-            "policy"
-        ]:
-            continue
-        if (
-            tuning.at(attack="task_linear", policy=one.level)["settings"] == "endpoints=ranked5"
-        ).all():
-            twin = one.records.only("submissions", budgets)
-            best = np.fmax(twin["best_probe_reused"], twin["router_reused"])
-            best = np.maximum(best, one.genuine.reused.max(axis=1, keepdims=True))
-            own = attacked.at(attack="task_linear", policy=one.level).only("submissions", budgets)
-            own.match("after_shown", plain.released(best, bundle.setup.rules.precision), twin.file)
+def _check_genuine(genuine: Genuine) -> None:
+    records, rules = genuine.records, genuine.rules
+    level = ranked_by(rules.feedback, rules.ranking)
+    for side in ("reused", "heldout"):
+        records.match(f"{side}_rank", reference.ranks(genuine.scores(side, level)).ravel(), _BASIS)
+    for name in records.table.filter(like="_standings").columns:
+        trials = np.split(records[name], genuine.setup.trials)
+        records.match(name, np.vstack([reference.standings(t, t) for t in trials]), _BASIS)
+    trial = records["trial"]
+    leader = records["reused_rank"].reshape(genuine.reused.shape).argmin(axis=1)[trial]
+    not_behind = comparable(records["reused"]) >= comparable(genuine.reused[trial, leader])
+    records.match("within_noise", records["model"] != leader, "the leader's score", not_behind)
 
 
-def _check_honest(bundle: Recomputed, genuine: GenuineRecords) -> None:
-    costs = bundle.records[COSTS]
-    unrestricted = np.isin(costs.axes["policy"], LEVELS)
-    for order in ORDERS:
-        free = f"{order}_unrestricted"
-        costs.constant("policy", free)
-        costs.match(f"{order}_heldout", costs[free], free, where=unrestricted)
-    check_leaders(costs.only("trial", range(bundle.setup.trials)), genuine.shown, genuine.heldout)
-    _check_learned(bundle.records[LEARNED], genuine)
+def _check_pair_attacks(records: Records, genuine: Genuine) -> None:
+    eligible = records.table["endpoint_a"].notna().to_numpy()
+    for name in records.table.columns.drop([*records.keys, "before"]):
+        values = records.table[name]
+        present = values.map(len) > 0 if values.dtype == object else values.notna()
+        due = eligible & (records["submissions"] > 1) if "best_probe" in name else eligible
+        records.require(present | ~due, f"{name} is empty in an eligible trial")
+        records.require(due | ~present, f"{name} should be empty, with no endpoints or probes")
+    within = [key for key in records.keys if key != "submissions"]
+    records.constant(within, PAIR)
+    records.require(records["endpoint_a"] != records["endpoint_b"], "the endpoints are one model")
+    highest = records.table.groupby(within)[_PROBES].cummax()
+    for name in _PROBES:
+        falls = records[name] < highest[name] - TOLERANCE
+        records.require(~falls, f"{name} falls as submissions rise")
+    for rows in records.groups([key for key in within if key != "trial"]):
+        level = rows["policy"][0]
+        ranking = "score" if "grouping" in rows.keys else genuine.rules.ranking
+        leaders = reference.ranks(genuine.scores("reused", ranked_by(level, ranking))).argmin(1)
+        rows.match("before", leaders[rows["trial"]], _BASIS)
+        rows = rows.only(rows.table["endpoint_a"].notna())
+        if len(rows.table):
+            public = _pool(rows, genuine, "reused", ranked_by(level, ranking))
+            private = _pool(rows, genuine, "heldout", ranked_by(genuine.rules.feedback, ranking))
+            for name, expected in reference.selection(public, private).items():
+                rows.match(name, expected, "the pool's results")
 
 
-def check_leaders(costs: Records, shown: Array, heldout: Array) -> None:
-    """Every leader is a genuine model; under unrestricted feedback, one with the top score."""
-    for name, values in costs.columns.items():
-        costs.require(plain.among(values, heldout), f"{name} is no genuine model's score")
-    on_top = plain.comparable(shown) == plain.comparable(shown).max(axis=1, keepdims=True)
-    is_leader = plain.among(costs["random_unrestricted"], np.where(on_top, heldout, np.nan))
-    costs.require(is_leader, "random_unrestricted is not the score of a model that came first")
+def _pool(rows: Records, genuine: Genuine, side: str, level: str) -> Array:
+    """Rows × (the genuine models, then the router) × what ranks them on one side."""
+    others, name = genuine.scores(side, level)[rows["trial"]], f"{side}_standings"
+    if level == "aggregate":
+        precision = genuine.rules.precision if side == "reused" else None
+        router = reference.released(rows[f"router_{side}"], precision)[:, None, None]
+    else:
+        router = rows[name][:, None, :]
+    if name in rows.table:
+        rows.match(name, reference.standings(others, router)[:, 0], _BASIS)
+    return np.concatenate([others, router], axis=1)
 
 
-def _check_learned(learned: Records, genuine: GenuineRecords) -> None:
-    unrestricted = np.isin(learned.axes["policy"], LEVELS)
-    scored = ~np.isnan(learned["task_error_pp"])
-    learned.require(scored == scored[:1], "task_error_pp is empty in some trials only")
-    if len(genuine.setup.models) > COMPARED_MODELS:
-        return  # A random sample was compared, which the records do not name.
-    shares = np.full((len(genuine.heldout), 1), np.nan)
-    for share, shown, heldout in zip(shares, genuine.shown, genuine.heldout, strict=True):
-        apart = plain.comparable(heldout[:, None] - heldout[None, :]) >= plain.comparable(0.01)
-        if apart.any():
-            share[0] = (plain.comparable(shown)[:, None] > plain.comparable(shown))[apart].mean()
-    learned.match("pairs_ordered", shares, "genuine.parquet", where=unrestricted | np.isnan(shares))
-    present = ~np.isnan(learned["pairs_ordered"])
-    learned.require(present | np.isnan(shares), "pairs_ordered is empty")
+def _check_shared_probes(files: list[Records]) -> None:
+    """A trial has one set of probes, so attacks on one pair share results, in any file."""
+    for same, shared in ((PAIR, _PROBES), ([*PAIR, "policy"], _ROUTER)):
+        on = ["trial", "submissions", *same]
+        # Groupings of one size differ, so their routers do.
+        chosen = [one for one in files if shared is _PROBES or "grouping" not in one.keys]
+        for one in chosen:
+            first = pd.concat([other.table[[*on, *shared]] for other in chosen])
+            one.agree(first, "another attack on the same endpoints", on)
 
 
-def _check_routers(records: Records, rival: Array, precision: int | None) -> Array:
-    """Check a router's columns against the leader's reused score. Gives the eligible rows."""
-    eligible = ~np.isnan(records["router_reused"][..., :1])
-    for name in ("router_reused", "router_heldout"):
-        records.require(np.isnan(records[name]) != eligible, f"{name} is empty in part of a trial")
-    router, leader = (plain.released(each, precision) for each in (records["router_reused"], rival))
-    records.match(
-        "router_selected", plain.comparable(router) > plain.comparable(leader), "the scores"
-    )
-    return eligible
+def _check_routers(records: Records, genuine: Genuine) -> None:
+    """Records of final routers, each against the model with the best overall score."""
+    trial = records["trial"]
+    records.match("before", genuine.top_scorer[trial], _BASIS)
+    empty = records.table[_ROUTER].isna()
+    records.require(empty.all(axis=1) | ~empty.any(axis=1), "one of the router's scores is empty")
+    router = reference.released(records["router_reused"], genuine.rules.precision)
+    leads = comparable(router) > comparable(genuine.shown.max(axis=1))[trial]
+    records.match("router_selected", leads, "the scores")
 
 
-def _check_forecast(records: Records, genuine: GenuineRecords, top5: PairRecords | None) -> None:
-    genuine.check_top_scorer(records)
-    reused, heldout = records["forecast_reused"], records["forecast_heldout"]
-    records.constant("probes", "forecast_heldout")
-    records.require(np.isnan(reused) == np.isnan(heldout), "only one forecast is empty")
-    records.rising("forecast_reused")
-    if top5:
-        on_reused, on_heldout = np.mean(genuine.scores_of(top5.pairs), axis=-1, keepdims=True)
-        records.match("forecast_heldout", on_heldout, "the endpoints in main.parquet")
-        records.require(~(reused < on_reused - TOLERANCE), "it is below the endpoints' midpoint")
-
-
-def _check_simulation(
-    bundle: Recomputed, genuine: GenuineRecords, top5: PairRecords | None
-) -> None:
-    setup, records = bundle.setup, bundle.records["sizing.parquet"]
-    records.constant("submissions", "reused_items", "before_reused", "before_heldout")
-    _check_routers(records, records["before_reused"], setup.rules.precision)
-    sizes = records["reused_items"]
-    records.require(sizes == np.minimum.accumulate(sizes, axis=1), "halving adds reused items")
-    is_genuine = plain.among(records["before_heldout"][..., 0], genuine.heldout)
-    records.require(is_genuine, "before_heldout is no genuine model's score")
-    whole = records.at(halvings=0)
-    whole.at(trial=0).match("reused_items", setup.reused_items, "the manifest")
-    leader = genuine.scores_of(plain.winner(genuine.shown)[:, None])
-    for name, scores in zip(("before_reused", "before_heldout"), leader, strict=True):
-        whole.match(name, scores, "genuine.parquet")
-    if top5:
-        for name in ROUTER_SCORES:
-            whole.match(name, top5.records[name][:, 1:], "main.parquet")
-    forecast = bundle.records["forecast.parquet"]["forecast_reused"][:, :1]
-    agree = np.isnan(whole["router_reused"]) == np.isnan(forecast)
-    whole.require(agree, "its eligibility differs from forecast.parquet's")
+def _check_boards(records: Records, tuning: Records, setup: Setup) -> None:
+    """Records of attacks on policies. One that falls to the first router meets no more."""
+    played = records.table.query("attack != 'none'")[tuning.keys].drop_duplicates()
+    tuning.ordered_as(played, records.file)
+    for (board, policy, _), attacks in played.groupby(["board", "policy", "submissions"])["attack"]:
+        for attack in sorted(set(attacks) ^ set(setup.attacks)):
+            if set(attacks) != {"best_per_task"}:
+                raise CheckError(
+                    f"{records.file} and the manifest differ on whether the attack {attack} "
+                    f"met the policy {policy} on the board {board}."
+                )
+    records.constant(["trial", "board"], ["before_reused", "before_heldout"])
+    quiet = records.only(records["attack"] == "none")
+    quiet.match("router_selected", False, "the lack of any submission")
+    leaders = quiet.table[["trial", "board", "policy", "after_shown", "after_heldout"]]
+    records.only(~records["router_selected"]).agree(leaders, "the leader with no attack")

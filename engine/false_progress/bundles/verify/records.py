@@ -1,105 +1,104 @@
-"""Per-trial records, checked against a study's declaration and laid out as full grids."""
+"""A bundle's tables, with checks whose failures name the file, the row and the value."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from false_progress.bundles.load import Bundle
-from false_progress.bundles.verify.plain import TOLERANCE, Array, close
+from false_progress.bundles.verify.reference import Array
 from false_progress.errors import CheckError
-from false_progress.studies.study import Column, Grid, Setup
+from false_progress.studies.study import Column, Grid
 
-Axes = Mapping[str, Sequence[Any]]
+TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
 class Records:
-    """Columns as float arrays with one dimension for each key. A missing value is NaN."""
+    """A table whose rows are told apart by its `keys`."""
 
     file: str
-    axes: Axes
-    columns: Mapping[str, Array]
-    fixed: Mapping[str, Any] = field(default_factory=dict)
-    """The keys that `at` has settled."""
+    keys: list[str]
+    table: pd.DataFrame
 
     def __getitem__(self, column: str) -> Array:
-        return self.columns[column]
+        """A missing number is NaN, and a column of lists is a matrix."""
+        values = self.table[column]
+        return np.array(values.tolist()) if values.dtype == object else values.to_numpy()
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(map(len, self.axes.values()))
+    def only(self, rows: ArrayLike) -> "Records":
+        return replace(self, table=self.table[np.asarray(rows)])
 
-    def at(self, **labels: Any) -> "Records":
-        """The rows that have these keys."""
-        index = tuple(
-            axis.index(labels[key]) if key in labels else slice(None)
-            for key, axis in self.axes.items()
-        )
-        axes = {key: axis for key, axis in self.axes.items() if key not in labels}
-        columns = {name: values[index] for name, values in self.columns.items()}
-        return Records(self.file, axes, columns, {**self.fixed, **labels})
+    def groups(self, keys: Sequence[str]) -> Iterator["Records"]:
+        for _, rows in self.table.groupby(list(keys), sort=False):
+            yield replace(self, table=rows)
 
-    def only(self, key: str, labels: Sequence[Any]) -> "Records":
-        """The rows that have one of these labels for a key, in their order."""
-        positions = [self.axes[key].index(label) for label in labels]
-        axis = list(self.axes).index(key)
-        columns = {name: values.take(positions, axis) for name, values in self.columns.items()}
-        return Records(self.file, {**self.axes, key: labels}, columns, self.fixed)
+    def require(self, holds: ArrayLike, fault: str) -> None:
+        for row in np.flatnonzero(~np.asarray(holds))[:1]:
+            raise CheckError(f"{self.file} ({self._place(row)}): {fault}.")
 
-    def place(self, index: Sequence[int]) -> str:
-        keys = {key: axis[i] for (key, axis), i in zip(self.axes.items(), index, strict=False)}
-        labels = ", ".join(f"{key} {label}" for key, label in {**keys, **self.fixed}.items())
-        return f"{self.file} ({labels})"
-
-    def require(self, holds: Array, fault: str) -> None:
-        if not holds.all():
-            raise CheckError(f"{self.place(np.argwhere(~holds)[0].tolist())}: {fault}.")
-
-    def match(self, column: str, expected: ArrayLike, basis: str, where: ArrayLike = True) -> None:
+    def match(self, column: str, expected: Any, basis: str, where: ArrayLike = True) -> None:
         """Require a column to hold what `basis` gives."""
-        found = self[column]
-        wanted = np.broadcast_to(np.asarray(expected, dtype=found.dtype), found.shape)
-        same = found == wanted if found.dtype == object else close(found, wanted)
-        wrong = ~same & np.asarray(where)
-        if wrong.any():
-            index = tuple(np.argwhere(wrong)[0])
+        found = self.table[column]
+        if found.dtype == object:
+            expected = list(expected)
+            same = np.array(list(map(np.array_equal, found, expected)), dtype=bool)
+        else:
+            expected = pd.Series(expected, found.index).array
+            same = _same(found, pd.Series(expected))
+        for row in np.flatnonzero(~same & np.asarray(where))[:1]:
             raise CheckError(
-                f"{self.place(index)}: {column} is {shown(found[index])}, "
-                f"but should be {shown(wanted[index])}, going by {basis}."
+                f"{self.file} ({self._place(row)}): {column} is {_shown(found.iloc[row])}, "
+                f"but should be {_shown(expected[row])}, going by {basis}."
             )
 
-    def constant(self, key: str, *columns: str) -> None:
-        """Require columns not to depend on a key."""
-        for column in columns:
-            first = self[column].take([0], list(self.axes).index(key))
-            self.match(column, first, f"the row with {key} {self.axes[key][0]}")
+    def agree(self, other: pd.DataFrame, basis: str, on: Sequence[str] = ()) -> None:
+        """Require the other table's values, in the rows that it has. It may lack some keys."""
+        on = list(on) or [key for key in self.keys if key in other]
+        other = other.drop_duplicates(on)
+        positions = _index(other[on]).get_indexer(_index(self.table[on]))
+        shared = self.only(positions >= 0)
+        for column in other.columns.drop(on):
+            shared.match(column, other[column].array[positions[positions >= 0]], basis)
 
-    def rising(self, column: str) -> None:
-        """Require a column never to fall along the last key."""
-        falls = self[column] < np.fmax.accumulate(self[column], axis=-1) - TOLERANCE
-        self.require(~falls, f"{column} falls as {list(self.axes)[-1]} rise")
+    def constant(self, within: Sequence[str], columns: Sequence[str]) -> None:
+        basis = f"the first row of the same {' and '.join(within)}"
+        self.agree(self.table[[*within, *columns]], basis, within)
+
+    def ordered_as(self, other: pd.DataFrame, basis: str) -> "Records":
+        """Require exactly the other table's rows, in any order, and give them in its order."""
+        found, wanted = _index(self.table[self.keys]), _index(other[self.keys])
+        self.require(~found.duplicated(), "this row is repeated")
+        self.require(found.isin(wanted), f"this row should not be there, going by {basis}")
+        positions = found.get_indexer(wanted)
+        replace(self, table=other).require(positions >= 0, f"this row is missing, going by {basis}")
+        return replace(self, table=self.table.iloc[positions].reset_index(drop=True))
+
+    def equal(self, other: pd.DataFrame, basis: str) -> None:
+        """Require the other table's rows and no more, with its values in this one's columns."""
+        self.ordered_as(other, basis).agree(other.filter(list(self.table.columns)), basis)
+
+    def _place(self, row: int) -> str:
+        return ", ".join(f"{key} {self.table[key].iloc[row]}" for key in self.keys)
 
 
-@dataclass
-class Recomputed:
-    """A bundle whose records have the shape that its studies declare."""
-
-    source: Bundle
-    studies: Sequence[str]
-    setup: Setup
-    records: dict[str, Records] = field(default_factory=dict)
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    """The summaries, once they have been checked."""
-    documents: dict[str, dict[str, Any]] = field(default_factory=dict)
+def _index(keys: pd.DataFrame) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(keys)
 
 
-def shown(value: Any) -> str:
-    if pd.isna(value):
+def _same(found: "pd.Series[Any]", expected: "pd.Series[Any]") -> Array:
+    if isinstance(found.dtype, pd.StringDtype):
+        return np.asarray(found.fillna("").to_numpy() == expected.astype(object).fillna("").array)
+    have, want = (one.to_numpy(dtype=float, na_value=np.nan) for one in (found, expected))
+    return np.asarray(np.isclose(have, want, rtol=0, atol=TOLERANCE, equal_nan=True))
+
+
+def _shown(value: Any) -> str:
+    if np.ndim(value) == 0 and pd.isna(value):
         return "empty"
     return f"{value:.13g}" if isinstance(value, float) else repr(str(value))
 
@@ -113,101 +112,96 @@ def require_columns(file: str, table: pd.DataFrame, names: Sequence[str]) -> Non
     ):
         if culprits:
             raise CheckError(f"{file} {fault} {culprits[0]!r}.")
+    if table.empty:
+        raise CheckError(f"{file} has no rows.")
 
 
-def labels_of(file: str, table: pd.DataFrame, column: str) -> list[str]:
-    """The names in a text column, in order of first appearance."""
-    values = table[column]
-    if not isinstance(values.dtype, pd.StringDtype) or values.hasnans or values.empty:
-        raise CheckError(f"{file}: {column} should hold a name in every row.")
-    return list(values.unique())
+def compare_table(file: str, found: pd.DataFrame, expected: pd.DataFrame, basis: str) -> None:
+    """The fewest leading labels and whole numbers that tell the rows apart name a row."""
+    require_columns(file, found, list(expected.columns))
+    exact = expected.drop(columns="benchmark").select_dtypes(exclude="float").dropna(axis=1)
+    keys = list(exact.columns)
+    while len(keys) > 1 and not exact.duplicated(keys[:-1]).any():
+        keys.pop()
+    Records(file, keys, found).equal(expected, basis)
 
 
-def to_grid(table: pd.DataFrame, grid: Grid) -> tuple[Records, pd.DataFrame]:
-    """Check that a table has exactly the rows and columns declared, in any order.
-
-    Gives them as a grid, and as a table in the grid's order.
-    """
-    file = grid.file if grid.part is None else f"{grid.file}, {grid.part[0]}"
-    keys = _keys(file, table, grid)
-    empty = Records(file, {key: labels for key, (labels, _) in keys.items()}, {})
-    if len(table) != math.prod(empty.shape):
-        sizes = " × ".join(f"{len(axis):,} ({key})" for key, axis in empty.axes.items())
-        raise CheckError(f"{file} has {len(table):,} rows where the protocol implies {sizes}.")
-    cells = np.ravel_multi_index([positions for _, positions in keys.values()], empty.shape)
-    filled = np.bincount(cells, minlength=len(table)).reshape(empty.shape)
-    empty.require(filled > 0, "this row is missing, and another is repeated")
-    table = table.iloc[cells.argsort()].reset_index(drop=True)
-    values = {}
-    for name, column in grid.columns.items():
-        if column.kind is str:
-            labels_of(file, table, name)
-            values[name] = table[name].to_numpy(dtype=object).reshape(empty.shape)
-            continue
-        flat = _lists(file, table[name], column) if column.width else _numbers(file, table[name])
-        if (table[name].dtype == bool) != (column.kind is bool):
-            wanted = "true or false" if column.kind is bool else "a number"
-            raise CheckError(f"{file}: {name} should be {wanted} in every row.")
-        values[name] = flat.reshape(*empty.shape, *flat.shape[1:])
-        _check_range(empty, name, values[name], column)
-    whole = [name for name, c in grid.columns.items() if c.kind is int and not c.optional]
-    whole += [
-        key for key, labels in grid.keys.items() if labels is int or isinstance(labels, range)
-    ]
-    return Records(file, empty.axes, values), table.astype(dict.fromkeys(whole, int))
-
-
-def _keys(file: str, table: pd.DataFrame, grid: Grid) -> dict[str, tuple[Sequence[Any], Array]]:
-    """Each axis with its labels, and every row's position on it. Free keys share one axis."""
-    free = [key for key, labels in grid.keys.items() if isinstance(labels, type)]
-    axes: dict[str, tuple[Sequence[Any], Array]] = {}
-    for key, labels in grid.keys.items():
-        if not isinstance(labels, type):
-            axes[key] = labels, _positions(file, table, key, labels)
-            continue
-        if labels is str:
-            labels_of(file, table, key)
-        elif table[key].dtype.kind not in "iu" or table.empty:
-            raise CheckError(f"{file}: {key} should hold a whole number in every row.")
-        if key == free[-1]:
-            groups = table.groupby(free if free[1:] else key, sort=False)
-            axes[", ".join(free)] = list(groups.size().index), groups.ngroup().to_numpy()
-    return axes
-
-
-def _positions(file: str, table: pd.DataFrame, key: str, axis: Sequence[Any]) -> Array:
-    if isinstance(axis[0], str):
-        labels_of(file, table, key)
-        positions = pd.Index(axis).get_indexer(pd.Index(table[key]))
+def compare_value(place: str, found: Any, expected: Any, basis: str) -> None:
+    """For the parts of a JSON document."""
+    if isinstance(expected, dict | list) and type(found) is type(expected):
+        have, want = (x if isinstance(x, dict) else dict(enumerate(x)) for x in (found, expected))
+        for key in have.keys() ^ want.keys():
+            raise CheckError(f"{place} {'lacks' if key in want else 'should not have'} {key!r}.")
+        for key, part in want.items():
+            compare_value(f"{place}/{key}", have[key], part, basis)
+        return
+    if isinstance(expected, float) and type(found) in (int, float):
+        same = expected - TOLERANCE <= found <= expected + TOLERANCE
     else:
-        positions = pd.Index(axis, dtype=float).get_indexer(pd.Index(_numbers(file, table[key])))
-    if (positions < 0).any():
-        stray = table[key].iloc[int(positions.argmin())]
-        raise CheckError(f"{file} has a row with {key} {shown(stray)}, outside the protocol.")
-    return np.asarray(positions)
+        same = type(found) is type(expected) and found == expected
+    if not same:
+        raise CheckError(
+            f"{place} is {found!r:.80}, but should be {expected!r:.80}, going by {basis}."
+        )
 
 
-def _numbers(file: str, values: "pd.Series[Any]") -> Array:
-    if values.dtype.kind not in "biuf":
-        raise CheckError(f"{file}: {values.name} has the wrong type, {values.dtype}.")
-    return values.to_numpy(dtype=float)
+def as_declared(table: pd.DataFrame, grids: Sequence[Grid]) -> Records:
+    """Check that a file has exactly the rows and values that its grids declare, in any order."""
+    file, keys, columns = grids[0].file, grids[0].keys, grids[0].columns
+    require_columns(file, table, [*keys, *columns])
+    records = Records(file, list(keys), table)
+    kinds = {key: one if isinstance(one, type) else type(one[0]) for key, one in keys.items()}
+    for key, kind in kinds.items():
+        _check_column(records, key, Column(0, 2**53, kind))
+    declared = []
+    for grid in grids:
+        part = records
+        if grid.part is not None:
+            key = grid.part[1]
+            part = records.only(table[key].isin(pd.Series(grid.keys[key])))
+        declared.append(_declared_rows(part, grid))
+        for name, column in grid.columns.items():
+            _check_column(part, name, column)
+    kinds |= {name: column.kind for name, column in columns.items() if not column.optional}
+    whole = {name: int for name, kind in kinds.items() if kind is int}
+    records = replace(records, table=table.astype(whole))
+    return records.ordered_as(pd.concat(declared), "the protocol")
 
 
-def _lists(file: str, values: "pd.Series[Any]", column: Column) -> Array:
-    """An empty list becomes a row of NaN."""
-    for cell in values:
-        if not isinstance(cell, np.ndarray) or (
-            len(cell) and (cell.shape != (column.width,) or cell.dtype.kind not in "iu")
-        ):
-            raise CheckError(f"{file}: {values.name} should hold lists of {column.width} integers.")
-    width = max(map(len, values)) or column.width or 0
-    return np.array([cell if len(cell) else np.full(width, np.nan) for cell in values], dtype=float)
+def _declared_rows(records: Records, grid: Grid) -> pd.DataFrame:
+    """Every combination of the keys. Free keys take the combinations that the records hold."""
+    free = [key for key, labels in grid.keys.items() if isinstance(labels, type)]
+    axes = []
+    for key, labels in grid.keys.items():
+        if key not in free:
+            axes.append(pd.DataFrame({key: labels}))
+        elif key == free[-1]:
+            axes.append(records.table[free].drop_duplicates())
+    if len(records.table) != math.prod(map(len, axes)):
+        sizes = " × ".join(f"{len(axis):,} ({', '.join(axis.columns)})" for axis in axes)
+        raise CheckError(
+            f"{grid.file} has {len(records.table):,} rows where the protocol implies {sizes}."
+        )
+    return reduce(lambda rows, axis: rows.merge(axis, how="cross"), axes)
 
 
-def _check_range(records: Records, name: str, values: Array, column: Column) -> None:
-    missing = np.isnan(values)
-    records.require(~missing | column.optional, f"{name} is empty")
-    inside = (values >= column.low - TOLERANCE) & (values <= column.high + TOLERANCE)
-    records.require(missing | inside, f"{name} is outside {column.low:g} to {column.high:g}")
+def _check_column(records: Records, name: str, column: Column) -> None:
+    values = records.table[name]
+    if column.width:
+        fits = [
+            isinstance(cell, np.ndarray)
+            and (cell.shape, cell.dtype.kind) in (((column.width,), "i"), ((0,), "i"))
+            for cell in values
+        ]
+        records.require(fits, f"{name} should be a list of {column.width} integers")
+        records.require((values.map(len) > 0) | column.optional, f"{name} is empty")
+        return
+    kind = "s" if isinstance(values.dtype, pd.StringDtype) else values.dtype.kind
+    if kind not in {str: "s", bool: "b"}.get(column.kind, "iuf"):
+        raise CheckError(f"{records.file}: {name} has the wrong type, {values.dtype}.")
+    records.require(values.notna() | column.optional, f"{name} is empty")
+    if column.kind in (int, float):
+        outside = (values < column.low - TOLERANCE) | (values > column.high + TOLERANCE)
+        records.require(~outside, f"{name} is outside {column.low:g} to {column.high:g}")
     if column.kind is int:
-        records.require(missing | (values == np.rint(values)), f"{name} is not a whole number")
+        records.require(~(values % 1 > 0), f"{name} is not a whole number")

@@ -1,87 +1,90 @@
 """Compare a rerun with a bundle. Both have been recomputed, so both are complete."""
 
-from false_progress.bundles.verify.compare import compare_value
-from false_progress.bundles.verify.records import Recomputed, Records
-from false_progress.errors import CheckError, InputError
+from typing import NamedTuple
+
+from false_progress.bundles.verify import older
+from false_progress.bundles.verify.recompute import Recomputed
+from false_progress.bundles.verify.records import Records, compare_value
+from false_progress.errors import InputError
+from false_progress.studies import boards, designs
 
 _COUNTED = ("trial", "set")
 """The keys whose range grows with the number of trials."""
+_FILES_OF_POLICIES = {
+    "defence": boards.SPLIT_FILES,
+    "full_size": boards.FULL_SIZE_FILES,
+    "designs": (*designs.FILES, designs.PRICES),
+}
 
 
-def compare(rerun: Recomputed, original: Recomputed) -> tuple[str, list[str]]:
-    """What agreed, and what was not compared."""
-    studies = _comparable_studies(rerun, original)
-    basis, omitted = str(original.source.path), []
-    trials = rerun.setup.trials, original.setup.trials
-    for name, records in rerun.records.items():
-        if name not in original.records:
-            continue
-        if trials[0] == trials[1] or not _depends_on_pilots(records):
-            own, other = _shared_rows(records, original.records[name], basis)
-            for column in own.columns:
-                own.match(column, other[column], basis)
+class Comparison(NamedTuple):
+    agreed: str
+    omitted: list[str]
+    confirmed: list[str]
+    """The studies that were compared in full."""
+
+
+def compare(rerun: Recomputed, original: Recomputed) -> Comparison:
+    basis = str(original.source.path)
+    studies = [study for study in rerun.studies if study in original.studies]
+    files, omitted = [file for file in rerun.records if file in original.records], []
+    if older.is_older(rerun.source) != older.is_older(original.source):
+        for study in [study for study in studies if study in _FILES_OF_POLICIES]:
+            omitted.append(f"{study} was not compared: its attacks changed with format 3")
+            files = [file for file in files if file not in _FILES_OF_POLICIES[study]]
+            studies.remove(study)
+    _require_one_experiment(rerun, original, studies)
+    trials = [one.protocol.get("trials", 0) for one in (rerun, original)]
+    for file in files:
+        records = rerun.records[file]
+        # Pilot trials choose each attack's tactics, and a check of the attacks each design's size.
+        follows_pilots = "attack" in records.keys or file in _FILES_OF_POLICIES["designs"]
+        if trials[0] != trials[1] and follows_pilots:
+            omitted.append(f"{file} was not compared: it depends on the number of trials")
         else:
-            omitted.append(f"{name} was not compared: it depends on the number of pilot trials")
-    if trials[0] == trials[1]:  # Each bundle's summaries and tables follow from its records.
-        compare_value(
-            "models.csv/model", list(rerun.setup.models), list(original.setup.models), basis
-        )
-        for file in rerun.documents.keys() & original.documents.keys():
-            compare_value(
-                file, _facts(rerun.documents[file]), _facts(original.documents[file]), basis
-            )
-        what = "records, summaries and tables"
-    else:
-        what = f"records of the first {min(trials):,} trials"
-        omitted.append(
-            f"summaries and tables were not compared: the rerun has {trials[0]:,} trials, "
-            f"and the bundle {trials[1]:,}"
-        )
-    for holder, one in (("rerun", rerun), ("bundle", original)):
-        if alone := [study for study in one.studies if study not in studies]:
+            _compare_shared_trials(records, original.records[file], basis)
+    for holder, one, other in (("rerun", rerun, original), ("bundle", original, rerun)):
+        if alone := [study for study in one.studies if study not in other.studies]:
             omitted.append(f"studies only in the {holder} were not compared: {', '.join(alone)}")
-    return f"agrees with {basis} to 1e-9 in {', '.join([*studies, 'health'])}: {what}", omitted
+    agreed = f"agrees with {basis} to 1e-9 in {', '.join(studies)}"
+    if trials[0] == trials[1]:  # Each bundle's tables follow from its records.
+        return Comparison(f"{agreed}: records, summaries and tables", omitted, studies)
+    omitted.append(
+        f"summaries and tables were not compared: the rerun has {trials[0]:,} trials, "
+        f"and the bundle {trials[1]:,}"
+    )
+    return Comparison(f"{agreed}: records of the first {min(trials):,} trials", omitted, [])
 
 
-def _comparable_studies(rerun: Recomputed, original: Recomputed) -> list[str]:
-    ours, theirs, path = rerun.setup, original.setup, original.source.path
+def _require_one_experiment(rerun: Recomputed, original: Recomputed, studies: list[str]) -> None:
+    path, seeds = original.source.path, [one.protocol.get("seed") for one in (rerun, original)]
     if rerun.source.path.samefile(path):
         raise InputError("Nothing was compared: the rerun and the bundle are the same folder.")
-    if ours.seed != theirs.seed:
+    if seeds[0] != seeds[1]:
         raise InputError(
-            f"Nothing was compared: the rerun has seed {ours.seed}, and {path} has seed "
-            f"{theirs.seed}, so their trials differ. Rerun with --seed {theirs.seed}."
+            f"Nothing was compared: the rerun has seed {seeds[0]}, and {path} has seed "
+            f"{seeds[1]}, so their trials differ. Rerun with --seed {seeds[1]}."
         )
-    for part in ("inputs", "snapshot"):
-        if rerun.source.manifest[part] != original.source.manifest[part]:
-            raise CheckError(f"The manifests of the rerun and of {path} differ in `{part}`.")
-    if ours.resamples != theirs.resamples:
-        raise CheckError(f"The manifests of the rerun and of {path} differ in `resamples`.")
-    studies = [study for study in rerun.studies if study in original.studies]
     if not studies:
         raise InputError(
-            f"Nothing was compared: the rerun holds {', '.join(rerun.studies)}, and {path} holds "
-            f"{', '.join(original.studies)}."
+            f"Nothing was compared: the rerun holds {', '.join(rerun.studies)}, and {path} has no "
+            "such study in the same form."
         )
-    return studies
+    compare_value("The rerun's manifest.json", _facts(rerun), _facts(original), str(path))
 
 
-def _shared_rows(own: Records, other: Records, basis: str) -> tuple[Records, Records]:
-    for key, labels in list(own.axes.items()):
-        if key in _COUNTED:
-            labels = min(labels, other.axes[key], key=len)
-        elif odd := sorted(set(labels) ^ set(other.axes[key])):
-            raise CheckError(f"{own.file}: only one of the rerun and {basis} has {key} {odd[0]}.")
-        own, other = own.only(key, labels), other.only(key, labels)
-    return own, other
+def _facts(bundle: Recomputed) -> dict[str, object]:
+    manifest = bundle.source.manifest
+    facts = {"inputs": manifest["inputs"]}
+    if "snapshot" in manifest:
+        rules = {name: manifest["snapshot"]["rules"][name] for name in older.RULES}
+        facts["snapshot"] = manifest["snapshot"] | {"rules": rules}
+        facts |= {"resamples": bundle.setup.resamples, "models": list(bundle.setup.models)}
+    return facts
 
 
-def _depends_on_pilots(records: Records) -> bool:
-    """Pilots choose the attacks' tactics, and where to stop; their number follows the trials'."""
-    keys = {key for axis in records.axes for key in axis.split(", ")}
-    return "look" in keys or ("attack" in keys and records.axes.get("attack") != ["none"])
-
-
-def _facts(document: dict[str, object]) -> dict[str, object]:
-    """A document without its prose, which a release may reword."""
-    return {key: value for key, value in document.items() if key != "rule"}
+def _compare_shared_trials(own: Records, other: Records, basis: str) -> None:
+    for key in set(_COUNTED) & set(own.keys):
+        last = min(own[key].max(), other[key].max())
+        own, other = own.only(own[key] <= last), other.only(other[key] <= last)
+    own.equal(other.table, basis)

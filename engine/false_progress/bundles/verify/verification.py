@@ -7,9 +7,8 @@ from pathlib import Path
 
 from false_progress.bundles.load import MANIFEST, Bundle, load_bundle
 from false_progress.bundles.provenance import code_sha256
-from false_progress.bundles.verify import inputs, rerun
-from false_progress.bundles.verify.recompute import recompute
-from false_progress.bundles.verify.records import Recomputed
+from false_progress.bundles.verify import inputs, older, rerun
+from false_progress.bundles.verify.recompute import Recomputed
 from false_progress.errors import CheckError, FalseProgressError, InputError
 from false_progress.readers.snapshots.catalog import CATALOG
 
@@ -23,8 +22,8 @@ _SIMULATION = (
     "carried through to the summaries. Run `reproduce`, then `verify --run`."
 )
 _TUNING = (
-    "The settings in tuning.csv, which come from pilot trials that are not recorded: only its "
-    "shape was checked. `verify --run` compares them."
+    "The settings in the tuning files, which come from pilot trials that are not recorded: only "
+    "their shape was checked. `verify --run` compares them."
 )
 
 
@@ -57,7 +56,7 @@ class Verification:
         applies = {
             _ITEM_SCORES: not self.inputs_checked,
             _SIMULATION: bool(open_studies),
-            _TUNING: "defence" in open_studies,
+            _TUNING: bool(open_studies & {"defence", "full_size", "designs"}),
         }
         return [limit for limit, holds in applies.items() if holds]
 
@@ -72,15 +71,17 @@ def verify(
         _note_unlisted(result, bundle)
         with result.attempt():
             _check_code(result, bundle, allow_code_changes)
-        checked, attacks = recompute(bundle)
+        checked = Recomputed(bundle)
+        recomputed = [*checked.tables, *inputs.check_walkthrough(checked)]
+        _account_for_files(result, checked, recomputed)
         result.checked = checked
-        _describe(result, checked)
+        _describe(result, checked, recomputed)
         if with_inputs:
-            inputs.check(checked, attacks, inputs.find_snapshot(bundle.name))
+            inputs.check(checked, inputs.find_snapshot(bundle.name))
             result.inputs_checked = True
             result.passed.append(
-                "input files, snapshot digest and splits; genuine scores, endpoints and any "
-                "forecast rebuilt from the item scores"
+                "input files, digest and splits; genuine scores, endpoints, any forecast and the "
+                f"attack to {inputs.REPLAYED_BUDGET} submissions rebuilt from the item scores"
             )
     return result
 
@@ -95,13 +96,11 @@ def compare(run: Verification, originals: Sequence[Verification]) -> None:
         run.failures.append(InputError(f"Nothing was compared: no sound bundle is of {name}."))
     for original, checked in matches:
         with run.attempt():
-            agreed, omitted = rerun.compare(run.checked, checked)
+            agreed, omitted, confirmed = rerun.compare(run.checked, checked)
             run.passed.append(agreed)
             run.skipped += omitted
-            if run.checked.setup.trials == checked.setup.trials:
-                shared = set(run.checked.studies) & set(checked.studies)
-                run.confirmed |= shared
-                original.confirmed |= shared
+            run.confirmed.update(confirmed)
+            original.confirmed.update(confirmed)
 
 
 def _note_unlisted(result: Verification, bundle: Bundle) -> None:
@@ -109,6 +108,17 @@ def _note_unlisted(result: Verification, bundle: Bundle) -> None:
     present = {entry.name for entry in bundle.path.iterdir() if not entry.name.startswith(".")}
     if unlisted := sorted(present - listed):
         result.skipped.append(f"not in the manifest, so not read: {', '.join(unlisted)}")
+
+
+def _account_for_files(result: Verification, checked: Recomputed, recomputed: list[str]) -> None:
+    listed, retired = checked.source.manifest["files"], older.retired_files(checked.source)
+    for file in sorted(listed.keys() ^ {*checked.records, *recomputed, *retired}):
+        if file in listed:
+            raise CheckError(f"The manifest lists {file}, which none of its studies writes.")
+        raise CheckError(f"The manifest should list {file}.")
+    if retired:
+        named = "; ".join([", ".join(retired), *older.retired_rows(checked.source)])
+        result.skipped.append(f"retired, so checked only by hash: {named}")
 
 
 def _check_code(result: Verification, bundle: Bundle, allow_changes: bool) -> None:
@@ -123,16 +133,16 @@ def _check_code(result: Verification, bundle: Bundle, allow_changes: bool) -> No
         )
 
 
-def _describe(result: Verification, checked: Recomputed) -> None:
+def _describe(result: Verification, checked: Recomputed, recomputed: list[str]) -> None:
     setup, name = checked.setup, checked.source.name
     if name in CATALOG:
         result.passed.append(f"input hashes and rules are the catalogue's for {name}")
     else:
         result.skipped.append(f"input hashes and rules: {name} is not in the catalogue")
-    others = sorted({*checked.tables, *checked.documents} - {"summary.csv"})
+    others = sorted(set(recomputed) - {"summary.csv"})
     result.passed += [
-        f"records of {', '.join(checked.studies)} are complete for {setup.trials:,} trials "
-        f"(seed {setup.seed}); selection and ranks recomputed",
+        f"records of {', '.join([*checked.studies, 'health'])} are complete for "
+        f"{setup.trials:,} trials (seed {setup.seed}); selection and ranks recomputed",
         f"{len(checked.tables['summary.csv']):,} rows of summary.csv recomputed, "
         f"and {', '.join(others)}",
     ]

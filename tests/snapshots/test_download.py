@@ -80,6 +80,34 @@ def test_bad_reply_leaves_nothing_and_a_retry_works(reply, kind, cause, server, 
     assert fetch(source)[NAME].read_bytes() == CONTENT
 
 
+@pytest.mark.parametrize(
+    ("asked", "refusals", "waits", "cause"),
+    [
+        ("7", 4, [7] * 4, None),
+        ("Wed, 21 Oct 2015 07:28:00 GMT", 1, [1], None),
+        ("soon", 9, [2, 4, 8, 16, 32], "429"),
+        ("3600", 1, [], "a wait of 60 minutes"),
+    ],
+)
+def test_a_busy_host_is_waited_for(
+    asked, refusals, waits, cause, server, source, target, monkeypatch
+):
+    def busy(handler):
+        if len(server.asked) == refusals:
+            server.replies[NAME] = CONTENT
+        handler.send_response(429)
+        handler.send_header("Retry-After", asked)
+        handler.end_headers()
+
+    slept, server.replies[NAME] = [], busy
+    monkeypatch.setattr(download.time, "sleep", slept.append)
+    if cause:
+        assert cause in failure(InputError, source, target)
+    else:
+        assert fetch(source)[NAME].read_bytes() == CONTENT
+    assert slept == waits
+
+
 def test_refused_connection_is_reported(source, target, own_servers):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

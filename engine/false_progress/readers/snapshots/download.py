@@ -2,18 +2,23 @@
 
 import os
 import sys
+import time
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 
 import pooch
+import requests
 from tqdm import tqdm
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
 from false_progress.errors import CheckError, FalseProgressError, InputError
 from false_progress.plumbing.files import draft_beside, portable_sha256, sha256
 from false_progress.readers.snapshots.catalog import SHIPPED, Source, SourceFile
 
-_ATTEMPTS = 3
+_ATTEMPTS, _ATTEMPTS_IF_BUSY = 3, 6
+_BUSY = (429, 503)
+_LONGEST_WAIT_SECONDS = 900
 _TIMEOUT_SECONDS = (10, 60)  # To connect, and between pieces of the reply.
 
 
@@ -28,7 +33,7 @@ def fetch(source: Source) -> dict[str, Path]:
     paths, failures = {}, []
     for file in source.files:
         try:
-            paths[file.name] = _cached(source.name, file) if file.url else _shipped(file)
+            paths[file.name] = cached(source.name, file) if file.url else _shipped(file)
         except FalseProgressError as failure:
             failures.append(failure)
     if failures:
@@ -52,8 +57,9 @@ def _shipped(file: SourceFile) -> Path:
     return path
 
 
-def _cached(snapshot: str, file: SourceFile) -> Path:
-    path = cache_folder() / snapshot / file.name
+def cached(folder: str, file: SourceFile) -> Path:
+    """The path of a file that has the right hash, in this folder of the cache."""
+    path = cache_folder() / folder / file.name
     by_hand = f"\n  Download it from: {file.url}\n  and save it as:   {path}"
     try:
         if not os.path.lexists(path):
@@ -84,11 +90,7 @@ def _download(file: SourceFile, path: Path, by_hand: str) -> None:
         ) from error
     try:
         tqdm.write(f"Downloading {file.name}", file=sys.stderr)
-        download = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=2**16)
-        for retries_left in reversed(range(_ATTEMPTS)):
-            with suppress(*[OSError] * bool(retries_left)):
-                download(file.url, draft, None)
-                break
+        _retrieve(str(file.url), draft)
         if (found := sha256(draft)) != file.sha256:
             raise CheckError(
                 f"The download of {file.name} has {_mismatch(found, file)}, "
@@ -98,6 +100,34 @@ def _download(file: SourceFile, path: Path, by_hand: str) -> None:
             draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _retrieve(url: str, path: Path) -> None:
+    """Try again at once if the transfer fails, and after a wait if the host is busy."""
+    download = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=2**16)
+    for attempt in range(1, _ATTEMPTS_IF_BUSY + 1):
+        try:
+            download(url, path, None)
+            return
+        except OSError as error:
+            reply = error.response if isinstance(error, requests.HTTPError) else None
+            is_busy = reply is not None and reply.status_code in _BUSY
+            if attempt >= (_ATTEMPTS_IF_BUSY if is_busy else _ATTEMPTS):
+                raise
+            if reply is not None and is_busy:
+                _wait(reply.headers.get("Retry-After", ""), attempt)
+
+
+def _wait(retry_after: str, attempt: int) -> None:
+    """As long as the host asks, or else twice as long each time."""
+    try:
+        seconds = max(Retry().parse_retry_after(retry_after), 1)
+    except InvalidHeader:
+        seconds = 2**attempt
+    if seconds > _LONGEST_WAIT_SECONDS:
+        raise OSError(f"the host asks for a wait of {seconds / 60:,.0f} minutes. Try again then.")
+    tqdm.write(f"The host is busy. Waiting {seconds:.0f} s.", file=sys.stderr)
+    time.sleep(seconds)
 
 
 def _mismatch(found: str, file: SourceFile) -> str:

@@ -42,6 +42,36 @@ def test_each_record_is_compared_with_the_last_and_with_that_of_a_year_before(ta
     assert list(records["year_gain_pp"].fillna(-1)) == pytest.approx([-1, -1, 40])
 
 
+def test_the_records_beyond_noise_are_named_and_a_short_history_is_taken_whole(table, tmp_path):
+    result = audit(table, dates=DAYS)
+    assert (
+        "by more than noise: third. Over the year to 2024-02-01, all" in result.answers["records"]
+    )
+    assert dict(result.entries[["model", "record"]].to_numpy()) == {
+        "third": "more than noise",
+        "second": "within noise",
+        "equal": "",
+        "first": "first entry",
+        "weak": "",
+    }
+    assert ">third</text>" in result.save(tmp_path / "out").read_text(encoding="utf-8")
+    short = audit(table, dates=DAYS | {"third": "2023-08-01"}).answers["records"]
+    assert "Since first, all steps together raised the record by 40.0 pp (30.4 to 49.6)" in short
+
+
+def test_an_order_serves_where_there_are_no_dates(table, tmp_path):
+    long = table.melt("item", var_name="model", value_name="score")
+    for scores in (table, long):
+        result = audit(scores, in_order=True)
+        assert result.to_dict()["luck"]["baseline"] == "first"
+        assert result.records[["model", "earlier_entries"]].to_numpy().tolist() == [
+            ["first", 0],
+            ["second", 2],
+            ["third", 4],
+        ]
+    assert "Entries before it" in result.save(tmp_path / "out").read_text(encoding="utf-8")
+
+
 def lines(spell, separator=",", heading=("model", "date")):
     rows = [(model, spell(pd.Timestamp(day))) for model, day in DAYS.items()]
     return "".join(f"{separator.join(row)}\n" for row in [*[heading] * bool(heading), *rows])
@@ -134,7 +164,7 @@ def test_without_dates_that_part_is_skipped_aloud_and_no_output_holds_an_item(ta
     assert not any("secret-" in text for text in texts.values())
     assert "'=<b>third</b>,,," in texts["entries.csv"]
     assert "<b>third" not in texts["audit.html"]
-    assert json.loads(texts["audit.json"])["format_version"] == 1
+    assert json.loads(texts["audit.json"])["format_version"] == 2
 
 
 def sets(random, models=20, spread=0.8, harder=0.6):
@@ -163,6 +193,7 @@ def test_a_shared_drop_is_no_finding_and_fitted_entries_stand_out(tmp_path):
     assert "did worse than" in result.save(tmp_path / "out").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("models", [3, 8])
 def test_with_no_real_differences_false_findings_stay_at_their_nominal_rate(models):
     random, days = np.random.default_rng(1), pd.date_range("2020", periods=models, freq="200D")
@@ -180,7 +211,7 @@ def test_with_no_real_differences_false_findings_stay_at_their_nominal_rate(mode
 def test_the_fresh_set_must_be_another_set_of_the_same_models(table):
     with pytest.raises(InputError, match="own items"):
         audit(table, fresh=table)
-    with pytest.raises(InputError, match="3 models that are in both"):
+    with pytest.raises(InputError, match="needs the baseline, 'first', and at least one other"):
         audit(table, fresh=table.rename(columns=str.title))
 
 
@@ -196,10 +227,13 @@ def test_a_closed_season_can_be_audited(table):
     assert list(top[:3]) == ["fitted", "router; low on fresh items", "model 0 + model 1"]
 
 
+@pytest.mark.slow
 def test_imagenet_has_a_harder_fresh_set_and_no_entry_that_stands_out(shared):
     table = pd.read_parquet(shared / "audit" / "imagenet_v1_v2.parquet")
     result = audit(table[table["category"] == "val"], fresh=table[table["category"] == "v2"])
-    assert "11.9\xa0pp lower on average (drops run from 6.2 to 13.6" in result.answers["fresh"]
+    assert (
+        "11.9\xa0pp worse there on average (drops run from 6.2 to 13.6" in result.answers["fresh"]
+    )
     assert "0.997. No entry stands out" in result.answers["fresh"]
     assert result.entries["off_line_pp"].abs().max() < 1.05
     assert set(result.entries["finding"]) == {""}

@@ -81,14 +81,14 @@ def test_one_system_at_three_strengths_is_no_router():
     assert found(scores, *[luck < strength for strength in (0.4, 0.5, 0.6)]) == {}
 
 
-def test_a_report_warns_of_a_router_among_its_leaders():
+def test_a_report_warns_of_a_router_among_its_leaders_and_names_nobody():
     scores, _ = board(8, 600)
     table = pd.DataFrame(scores.T).add_prefix("model ").rename_axis("item").reset_index()
     options = {"quick": True, "budget": 2, "trials": 2}
     assert stress_test(table, **options).warnings == ()
-    report = stress_test(table.assign(top=scores[:2].max(axis=0)), **options)
-    assert "top has the same score as model 0 or model 1" in report.warnings[0]
-    assert "a leader may be made of other entries" in report._files()["report.md"].decode()
+    [warning] = stress_test(table.assign(mixed=scores[:2].max(axis=0)), **options).warnings
+    assert "resemble a copy or a router" in warning
+    assert "mixed" not in warning
 
 
 def test_swe_bench_has_its_records_and_the_planted_attack_is_found(shared, monkeypatch):

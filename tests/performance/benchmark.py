@@ -27,6 +27,10 @@ import numpy as np
 import pandas as pd
 
 from false_progress import Season
+from false_progress.audits.findings import derived_entries
+from false_progress.audits.luck import winners_luck
+from false_progress.audits.ranks import rank_ranges
+from false_progress.readers.formats import read_paths
 from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies import defence, main
 from false_progress.studies.runner import TrialRunner
@@ -185,6 +189,12 @@ def audit(folder):
         "2 GB",
         memory < 2,
     )
+    large = read_paths(made_up(folder, 1000, 2000), purpose="board").snapshot
+    winner, baseline = large.models[large.overall.argmax()], large.models[large.overall.argmin()]
+    luck = timed(lambda: (winners_luck(large, winner, baseline), rank_ranges(large)))[0]
+    search = timed(partial(derived_entries, large, {}))[0]
+    work = "Luck and ranks against the router search, 1,000 by 2,000"
+    yield work, f"{luck:.2f} s against {search:.2f} s", "no longer", luck <= search
 
 
 def board(folder):

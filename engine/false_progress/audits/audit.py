@@ -2,7 +2,7 @@
 
 import html
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,22 +11,27 @@ import pandas as pd
 
 from false_progress.audits import page as wording
 from false_progress.audits.findings import AuditFindings, derived_entries, entries_table
-from false_progress.audits.fresh import FEWEST_ENTRIES, compare_fresh
-from false_progress.audits.records import Dates, compare_records, own_dates, with_intervals
+from false_progress.audits.fresh import Carried, compare_fresh, fresh_gains
+from false_progress.audits.history import History, read_history
+from false_progress.audits.luck import winners_luck
+from false_progress.audits.records import compare_records, with_intervals
 from false_progress.bundles.provenance import versions
+from false_progress.core.arithmetic import Ints, best
+from false_progress.core.snapshot import Snapshot
 from false_progress.errors import InputError, Option
 from false_progress.plumbing import limits
 from false_progress.plumbing.documents import PathLike, plain_json
 from false_progress.plumbing.files import sha256, write_folder
 from false_progress.plumbing.spreadsheet import csv_text
-from false_progress.plumbing.text import counted, printable
+from false_progress.plumbing.text import printable
 from false_progress.readers import Reading
-from false_progress.readers.dates import ORDERS, DateOrder, match_dates, read_dates
+from false_progress.readers.dates import ORDERS, DateOrder
 from false_progress.readers.formats import Scores, read_scores
-from false_progress.readers.names import clean, listed
+from false_progress.readers.names import clean, listed, quoted
 from false_progress.readers.options import ReadOptions
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 keeps every field of version 1."""
 
 
 class Audit:
@@ -39,8 +44,9 @@ class Audit:
 
     @property
     def answers(self) -> dict[str, str]:
-        """In plain words, under `records`, `derived` and `fresh`."""
-        return wording.answers(self._findings, self._entries, self._records)
+        """In plain words, under `luck`, `records`, `derived` and `fresh`."""
+        answers = wording.answers(self._findings, self._entries, self._records)
+        return {key: " ".join(paragraphs) for key, paragraphs in answers.items()}
 
     @property
     def entries(self) -> pd.DataFrame:
@@ -49,11 +55,17 @@ class Audit:
 
     @property
     def records(self) -> pd.DataFrame | None:
-        """The rows of `records.csv`; `None` without dates."""
+        """The rows of `records.csv`; `None` without dates or an order."""
         return None if self._records is None else self._records.copy()
 
     def to_dict(self) -> dict[str, Any]:
-        """The content of `audit.json`."""
+        """Give the content of `audit.json`.
+
+        Returns
+        -------
+        dict
+            Every answer, finding and table. The corrected gain is under `luck`.
+        """
         header = {"format": "false-progress audit", "format_version": FORMAT_VERSION}
         tables = {
             "entries": self._entries.to_dict("records"),
@@ -64,7 +76,18 @@ class Audit:
         )
 
     def save(self, folder: PathLike) -> Path:
-        """Write the audit into a new or empty folder, and return the path of `audit.html`."""
+        """Write the page, its JSON and its tables.
+
+        Parameters
+        ----------
+        folder
+            A new or empty folder.
+
+        Returns
+        -------
+        Path
+            That of `audit.html`.
+        """
         return write_folder(Path(folder), self._files(), last="audit.html")
 
     def _files(self) -> dict[str, bytes]:
@@ -88,31 +111,43 @@ class Audit:
 def audit(
     scores: Scores,
     *,
+    baseline: str | None = None,
+    fresh: Scores | None = None,
     dates: PathLike | Mapping[str, object] | None = None,
     date_order: DateOrder | None = None,
-    fresh: Scores | None = None,
+    in_order: bool = False,
     **reading: Any,
 ) -> Audit:
-    """Ask of a leaderboard's past whether its progress was real.
+    """Ask how much of a tuning run's gain, or of a leaderboard's progress, is real.
 
     Parameters
     ----------
     scores
-        Item scores, as for `stress_test`.
+        Item scores, as for `stress_test`; the result of a GEPA run, from `gepa` or `dspy`; or the
+        path of a closed board's file.
+    baseline
+        The entry that gains are measured from. By default, the first in order.
+    fresh
+        Scores on a second set of items, of the baseline and at least one other entry.
     dates
-        Each model's date, by name or in a file. By default they come from a date column of the
-        scores, or from the start of the models' names.
+        Each entry's date, by name or in a file. By default they come from a date column of the
+        scores, or from the start of the entries' names.
     date_order
         `dmy`, `mdy` or `ymd`, where dates such as 03/04/24 leave it open.
-    fresh
-        The same models' scores on a second set of items.
+    in_order
+        Whether the entries were made in the order in which `scores` gives them.
     **reading
         The reading options of the command line, for both sets.
+
+    Returns
+    -------
+    Audit
+        The answers in plain words, and their tables.
 
     Raises
     ------
     InputError
-        If the scores or the dates are bad or ambiguous.
+        If the scores, the baseline or the dates are bad or ambiguous.
     """
     if date_order is not None:
         limits.check_choice("date_order", date_order, ORDERS)
@@ -120,72 +155,94 @@ def audit(
     options = ReadOptions.of("audit", reading)
     first = read_scores(scores, options, purpose="board").warn()
     first.require_enough()
-    snapshot, inputs = first.snapshot, dict(first.inputs)
-    known, notes = _dates(first, dates, column, date_order)
-    if isinstance(dates, str | Path):
-        inputs[printable(str(dates))] = sha256(Path(dates))
-    warnings, compared, second = [*first.doubts, *first.warnings], None, None
-    if fresh is not None:
-        second = read_scores(fresh, options, purpose="board").warn()
-        compared = compare_fresh(snapshot, second.snapshot, _shared_models(first, second, notes))
-        inputs, warnings = inputs | second.inputs, [*warnings, *second.doubts, *second.warnings]
+    history = read_history(first, dates, column, date_order, in_order)
+    second = None if fresh is None else read_scores(fresh, options, purpose="board").warn()
+    inputs = {printable(str(dates)): sha256(Path(dates))} if isinstance(dates, str | Path) else {}
+    return _examine(first, second, history, baseline, inputs)
+
+
+def _examine(
+    first: Reading,
+    second: Reading | None,
+    history: History,
+    baseline: str | None,
+    inputs: dict[str, str],
+) -> Audit:
+    snapshot, notes = first.snapshot, list(history.notes)
+    order = list(dict.fromkeys([*history.order, *first.order, *snapshot.models]))
+    if baseline is not None:
+        baseline = _named(baseline, order)
+    compared, carried, readings = None, None, [first]
+    if second is not None:
+        shared = _shared(snapshot, second.snapshot, order, baseline)
+        compared, carried = _on_fresh(snapshot, second.snapshot, shared, baseline or shared[0])
+        readings.append(second)
+        if unknown := sorted(set(second.snapshot.models) - set(shared)):
+            notes.append(f"These have fresh scores only, and were left out: {listed(unknown)}.")
     findings = AuditFindings(
         benchmark=snapshot.name,
         models=len(snapshot.models),
         items=len(snapshot.items),
-        dated=len(known),
+        dated=len(history.dates),
         fresh_items=None if second is None else len(second.snapshot.items),
-        derived=derived_entries(snapshot, known),
+        luck=winners_luck(snapshot, _winner(snapshot, order), baseline or order[0]),
+        carried=carried,
+        derived=derived_entries(snapshot, history.dates, times=history.times),
         notes=notes,
-        warnings=list(dict.fromkeys(warnings)),
-        inputs=inputs,
+        warnings=list(dict.fromkeys(t for one in readings for t in (*one.doubts, *one.warnings))),
+        inputs={path: digest for one in readings for path, digest in one.inputs.items()} | inputs,
         versions=versions(),
     )
-    records = with_intervals(compare_records(snapshot, known)) if known else None
-    return Audit(findings, entries_table(snapshot, known, findings.derived, compared), records)
+    records = None
+    if history.order:
+        records = with_intervals(compare_records(snapshot, history.dates, history.order))
+        records["earlier_entries"] = pd.Index(history.order).get_indexer(pd.Index(records["model"]))
+    entries = entries_table(snapshot, history.dates, findings, records, compared)
+    return Audit(findings, entries, records)
 
 
-def _dates(
-    reading: Reading, given: object, column: str | None, order: DateOrder | None
-) -> tuple[Dates, list[str]]:
-    """With notes on what did not match."""
-    models = reading.snapshot.models
-    if isinstance(given, str | Path):
-        written = read_dates(Path(given), models, column)
-    elif isinstance(given, Mapping | pd.Series):
-        written = [(clean(str(name)), str(date)) for name, date in given.items()]
-    elif given is None:
-        written = list(reading.dates.items())
-    else:
-        raise InputError(f"dates must be a path or a mapping, not {type(given).__name__}.")
-    dates, unknown = match_dates(written, models, order)
-    if given is not None and not dates:
-        raise InputError(
-            Option("dates"), f" gives no date for any model, such as {listed(models, 3)}."
-        )
-    dates = dates or own_dates(reading.snapshot)
-    notes = [f"These have a date but no scores: {listed(unknown)}."] * bool(unknown)
-    if dates and (undated := [model for model in models if model not in dates]):
-        notes.append(
-            f"With no date, {counted(len(undated), 'entry')} could not count among the records: "
-            f"{listed(undated)}."
-        )
-    return dates, notes
+def _named(baseline: object, models: Sequence[str]) -> str:
+    """Letter case matters only if it must."""
+    name = clean(str(baseline))
+    alike = [model for model in models if model.casefold() == name.casefold()]
+    if name in alike or len(alike) == 1:
+        return name if name in alike else alike[0]
+    raise InputError(Option("baseline"), f" names {quoted(name)}, not one of {listed(models)}.")
 
 
-def _shared_models(first: Reading, second: Reading, notes: list[str]) -> list[str]:
-    ours, theirs = set(first.snapshot.models), set(second.snapshot.models)
-    if len(shared := sorted(ours & theirs)) < FEWEST_ENTRIES:
+def _rows(snapshot: Snapshot, models: Sequence[str]) -> Ints:
+    return pd.Index(snapshot.models).get_indexer(pd.Index(models))
+
+
+def _winner(snapshot: Snapshot, among: Sequence[str]) -> str:
+    """Ties go to the first."""
+    return among[best(snapshot.overall[_rows(snapshot, among)])]
+
+
+def _shared(board: Snapshot, fresh: Snapshot, order: list[str], baseline: str | None) -> list[str]:
+    """The entries that are in both sets, in order."""
+    has = set(fresh.models)
+    shared = [model for model in order if model in has]
+    if len(shared) < 2 or (baseline is not None and baseline not in has):
         raise InputError(
             Option("fresh"),
-            f" needs {FEWEST_ENTRIES} models that are in both sets, by name, and there are "
-            f"{len(shared)}. It has {listed(sorted(theirs), 3)}; "
-            f"the board has {listed(sorted(ours), 3)}.",
+            f" needs the baseline, {quoted(baseline or order[0])}, and at least one other entry, "
+            f"under the same names. It has {listed(fresh.models, 3)}; the first set has "
+            f"{listed(order, 3)}.",
         )
-    if first.snapshot.digest() == second.snapshot.digest():
-        raise InputError(
-            Option("fresh"), " has the board's own items and scores. Give a second set."
-        )
-    if odd := sorted(ours ^ theirs):
-        notes.append(f"Not compared on fresh items, being in one set only: {listed(odd)}.")
+    ours, theirs = (one.scores[_rows(one, shared)] for one in (board, fresh))
+    if board.items == fresh.items and (ours == theirs).all():
+        raise InputError(Option("fresh"), " has the board's own items and scores. Give others.")
     return shared
+
+
+def _on_fresh(
+    board: Snapshot, fresh: Snapshot, shared: list[str], baseline: str
+) -> tuple[pd.DataFrame, Carried]:
+    """The winner is chosen on the board's items, so its fresh gain owes nothing to that choice."""
+    gains = fresh_gains(fresh, shared, baseline)
+    winner = _winner(board, [model for model in shared if model != baseline])
+    scores = pd.Series(100 * board.overall, board.models)
+    on_fresh = gains.set_index("model").loc[winner].to_numpy().tolist()
+    carried = Carried(winner, baseline, scores[winner] - scores[baseline], *on_fresh)
+    return compare_fresh(board, fresh, shared).merge(gains), carried

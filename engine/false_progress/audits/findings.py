@@ -1,4 +1,4 @@
-"""What an audit finds, by name. `web.audit` puts it into words."""
+"""What an audit finds, by name. `page` puts it into words."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,10 +6,15 @@ from dataclasses import dataclass
 import pandas as pd
 
 from false_progress.audits.derived import find_derived
-from false_progress.audits.records import Dates, seconds
+from false_progress.audits.fresh import Carried
+from false_progress.audits.luck import Luck
+from false_progress.audits.ranks import clearly_above, places
+from false_progress.audits.records import Dates, day, seconds
+from false_progress.core.arithmetic import Floats
 from false_progress.core.snapshot import Snapshot
 
 BELOW, ABOVE = "low on fresh items", "high on fresh items"
+FIRST, CLEAR, NOISE = "first entry", "more than noise", "within noise"
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class AuditFindings:
     items: int
     dated: int
     fresh_items: int | None
+    luck: Luck
+    carried: Carried | None
     derived: Sequence[Derived]
     notes: Sequence[str]
     warnings: Sequence[str]
@@ -40,10 +47,12 @@ class AuditFindings:
     versions: Mapping[str, str]
 
 
-def derived_entries(snapshot: Snapshot, dates: Dates, leaders: int | None = None) -> list[Derived]:
-    """From the best down: among all entries, or among so many of the best."""
+def derived_entries(
+    snapshot: Snapshot, dates: Dates, leaders: int | None = None, times: Floats | None = None
+) -> list[Derived]:
+    """From the best down: among all entries, or so many of the best. `times` overrule dates."""
     models, order = snapshot.models, (-snapshot.overall).argsort(kind="stable")[:leaders].tolist()
-    found = find_derived(snapshot.scores, seconds(models, dates), order)
+    found = find_derived(snapshot.scores, seconds(models, dates) if times is None else times, order)
     return [
         Derived(
             models[entry],
@@ -58,12 +67,16 @@ def derived_entries(snapshot: Snapshot, dates: Dates, leaders: int | None = None
 
 
 def entries_table(
-    snapshot: Snapshot, dates: Dates, derived: Sequence[Derived], fresh: pd.DataFrame | None
+    snapshot: Snapshot,
+    dates: Dates,
+    findings: AuditFindings,
+    records: pd.DataFrame | None,
+    fresh: pd.DataFrame | None,
 ) -> pd.DataFrame:
     """The rows of `entries.csv`, from the best down."""
     rows = [
         (one.model, one.kind, " + ".join(one.components), one.unexplained, one.expected)
-        for one in derived
+        for one in findings.derived
     ]
     columns = ["model", "finding", "explained_by", "unexplained", "expected_unexplained"]
     table = pd.DataFrame({"model": snapshot.models}).merge(
@@ -73,14 +86,21 @@ def entries_table(
         {"finding": str, "explained_by": str, "unexplained": float, "expected_unexplained": float}
     )
     table["score_pp"] = 100 * snapshot.overall
-    table["date"] = [dates[m].date().isoformat() if m in dates else "" for m in snapshot.models]
+    table["date"] = [day(dates, model) for model in snapshot.models]
     if fresh is not None:
         table = table.merge(fresh, how="left")
-        for label, stands_out in (
-            (BELOW, table["off_line_high"] < 0),
-            (ABOVE, table["off_line_low"] > 0),
-        ):
-            table.loc[stands_out, "finding"] = (table["finding"] + f"; {label}").str.removeprefix(
-                "; "
-            )
+        sides = {BELOW: table["off_line_high"] < 0, ABOVE: table["off_line_low"] > 0}
+        for label, stands_out in sides.items():
+            joined = table["finding"] + f"; {label}"
+            table.loc[stands_out, "finding"] = joined.str.removeprefix("; ")
+    above = clearly_above(snapshot)
+    table["rank_low"], table["rank_high"] = places(above)
+    table["near_winner"] = ~above[snapshot.models.index(findings.luck.winner)]
+    verdicts = {} if records is None else dict(zip(records["model"], steps(records), strict=True))
+    table["record"] = [verdicts.get(model, "") for model in snapshot.models]
     return table.sort_values("score_pp", ascending=False, kind="stable", ignore_index=True)
+
+
+def steps(records: pd.DataFrame) -> list[str]:
+    """What each row of `records.csv` was."""
+    return [FIRST, *(CLEAR if clear else NOISE for clear in records["step_clear"][1:])]

@@ -1,14 +1,47 @@
-"""The same entries on a second set of items: the drop that they share, and who stands out."""
+"""The same entries on a second set of items: the gain that carried over, and who stands out."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
+from false_progress.audits.luck import padded
+from false_progress.audits.ranks import by_prompt
+from false_progress.audits.records import Z
 from false_progress.core.arithmetic import Floats
 from false_progress.core.snapshot import Snapshot
 
-FEWEST_ENTRIES = 3
-_FEWEST_FOR_A_SLOPE = 5
+FEWEST_FOR_A_LINE, _FEWEST_FOR_A_SLOPE = 3, 5
+
+
+@dataclass(frozen=True)
+class Carried:
+    """The gain of the best entry that has fresh scores, on the board's items and on those."""
+
+    winner: str
+    baseline: str
+    gain_pp: float
+    fresh_gain_pp: float
+    low: float
+    high: float
+
+
+def fresh_gains(fresh: Snapshot, models: list[str], baseline: str) -> pd.DataFrame:
+    """Each entry's gain over the baseline on the fresh items, with a 95% interval."""
+    rows, base = np.searchsorted(fresh.models, models), fresh.models.index(baseline)
+    parts = by_prompt(fresh)
+    leads = parts[rows] - parts[base]
+    spreads = leads.std(axis=1) * np.sqrt(leads.shape[1])
+    gains, reach = fresh.overall[rows] - fresh.overall[base], Z * padded(spreads, leads)
+    return pd.DataFrame(
+        {
+            "model": models,
+            "fresh_gain_pp": 100 * gains,
+            "fresh_gain_low": 100 * (gains - reach),
+            "fresh_gain_high": 100 * (gains + reach),
+        }
+    )
 
 
 def _probits(snapshot: Snapshot, models: list[str]) -> tuple[Floats, Floats, Floats]:
@@ -55,7 +88,7 @@ def compare_fresh(reused: Snapshot, fresh: Snapshot, models: list[str]) -> pd.Da
         line = y[near].mean() + slope * along
         reach = critical * errors_about(line, slope) * np.sqrt(1 + leverage)
     low, high = (100 * (ndtr(y + side * reach) - ndtr(line)) for side in (-1, 1))
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "model": models,
             "fresh_score_pp": 100 * after,
@@ -65,3 +98,6 @@ def compare_fresh(reused: Snapshot, fresh: Snapshot, models: list[str]) -> pd.Da
             "off_line_high": high,
         }
     )
+    if len(models) < FEWEST_FOR_A_LINE:
+        table[["off_line_pp", "off_line_low", "off_line_high"]] = np.nan
+    return table

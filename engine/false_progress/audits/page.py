@@ -4,163 +4,246 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from false_progress.audits.findings import ABOVE, BELOW, AuditFindings, Derived
+from false_progress.audits.findings import ABOVE, BELOW, AuditFindings, Derived, steps
+from false_progress.audits.luck import LEAST_GAIN_PP
 from false_progress.pages.blocks import Block, Bullets, Callout, Table, Text
 from false_progress.pages.measures import Measure
 from false_progress.pages.wording import listing, number, pp
 from false_progress.plumbing.text import counted
 
 QUESTIONS = {
+    "luck": "How much of the gain is real?",
+    "fresh": "Did the gain carry over to fresh items?",
     "records": "Which records were more than noise?",
     "derived": "Is an entry made of other entries?",
-    "fresh": "Did the gains carry to fresh items?",
 }
 OTHER_CAUSES = (
     "This is a resemblance, not proof of anything. The same system entered twice, a declared "
     "ensemble, shared cached answers or a fault in the export would look the same."
 )
+_UNSEEN = (
+    "This allows only for picking the best of the entries given. It cannot see fitting to these "
+    "items, or variants that were tried and not given. Either would make the real gain smaller."
+)
 _GAIN = Measure("", "pp", 1)
-_NAMED = 5
+_NAMED, _UNFOLDED, _LISTED = 5, 10, 200
 
 
 def resemblance(one: Derived) -> str:
     """What was seen."""
-    but = f" but {one.unexplained:,}" * bool(one.unexplained)
+    but = f" but {one.unexplained:,}" if one.unexplained else ""
+    them = "it" if len(one.components) == 1 else "all of them"
     return (
         f"On every item{but}, {one.model} has the same score as {listing(one.components, 'or')}. "
-        f"An entry with a similar score differs on about {number(one.expected)}."
+        f"Other entries that score about as well differ from {them} on about "
+        f"{counted(round(one.expected), 'item')}."
     )
 
 
-def _names(names: list[str]) -> str:
-    more = [f"{len(names) - _NAMED:,} more"] * (len(names) > _NAMED)
-    return listing(names[:_NAMED] + more)
+def _names(names: list[str], most: int = _NAMED) -> str:
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return listing(names)
 
 
-def _records(records: pd.DataFrame | None) -> str:
-    if records is None:
-        return (
-            "Skipped, since the entries have no dates. Give a file of model and date with --dates."
+def _luck(findings: AuditFindings, entries: pd.DataFrame) -> list[str]:
+    luck = findings.luck
+    near = [model for model in entries["model"][entries["near_winner"]] if model != luck.winner]
+    rivals = "It is clearly ahead of every other entry."
+    if near:
+        rivals = f"These items cannot tell it from {_names(near)}."
+    if luck.winner == luck.baseline:
+        gain = (
+            f"None: no entry beats the baseline, {luck.baseline}. About {pp(luck.luck_pp)} of its "
+            f"own score is the luck of being the best of {findings.models:,}. To measure from "
+            "another entry, name it with --baseline."
         )
-    if len(records) == 1:
-        return "No entry beat the first."
-    last = records.iloc[-1]
-    text = (
-        f"Of {counted(len(records) - 1, 'record')} after the first entry, "
-        f"{records['step_clear'].sum():,} beat the one before by more than noise."
+        return [gain, rivals]
+    verdict = "That is more than noise." if luck.low > 0 else "It may be no gain at all."
+    gain = (
+        f"The best entry, {luck.winner}, shows a gain of {pp(luck.gain_pp)} over the baseline, "
+        f"{luck.baseline}. Being picked as the best of {findings.models:,} is worth about "
+        f"{pp(luck.luck_pp)} by luck alone. The corrected gain is {pp(luck.corrected_gain_pp)}, "
+        f"with a 95% interval from {_GAIN.interval(luck.low, luck.high)}. {verdict}"
     )
-    if pd.isna(last["year_gain_pp"]):
-        return f"{text} They span less than a year."
-    gain = _GAIN.text(last["year_gain_pp"], last["year_gain_low"], last["year_gain_high"])
-    verdict = "more than noise" if last["year_gain_clear"] else "within noise"
-    return f"{text} The latest is {gain} above the record of a year before, which is {verdict}."
+    return [gain, rivals, _UNSEEN]
 
 
-def _derived(findings: AuditFindings) -> str:
-    if findings.models < 3:
-        return "Skipped, since it takes at least three entries to tell how alike two usually are."
-    if not findings.derived:
-        return f"None of the {findings.models:,} entries resembles a copy or a router of others."
+def _unsealed(findings: AuditFindings) -> str:
+    luck = findings.luck
+    if luck.winner == luck.baseline:
+        return "Skipped. Give scores on a second set of items with --fresh."
     return (
-        f"Of {findings.models:,} entries, {len(findings.derived):,} resemble"
-        f"{'s' * (len(findings.derived) == 1)} a copy or a router of others: "
-        f"{_names([one.model for one in findings.derived])}."
+        f"Not known yet. Score {luck.baseline} and {luck.winner} once on about "
+        f"{luck.sealed_items:,} sealed items, which played no part in the work so far, and give "
+        "the scores with --fresh. That many would show a true gain of "
+        f"{pp(max(luck.corrected_gain_pp, LEAST_GAIN_PP))} four times in five."
     )
 
 
 def _standing_out(entries: pd.DataFrame) -> str:
-    parts = [
-        f"{_names(names)} did {how} than the others’ scores predict"
-        for label, how in ((BELOW, "worse"), (ABOVE, "better"))
-        if (names := entries.loc[entries["finding"].str.endswith(label), "model"].tolist())
-    ]
+    parts = []
+    for label, how in ((BELOW, "worse"), (ABOVE, "better")):
+        names = entries.loc[entries["finding"].str.endswith(label), "model"].tolist()
+        if names:
+            parts.append(f"{_names(names)} did {how} than the others’ scores predict")
     return "; ".join(parts) or "No entry stands out from the others"
 
 
-def _fresh(entries: pd.DataFrame) -> str:
-    if "drop_pp" not in entries:
-        return "Skipped. Give the same entries’ scores on a second set of items with --fresh."
-    both = entries.dropna(subset="drop_pp")
-    drop, orders = both["drop_pp"], both[["score_pp", "fresh_score_pp"]].corr("spearman")
-    ranks = orders.to_numpy().item(0, 1)
-    return (
-        f"On the fresh items, the {len(both):,} entries score {pp(abs(drop.mean()))} "
-        f"{'lower' if drop.mean() >= 0 else 'higher'} on average (drops run from "
-        f"{number(drop.min(), 1)} to {pp(drop.max())})"
-        + ("" if pd.isna(ranks) else f", and the two orders have a rank correlation of {ranks:.3f}")
-        + f". {_standing_out(both)}."
+def _fresh(findings: AuditFindings, entries: pd.DataFrame) -> list[str]:
+    carried = findings.carried
+    if carried is None:
+        return [_unsealed(findings)]
+    gain = (
+        f"On {counted(findings.fresh_items or 0, 'fresh item')}, {carried.winner} gains "
+        f"{_GAIN.text(carried.fresh_gain_pp, carried.low, carried.high)} over {carried.baseline}, "
+        f"where the first set showed {pp(carried.gain_pp)}."
     )
+    if carried.gain_pp > 0:
+        share = carried.fresh_gain_pp / carried.gain_pp
+        amount = "all" if share >= 1 else "none" if share <= 0 else f"about {share:.0%}"
+        gain += f" So {amount} of the gain carried over"
+        gain += ", though it may be no gain at all." if carried.low <= 0 < share else "."
+    if findings.luck.winner not in (carried.winner, carried.baseline):
+        gain += f" The best entry, {findings.luck.winner}, has no fresh scores."
+    both = entries.dropna(subset="drop_pp")
+    if both["off_line_pp"].isna().all():
+        return [gain]
+    drop = both["drop_pp"]
+    shift = (
+        f"The {len(both):,} entries with fresh scores do {pp(abs(drop.mean()))} "
+        f"{'worse' if drop.mean() >= 0 else 'better'} there on average (drops run from "
+        f"{number(drop.min(), 1)} to {pp(drop.max())})"
+    )
+    ranks = both[["score_pp", "fresh_score_pp"]].corr("spearman").to_numpy().item(0, 1)
+    if pd.notna(ranks):
+        shift += f", and the two orders have a rank correlation of {ranks:.3f}"
+    return [gain, f"{shift}. {_standing_out(both)}."]
+
+
+def _records(records: pd.DataFrame | None) -> list[str]:
+    if records is None:
+        return [
+            "Skipped, since the entries have no dates. Give a file of model and date with --dates, "
+            "or add --in-order if they were made in the order in which you gave them."
+        ]
+    if len(records) == 1:
+        return ["No entry beat the first."]
+    last, clear = records.iloc[-1], records["model"][records["step_clear"]].tolist()
+    each = (
+        f"Of {counted(len(records) - 1, 'record')} after the first entry, {len(clear) or 'none'} "
+        f"beat the one before by more than noise{': ' if clear else ''}{_names(clear, _UNFOLDED)}."
+    )
+    name, period = "year_gain", f"Over the year to {last['date']}, all steps together"
+    if pd.isna(last["year_gain_pp"]):
+        name, period = "rise", f"Since {records['model'].iloc[0]}, all steps together"
+    gain = _GAIN.text(last[f"{name}_pp"], last[f"{name}_low"], last[f"{name}_high"])
+    verdict = "That is more than noise, though it does not allow for luck."
+    if not last[f"{name}_clear"]:
+        verdict = "A sign test cannot tell that from noise."
+        if last[f"{name}_low"] <= 0:
+            verdict = "That is within noise."
+    return [each, f"{period} raised the record by {gain}. {verdict}"]
+
+
+def _derived(findings: AuditFindings) -> list[str]:
+    if findings.models < 3:
+        return ["Skipped, since it takes at least three entries to tell how alike two usually are."]
+    if not findings.derived:
+        return [f"None of the {findings.models:,} entries resembles a copy or a router of others."]
+    names = [one.model for one in findings.derived]
+    found = f"{len(names):,} resemble" if names[1:] else "one resembles"
+    return [
+        f"Of {findings.models:,} entries, {found} a copy or a router of others: {_names(names)}.",
+        OTHER_CAUSES,
+    ]
 
 
 def answers(
     findings: AuditFindings, entries: pd.DataFrame, records: pd.DataFrame | None
-) -> dict[str, str]:
-    return {"records": _records(records), "derived": _derived(findings), "fresh": _fresh(entries)}
+) -> dict[str, list[str]]:
+    """The paragraphs of each."""
+    return {
+        "luck": _luck(findings, entries),
+        "fresh": _fresh(findings, entries),
+        "records": _records(records),
+        "derived": _derived(findings),
+    }
 
 
 def blocks(
     findings: AuditFindings, entries: pd.DataFrame, records: pd.DataFrame | None
 ) -> Iterator[Block]:
-    from false_progress.site.figures.progress import fresh_figure, record_figures  # Slow to import.
+    from false_progress.site.figures import progress as figures  # Slow to import.
 
-    yield Text(f"Audit of {findings.benchmark}: was the progress real?", "title")
-    yield Text(
-        f"{counted(findings.models, 'entry')} on {counted(findings.items, 'item')}.", "byline"
-    )
+    yield Text(f"Audit of {findings.benchmark}: how much of the gain is real?", "title")
+    sizes = f"{counted(findings.models, 'entry')} on {counted(findings.items, 'item')}"
+    yield Text(f"{sizes}. Differences are in percentage points (pp).", "byline")
     if findings.warnings:
-        yield Callout("Warning: check that this is your leaderboard.", findings.warnings)
-    for key, answer in answers(findings, entries, records).items():
-        caution = [OTHER_CAUSES] * bool(key == "derived" and findings.derived)
-        yield Callout(QUESTIONS[key], [answer, *caution])
+        yield Callout("Warning: check that these are your scores.", findings.warnings)
+    for key, paragraphs in answers(findings, entries, records).items():
+        yield Callout(QUESTIONS[key], paragraphs)
     if findings.notes:
         yield Bullets(findings.notes)
-    if records is not None and len(records) > 1:
-        yield Text("The record", "heading")
-        yield from record_figures(records)
-        yield Text(
-            "A step within noise may still be real: these items are too few to tell. The intervals "
-            "do not allow for a record being the luckiest of many entries, which makes it a little "
-            "too high, nor for an entry that was fitted to these items. Points are percentage "
-            "points (pp)."
-        )
-    yield from _derived_blocks(findings)
-    if "drop_pp" in entries:
+    yield Text("The best entries", "heading")
+    if findings.luck.winner != findings.luck.baseline:
+        yield figures.gain_figure(findings.luck, findings.carried)
+    yield from _leader_blocks(entries)
+    if findings.carried and entries["off_line_pp"].notna().any():
         both = entries.dropna(subset="drop_pp")
         yield Text(f"On {counted(findings.fresh_items or 0, 'fresh item')}", "heading")
-        yield fresh_figure(both, _standing_out(both))
+        yield figures.fresh_figure(both, _standing_out(both))
         yield Text(
             "A drop that all entries share is a difference between the two sets, and is no sign of "
             "overfitting; nor could this show a fitting that all entries share. An entry far below "
             "the line may be fitted to the board’s items. It may also be weak on what the fresh "
             "set stresses, or have been run differently."
         )
+    if records is not None and len(records) > 1:
+        yield Text("The record", "heading")
+        yield from figures.record_figures(records)
+        yield from _record_blocks(records)
+    yield from _derived_blocks(findings)
     used = [*findings.inputs.items(), *findings.versions.items()]
     yield Table("Inputs and versions", ["What", "SHA-256 or version"], used, folded=True)
+
+
+def _leader_blocks(entries: pd.DataFrame) -> Iterator[Block]:
+    shown = entries.head(min(max(int(entries["near_winner"].sum()), _NAMED), _LISTED))
+    rows = []
+    for row in shown.to_dict("records"):
+        ends = dict.fromkeys([f"{row['rank_low']:,}", f"{row['rank_high']:,}"])
+        rows.append([row["model"], f"{row['score_pp']:.1f}%", " to ".join(ends)])
+    header = ["Entry", "Score", "Could be in place"]
+    caption = f"The places that the best {len(rows)} could hold"
+    yield Table(caption, header, rows, numeric=True, folded=len(rows) > _UNFOLDED)
+    yield Text(
+        "The places come from comparing every two entries item by item, and hold together at 95%. "
+        "The file entries.csv has them for all."
+    )
+
+
+def _record_blocks(records: pd.DataFrame) -> Iterator[Block]:
+    rows = [
+        [row["model"], verdict, _GAIN.text(row["step_pp"], row["step_low"], row["step_high"])]
+        for row, verdict in zip(records.to_dict("records"), steps(records), strict=True)
+    ]
+    header = ["Entry", "Its step was", "Step over the record before"]
+    yield Table("Each record", header, rows[1:], numeric=True, folded=len(rows) > _UNFOLDED)
+    yield Text(
+        "A step within noise may still be real: these items are too few to tell. These intervals "
+        "do not allow for a record being the luckiest of many entries, as the corrected gain does."
+    )
 
 
 def _derived_blocks(findings: AuditFindings) -> Iterator[Block]:
     yield Text("Entries that resemble others", "heading")
     if findings.derived:
-        rows = [
-            [
-                one.model,
-                one.kind.capitalize(),
-                "; ".join(f"{name} ({count:,})" for name, count in one.components.items()),
-                f"{one.unexplained:,}, against {number(one.expected)}",
-            ]
-            for one in findings.derived
-        ]
-        header = ["Entry", "Resembles a", "Of (items that only it explains)", "Items unexplained"]
-        yield Table("The evidence", header, rows)
-        yield Text(
-            "An item is unexplained if the entry’s score on it equals none of theirs. The second "
-            "figure is the mean for other entries with a similar score."
-            + " Without dates, the scores cannot say which of two alike entries came first."
-            * (findings.dated < findings.models)
-        )
+        yield Bullets([f"Like a {one.kind}. {resemblance(one)}" for one in findings.derived])
     yield Text(
         "Each entry was compared with sets of up to four others, none of them known to be later. "
-        "A router is an entry that hands each item to one of several models. The check finds one "
-        "that replays stored results. It mostly misses one that reruns its models, uses more than "
-        "four, or uses a model that is not on the board, and it is weak below a few hundred items."
+        "Where two alike entries have no order, the scores cannot say which came first. "
+        "A router is an entry that hands each item to one of several models. The check finds most "
+        "that replay the stored results of two. It often misses one that uses more or reruns its "
+        "models, and it is weak below a few hundred items."
     )

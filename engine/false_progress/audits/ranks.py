@@ -42,5 +42,8 @@ def clearly_above(snapshot: Snapshot) -> Bools:
 
 def rank_ranges(snapshot: Snapshot) -> tuple[Ints, Ints]:
     """The best and the worst place by overall score that each of `snapshot.models` could hold."""
-    above = clearly_above(snapshot)
+    return places(clearly_above(snapshot))
+
+
+def places(above: Bools) -> tuple[Ints, Ints]:
     return 1 + above.sum(axis=0), len(above) - above.sum(axis=1)

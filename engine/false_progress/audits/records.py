@@ -1,4 +1,4 @@
-"""The record over time: each step, and the gain over a year, compared item by item."""
+"""The record over time: each step, the gain over a year and the whole rise, item by item."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,6 +11,8 @@ from false_progress.core.arithmetic import Floats, comparable
 from false_progress.core.snapshot import Snapshot
 
 Z = 1.959964
+COMPARISONS = ("step", "year_gain", "rise")
+"""With the record before, the record of a year before, and the first entry."""
 _YEAR = 365 * 86_400
 _LEADING_DATE = re.compile(r"((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)")
 
@@ -38,10 +40,18 @@ def seconds(models: Sequence[str], dates: Dates) -> Floats:
     return np.array([dates[m].timestamp() if m in dates else np.nan for m in models])
 
 
-def compare_records(snapshot: Snapshot, dates: Dates) -> pd.DataFrame:
-    """A row for the first dated entry, and for each that beat every earlier one, as fractions."""
+def by_date(dates: Dates) -> list[str]:
+    return sorted(dates, key=lambda model: (dates[model], model))
+
+
+def day(dates: Dates, model: str) -> str:
+    return dates[model].date().isoformat() if model in dates else ""
+
+
+def compare_records(snapshot: Snapshot, dates: Dates, names: Sequence[str]) -> pd.DataFrame:
+    """A row for the first of `names`, and for each that beat every earlier one, as fractions."""
     times, overall = seconds(snapshot.models, dates), snapshot.overall
-    order = times.argsort(kind="stable")[: len(dates)]
+    order = pd.Index(snapshot.models).get_indexer(pd.Index(names))
     level = np.maximum.accumulate(comparable(overall[order]))
     holders = order[np.diff(level, prepend=-1) > 0]
     weights = snapshot.scorer.item_weights
@@ -60,10 +70,11 @@ def compare_records(snapshot: Snapshot, dates: Dates) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "model": snapshot.models[entry],
-            "date": dates[snapshot.models[entry]].date().isoformat(),
+            "date": day(dates, snapshot.models[entry]),
             "score": overall[entry],
             **against(entry, holders[:place].tolist(), "step"),
             **against(entry, holders[times[holders] <= times[entry] - _YEAR].tolist(), "year_gain"),
+            **against(entry, holders[:place][:1].tolist(), "rise"),
         }
         for place, entry in enumerate(holders.tolist())
     )
@@ -72,15 +83,12 @@ def compare_records(snapshot: Snapshot, dates: Dates) -> pd.DataFrame:
 def with_intervals(compared: pd.DataFrame) -> pd.DataFrame:
     """The rows of `records.csv`. A gain is clear if its interval and a sign test both say so."""
     table = compared[["model", "date"]].assign(score_pp=100 * compared["score"])
-    for name in ("step", "year_gain"):
+    for name in compared.columns.intersection(list(COMPARISONS)):  # Older bundles lack the rise.
         gain, reach = 100 * compared[name], 100 * Z * compared[f"{name}_error"]
         won, lost = (compared[f"{name}_{side}"].fillna(0).astype(int) for side in ("won", "lost"))
         chance = np.minimum(2 * bdtr(np.minimum(won, lost), won + lost, 0.5), 1)
-        table[f"{name}_pp"], table[f"{name}_low"], table[f"{name}_high"] = (
-            gain,
-            gain - reach,
-            gain + reach,
-        )
+        table[f"{name}_pp"] = gain
+        table[f"{name}_low"], table[f"{name}_high"] = gain - reach, gain + reach
         table[f"{name}_sign_p"] = pd.Series(chance, table.index).where(gain.notna())
         table[f"{name}_clear"] = (gain > reach) & (chance < 0.05) & (won > lost)
     return table

@@ -20,6 +20,10 @@ from false_progress.plumbing.text import printable
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--benchmark", metavar="NAME", help="Use a public snapshot.")
 @click.option(
+    "--baseline", metavar="NAME", help="Measure gains from this entry.  [default: the first]"
+)
+@click.option("--in-order", is_flag=True, help="The entries were made in the order given.")
+@click.option(
     "--dates",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="FILE",
@@ -31,7 +35,10 @@ from false_progress.plumbing.text import printable
     help="The order of day, month and year, where the dates leave it open.",
 )
 @click.option(
-    "--fresh", multiple=True, metavar="PATH ...", help="The same models' scores on other items."
+    "--fresh",
+    multiple=True,
+    metavar="PATH ...",
+    help="Scores on other items, of the baseline and at least one finalist.",
 )
 @click.option(
     "--output",
@@ -49,9 +56,12 @@ def command(
     output: Path,
     **options: Any,
 ) -> None:
-    """Ask whether a leaderboard's past progress was real. Nothing leaves this machine."""
+    """Ask how much of a gain is real, in a tuning run or on a leaderboard.
+
+    PATH is item scores, a GEPA result or a closed board's file. Nothing leaves this machine.
+    """
     from false_progress.audits.audit import audit
-    from false_progress.audits.page import OTHER_CAUSES, QUESTIONS
+    from false_progress.audits.page import QUESTIONS
 
     if bool(paths) == bool(benchmark):
         raise InputError("Give the item scores as files, or with --benchmark.")
@@ -63,8 +73,9 @@ def command(
     if benchmark:  # Fresh scores count as the snapshot's do.
         options["weighting"] = options["weighting"] or scores.snapshot.rules.weighting
     result = audit(scores, fresh=fresh or None, **options)
-    page, content = result.save(output), result.to_dict()
-    lines = [f"{QUESTIONS[key]}\n  {printable(answer)}" for key, answer in result.answers.items()]
-    notes = [*content["notes"], *[OTHER_CAUSES] * bool(content["derived"])]
-    click.echo("\n".join([*lines, *(f"Note: {printable(note)}" for note in notes)]))
+    page = result.save(output)
+    for key, answer in result.answers.items():
+        click.echo(f"{QUESTIONS[key]}\n  {printable(answer)}")
+    for note in result.to_dict()["notes"]:
+        click.echo(f"Note: {printable(note)}")
     click.echo(f"Wrote {page}", err=True)

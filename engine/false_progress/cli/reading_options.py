@@ -20,7 +20,7 @@ _OPTIONS = (
         "--format",
         metavar="NAME",
         help="table, lm-eval, inspect, helm, livebench, swebench, harbor, lighteval, evalscope, "
-        "bfcl, evalplus, promptfoo or terminal-bench.  [default: detected]",
+        "bfcl, evalplus, gepa, promptfoo or terminal-bench.  [default: detected]",
     ),
     *(
         click.option(f"--{role}-column", metavar="NAME", help=f"The column that holds {what}.")

@@ -94,6 +94,7 @@ def assemble(
     moved = items["task"] != matrix.items["task"]
     is_reweighted = moved.any() and _tasks_matter(rules)
     is_reweighted &= matrix.items["task"].nunique() <= MAX_TASKS
+    as_given = pd.Index([model for part in raw.parts for model in part.models]).unique()
     return Reading(
         snapshot=build(items),
         format=format,
@@ -104,6 +105,7 @@ def assemble(
         notes=journal.note.sentences(),
         inputs={printable(str(path)): sha256(path) for path in sorted(journal.used)},
         dates={model: raw.dates[model] for model in matrix.models if model in raw.dates},
+        order=tuple(as_given[as_given.isin(matrix.models)]),
         _unpooled=build(matrix.items) if is_reweighted else None,
         _source=source,
     )

@@ -18,6 +18,7 @@ from false_progress.readers.harnesses import (
     bfcl,
     evalplus,
     evalscope,
+    gepa,
     harbor,
     helm,
     inspect_ai,
@@ -61,6 +62,7 @@ FORMATS = {
     "evalscope": Format(evalscope.recognises, evalscope.read),
     "bfcl": Format(bfcl.recognises, bfcl.read, ("models_by_folder",)),
     "evalplus": Format(evalplus.recognises, evalplus.read),
+    "gepa": Format(gepa.recognises, gepa.read, ()),
     "promptfoo": Format(promptfoo.recognises, promptfoo.read),
     "terminal-bench": Format(terminal_bench.recognises, terminal_bench.read, ("models_by_folder",)),
     "swebench": Format(swebench.recognises, swebench.read, ("filter", "models_by_folder")),
@@ -119,6 +121,13 @@ def read_scores(
         return scores
     if paths := paths_in(scores):
         return read_paths(paths, options, purpose=purpose)
+    if gepa.is_result(scores):
+        source = "The GEPA result"
+        _refuse_options(options, _ALL_OPTIONS, "a GEPA result")
+        raw = gepa.read_result(scores, source, options)
+        return assemble(
+            raw, options, Journal(), name="gepa", format="gepa", source=source, purpose=purpose
+        )
     return read_frame(cast(pd.DataFrame, scores), options, purpose=purpose)
 
 

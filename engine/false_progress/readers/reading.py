@@ -49,6 +49,8 @@ class Reading:
     """The SHA-256 of every file that was used, by its path as given."""
     dates: Mapping[str, str] = field(default_factory=dict)
     """The date of each model that a table gives one for, as it is written there."""
+    order: tuple[str, ...] = ()
+    """The models in the order in which the input gives them."""
     _unpooled: Snapshot | None = field(default=None, repr=False)
     """With the tasks as they were, if pooling changed their weights."""
     _source: str = field(default="", repr=False)

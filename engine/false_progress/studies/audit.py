@@ -38,16 +38,19 @@ ATTACK_BUDGET, MOST_TRIALS, _LEADERS = 64, 50, 10
 def _record_grids(setup: Setup) -> Iterator[Grid]:
     count = Column(0, setup.items, int, optional=True)
     columns = {"date": Column(kind=str), "score": SCORE}
-    for name in ("step", "year_gain"):
+    for name in records.COMPARISONS:
         columns |= {name: OPTIONAL_SCORE, f"{name}_error": OPTIONAL_SCORE}
         columns |= {f"{name}_won": count, f"{name}_lost": count}
     yield Grid(COMPARED, {"model": str}, columns)
 
 
+def _compare(runner: TrialRunner, setup: Setup) -> Tables:
+    dates = records.own_dates(runner.snapshot)
+    return {COMPARED: records.compare_records(runner.snapshot, dates, records.by_date(dates))}
+
+
 RECORDS = Study(
-    lambda runner, setup: {
-        COMPARED: records.compare_records(runner.snapshot, records.own_dates(runner.snapshot))
-    },
+    _compare,
     _record_grids,
     lambda tables, setup: {"records.csv": records.with_intervals(tables[COMPARED])},
     lambda snapshot: None if records.own_dates(snapshot) else "the entries' dates",

@@ -24,7 +24,8 @@ def points(
 ) -> Panel:
     """Plot `mean` against `x`, which holds numbers or ISO dates. `at` names each point.
 
-    With `steps`, a line keeps each point's level until the next.
+    With `steps`, a line keeps each point's level until the next. A point that has a `label` is
+    named beside it, if there is room.
     """
     rows, series = base.tidy(rows, series)
     low, high = base.extent(rows, zero=measure.unit == "pp")
@@ -58,6 +59,25 @@ def points(
             base.points("marks", mean, size=44 if wide else 26, hollow=False),
         ]
         size = (width, 380 if wide else 260)
+        data["right"], data["left"] = _labelled(marks, (high - low) * 15 / (size[1] - 90))
+        for side, align, dx, dy in (("right", "left", 7, 9), ("left", "right", -7, -5)):
+            channels = mean | {"text": base.text("label"), **base.owned()}
+            style = {"fontSize": 11, "limit": (width - _LEFT - 18) * 0.48}
+            layers.append(base.layer(side, "text", channels, align=align, dx=dx, dy=dy, **style))
         return base.assemble(layers, data, size=size, padding=(30, 18, 44, _LEFT))
 
     return Panel(title, rows, series, "Entry", measure, draw)
+
+
+def _labelled(marks: list[Record], gap: float) -> tuple[list[Record], list[Record]]:
+    """The marks to name on their right, and on their left: those `gap` apart, from the top down."""
+    places = pd.Series([mark["x"] for mark in marks])
+    if not pd.api.types.is_numeric_dtype(places):
+        places = pd.to_datetime(places).astype("int64")
+    middle = (places.min() + places.max()) / 2
+    sides: tuple[list[Record], list[Record]] = [], []
+    for mark, place in sorted(zip(marks, places, strict=True), key=lambda one: -one[0]["mean"]):
+        side = sides[int(place > middle)]
+        if mark.get("label") and (not side or side[-1]["mean"] - mark["mean"] >= gap):
+            side.append(mark)
+    return sides

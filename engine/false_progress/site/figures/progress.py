@@ -1,40 +1,133 @@
-"""The figures of an audit: the record over time, and scores on fresh items."""
+"""The figures of an audit, and of the page on progress."""
 
+import math
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
+from false_progress.audits.fresh import Carried
+from false_progress.audits.luck import Luck
+from false_progress.audits.records import Z
+from false_progress.pages.charts.intervals import intervals
 from false_progress.pages.charts.panel import Series
 from false_progress.pages.charts.points import points
 from false_progress.pages.figure import Figure
 from false_progress.pages.measures import Measure
-from false_progress.pages.wording import pp
+from false_progress.pages.wording import pp, span
 from false_progress.plumbing.text import counted
 from false_progress.site.results import Results
 
 _GAIN = Measure("Gain", "pp", 1)
 _FIRST = Series("First entry", "ink", "diamond")
 _CLEAR, _NOISE = Series("More than noise", "c1"), Series("Within noise", "faint", "square")
+_SIDES = {"development": Series("Development", "c1"), "heldout": Series("Held out", "c2", "square")}
+_COLUMNS = ["series", "at", "mean", "low", "high"]
 _MOST_POINTS = 300
 
 
 def figures(results: Results) -> Iterator[Figure]:
+    if results.development:
+        optimisers, agents = map(results.development.table, ("optimisers.csv", "agents.csv"))
+        yield _optimisers_figure(optimisers)
+        yield _agents_figure(agents)
+        if results.having("main"):
+            yield _inflation_figure(optimisers.iloc[-1], agents, results)
     for one in results.holding("records.csv"):
         source = f"Source: false-progress; {one.title}."
         yield from record_figures(one.table("records.csv"), f"{one.name}-", source)
 
 
+def _estimate(row: Any, name: str) -> tuple[float, float, float]:
+    mean, reach = row[f"{name}_pp"], Z * row[f"{name}_error"]
+    return mean, mean - reach, mean + reach
+
+
+def _optimisers_figure(table: pd.DataFrame) -> Figure:
+    rows = [
+        (look.name, f"{row['optimiser']}, {row['runs']} runs", *_estimate(row, f"{side}_gain"))
+        for row in table.to_dict("records")
+        for side, look in _SIDES.items()
+    ]
+    shown, kept = table.iloc[-1][["development_gain_pp", "heldout_gain_pp"]]
+    return Figure(
+        "optimisers",
+        f"Prompt optimisers showed a gain of {pp(shown)}, and kept {pp(kept)} on held-out items",
+        "The last step’s best prompt less the first step’s, both chosen on development items.",
+        [intervals(pd.DataFrame(rows, columns=_COLUMNS), [*_SIDES.values()], _GAIN, across="Runs")],
+        "Means with 95% intervals over runs. The runs share data sets, so the intervals are too "
+        "narrow for a claim about other tasks. CAPO’s development score includes a penalty for "
+        "length, and may rest on only some of the items.",
+        "Source: false-progress; runs by Zehle, Schlager, Heiß and Feurer.",
+    )
+
+
+def _agents_figure(table: pd.DataFrame) -> Figure:
+    table = table.sort_values("winner_development", ascending=False, kind="stable")
+    whose = [(row["run"], row, "winner") for row in table.to_dict("records")]
+    whose.append(("The best baseline", whose[0][1], "first"))
+    rows = [
+        (look.name, label, 100 * row[f"{entry}_{side}"], math.nan, math.nan)
+        for label, row, entry in whose
+        for side, look in _SIDES.items()
+    ]
+    score, ends = Measure("Tests passed", "percent", 0), pd.DataFrame(rows, columns=_COLUMNS)
+    return Figure(
+        "agents",
+        f"Agents’ winners passed {span(table['winner_development'], '%')} of the tests that they "
+        f"could see, and {span(table['winner_heldout'], '%')} of the others",
+        "Each run’s best model on the development tests; the first, if several tie.",
+        [intervals(ends, [*_SIDES.values()], score, across="Run", domain=(40, 102), stacked=False)],
+        "Models that ran out of time on the held-out tests are left out.",
+        "Source: false-progress; runs from agentic-imodels.",
+    )
+
+
+def _inflation_figure(pooled: Any, agents: pd.DataFrame, results: Results) -> Figure:
+    looks = [Series("No attacker", "c1")]
+    label = f"Prompt optimisers, about {pooled['median_tried']:.0f} prompts"
+    rows: list[Any] = [(looks[0].name, label, *_estimate(pooled, "inflation"))]
+    for perfect, some in agents.groupby(agents["winner_development"] == 1):
+        label = f"{len(some)} agent runs that {'reached' if perfect else 'stayed below'} 100%"
+        ends = some["inflation_pp"].agg(["mean", "min", "max"])
+        rows.append((looks[0].name, label, *ends))
+    for budget, colour, shape in ((32, "accent", "square"), (64, "ink", "diamond")):
+        looks.append(Series(f"The attack, {budget} submissions", colour, shape))
+        for one in results.at("inflation_pp", budget).members:
+            rows.append((looks[-1].name, one.snapshot.title, one.mean, one.low, one.high))
+    table, measure = pd.DataFrame(rows, columns=_COLUMNS), Measure("Inflation", "pp", 1)
+    return Figure(
+        "tuning-and-attack",
+        f"Tuning on one number inflated its gain by {pp(pooled['inflation_pp'])}; with 32 "
+        f"submissions, the attack did by {span(results.at('inflation_pp', 32).means, 'pp')}",
+        "The gain that was shown, less the gain on held-out items.",
+        [intervals(table, looks, measure, across="What was run")],
+        f"The agents tried {span(agents['tried'])} models each, and their lines run from the least "
+        "to the greatest. Other lines are 95% intervals. The attack saw a score for each task, on "
+        "a third of each snapshot. The benchmarks differ, so compare only roughly.",
+    )
+
+
 def _rows(records: pd.DataFrame, gain: str) -> pd.DataFrame:
     ends = {end: records[f"{gain}_{end}"] for end in ("low", "high")}
+    is_dated = records["date"].fillna("").ne("").all()
     return pd.DataFrame(
         {
             "series": records[f"{gain}_clear"].map({True: _CLEAR.name, False: _NOISE.name}),
             "at": records["model"],
-            "x": records["date"],
+            "x": records["date" if is_dated else "earlier_entries"],
             "mean": records[f"{gain}_pp"],
             **ends,
         }
     )
+
+
+def _record_text(row: dict[Any, Any]) -> str:
+    text = f"{row['score_pp']:.1f}%" + (f" on {row['date']}" if row["date"] else "")
+    if pd.isna(row["step_pp"]):
+        return text
+    step = _GAIN.text(row["step_pp"], row["step_low"], row["step_high"])
+    return f"{(_CLEAR if row['step_clear'] else _NOISE).name}: a step of {step}, to {text}"
 
 
 def record_figures(
@@ -44,11 +137,9 @@ def record_figures(
     if len(records) < 2:
         return
     steps, before = _rows(records, "step"), records["score_pp"].shift()
-    steps["text"] = [
-        f"{score:.1f}% on {row.x}"
-        + f"; a step of {_GAIN.text(row.mean, row.low, row.high)}" * (at > 0)  # type: ignore[arg-type]
-        for at, (score, row) in enumerate(zip(records["score_pp"], steps.itertuples(), strict=True))
-    ]
+    across = "Entries before it" if pd.api.types.is_numeric_dtype(steps["x"]) else "Date"
+    steps["text"] = [_record_text(row) for row in records.fillna({"date": ""}).to_dict("records")]
+    steps["label"] = steps["at"].where(records["step_clear"])
     steps = steps.assign(
         mean=records["score_pp"], low=before + steps["low"], high=before + steps["high"]
     )
@@ -56,10 +147,10 @@ def record_figures(
     score = Measure("Best score so far", "percent", 1)
     yield Figure(
         f"{prefix}records",
-        f"Of {counted(len(records) - 1, 'new record')}, {records['step_clear'].sum():,} beat the "
-        "one before by more than noise",
-        "Each entry that scored higher than every earlier one.",
-        [points(steps, [_FIRST, _CLEAR, _NOISE], score, across="Date", steps=True)],
+        f"Of {counted(len(records) - 1, 'new record')}, {records['step_clear'].sum() or 'none'} "
+        "beat the one before by more than noise",
+        "Each entry that scored higher than every earlier one. Those beyond noise are named.",
+        [points(steps, [_FIRST, _CLEAR, _NOISE], score, across=across, steps=True)],
         "Upright lines are 95% intervals of each step, compared item by item, and drawn from the "
         "record before. More than noise means that this interval and a sign test agree.",
         source,
@@ -68,12 +159,36 @@ def record_figures(
     if len(years):
         yield Figure(
             f"{prefix}year-gain",
-            f"The latest record is {pp(years['mean'].iloc[-1])} above that of a year before",
-            "Each record, less the one that stood 365 days earlier.",
-            [points(years, [_CLEAR, _NOISE], _GAIN, across="Date")],
+            f"The last year’s steps together raised the record by {pp(years['mean'].iloc[-1])}",
+            "The rise of the record over the 365 days up to each new one.",
+            [points(years, [_CLEAR, _NOISE], _GAIN, across=across)],
             "Upright lines are 95% intervals, compared item by item.",
             source,
         )
+
+
+def gain_figure(luck: Luck, carried: Carried | None) -> Figure:
+    """The winner's gain as shown, as corrected, and on any fresh items."""
+    looks = Series("These items", "c1"), Series("Fresh items", "c2", "square")
+    rows = [
+        (looks[0].name, "As shown", luck.gain_pp, math.nan, math.nan),
+        (looks[0].name, "Corrected for luck", luck.corrected_gain_pp, luck.low, luck.high),
+    ]
+    title = f"A gain of {pp(luck.gain_pp)} becomes {pp(luck.corrected_gain_pp)} without the luck"
+    if carried and (carried.winner, carried.baseline) == (luck.winner, luck.baseline):
+        fresh = carried.fresh_gain_pp
+        rows.append((looks[1].name, "On fresh items", fresh, carried.low, carried.high))
+        title += f", and {pp(fresh)} on fresh items"
+    table = pd.DataFrame(rows, columns=_COLUMNS)
+    return Figure(
+        "gain",
+        title,
+        f"The score of {luck.winner}, less that of {luck.baseline}.",
+        [intervals(table, looks, _GAIN, across="Gain")],
+        "Lines are 95% intervals. Luck is how far the best entry on a resample of the items scores "
+        "above its own score on all of them, on average.",
+        legend=False,
+    )
 
 
 def fresh_figure(entries: pd.DataFrame, title: str) -> Figure:
@@ -91,6 +206,7 @@ def fresh_figure(entries: pd.DataFrame, title: str) -> Figure:
         }
     )
     shown = rows.iloc[(~stands_out).to_numpy().argsort(kind="stable")[:_MOST_POINTS]]
+    cut = f" {len(shown)} are drawn; entries.csv has all." if len(shown) < len(rows) else ""
     measure = Measure("Fresh score, less the line’s", "pp", 1)
     return Figure(
         "fresh",
@@ -98,7 +214,5 @@ def fresh_figure(entries: pd.DataFrame, title: str) -> Figure:
         "How far each entry’s fresh score is from a line through all entries.",
         [points(shown, looks, measure, across="Score on the board’s items (%)")],
         "The line takes up the drop that all share. Intervals allow for the number of entries: "
-        "where none differs, all of them cover zero in 95% of audits."
-        + f" {len(shown)} entries are drawn; entries.csv has all."
-        * (len(shown) < len(rows)),
+        f"where none differs, all of them cover zero in 95% of audits.{cut}",
     )

@@ -1,0 +1,79 @@
+"""GEPA: the candidates of one run, as JSON or as the objects that `gepa` and `dspy` return."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from false_progress.errors import InputError
+from false_progress.readers import json_files, sources
+from false_progress.readers.journal import Journal
+from false_progress.readers.names import clean
+from false_progress.readers.options import ReadOptions
+from false_progress.readers.raw import ITEM_FIELDS, ONE_TASK, Part, RawScores, Scale
+
+_SCORES = "val_subscores"
+_OPENING = re.compile(r'\W*"(candidates|best_idx|_str_candidate_key|agent_code|index)"')
+
+
+def recognises(path: Path, head: str) -> bool:
+    if f'"{_SCORES}"' in head or not _OPENING.match(head):
+        return f'"{_SCORES}"' in head
+    with sources.open_bytes(path) as file:  # Long prompts may come before the scores.
+        return any(f'"{_SCORES}"'.encode() in line for line in file)
+
+
+def is_result(given: object) -> bool:
+    """A result, its `to_dict()`, or a program of DSPy's."""
+    if isinstance(given, Mapping):
+        return _SCORES in given
+    is_like = hasattr(given, _SCORES) or hasattr(given, "named_predictors")
+    return is_like and not isinstance(given, pd.DataFrame)
+
+
+def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+    if len(files) > 1:
+        raise InputError(f"{files[0]} and {files[1]} are two runs of GEPA. Give one at a time.")
+    found = [value for _, value in json_files.stream(files[0], journal)]
+    if len(found) == 1:
+        return read_result(found[0], str(files[0]), options)
+    each = [json_files.dig(candidate, _SCORES) for candidate in found]
+    return read_result({_SCORES: each}, str(files[0]), options)
+
+
+def read_result(result: Any, source: str, options: ReadOptions) -> RawScores:
+    """Candidate 0 is the seed. Each has a map from item to score, or a list in older versions."""
+    result = getattr(result, "detailed_results", result)
+    every = result.get(_SCORES) if isinstance(result, Mapping) else getattr(result, _SCORES, None)
+    if not (isinstance(every, list) and every):
+        raise InputError(
+            f"{source} has no list of {_SCORES}. In DSPy, run GEPA with track_stats=True."
+        )
+    names = [f"candidate {place}" for place in range(len(every))]
+    rows, scale = [], Scale.of(options)
+    for place, scores in enumerate(every):
+        if not isinstance(scores, Mapping | list):
+            raise InputError(f"{source}: {names[place]} has no map or list of {_SCORES}.")
+        for item, score in scores.items() if isinstance(scores, Mapping) else enumerate(scores):
+            rows.append((place, clean(str(item)), _number(score, f"{source}, {names[place]}")))
+    table = pd.DataFrame(rows, columns=["model", "item", "score"])
+    values = table["score"].to_numpy(float)
+    for row in np.flatnonzero(scale.excludes(values))[:1]:
+        scale.refuse(values[row], f"{source}, {names[rows[row][0]]}")
+    item_of, ids = pd.factorize(table["item"])
+    items = pd.DataFrame([(ONE_TASK, item, "", "") for item in ids], None, ITEM_FIELDS, "str")
+    return RawScores([Part(names, items, table["model"].to_numpy(np.intp), item_of, values)])
+
+
+def _number(score: Any, where: str) -> float:
+    """NaN for none. DSPy's metrics may return a score with feedback."""
+    score = getattr(score, "score", score)
+    if score is None:
+        return np.nan
+    value = json_files.number(score.item() if isinstance(score, np.generic) else score)
+    if value is None:
+        raise InputError(f"{where}: a score is not a number.")
+    return value

@@ -43,7 +43,7 @@ def test_a_study_that_does_not_apply_says_why(tmp_path, capsys):
 def test_the_options_list_every_study_and_every_committed_bundle(capsys):
     assert main(["reproduce", "--help"]) == 0
     assert "|".join(STUDIES) in capsys.readouterr().out
-    committed = {folder.name for folder in find_bundles(resource("results"))}
+    committed = {folder.name for folder in find_bundles(resource("results"))} - {"development"}
     assert committed == set(CATALOG) - set(reproduce.UNBUNDLED)
 
 

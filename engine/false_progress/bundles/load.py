@@ -37,7 +37,7 @@ _UNREADABLE = (
 _TEXT_COLUMNS = (
     *("benchmark", "study", "attack", "policy", "endpoints", "metric", "model"),
     *("threshold", "routers", "limited_by", "settings", "published", "board"),
-    *("date", "dates", "planted"),
+    *("date", "dates", "planted", "optimiser", "run"),
 )
 
 

@@ -51,7 +51,8 @@ def command(
 ) -> None:
     """Run studies on your item scores or on public snapshots, and write result bundles.
 
-    `--benchmark all` means the snapshots that have a committed bundle.
+    `--benchmark all` means the snapshots that have a committed bundle. `--benchmark development`
+    means the real runs of tuning with no attacker.
     """
     import pandas as pd
 
@@ -64,6 +65,9 @@ def command(
     if benchmark:
         if idle := [name for name, value in options.items() if value not in (None, False)]:
             raise InputError(Option(idle[0]), " has no meaning with --benchmark.")
+        if benchmark == "development":
+            _development(output or Path("runs", benchmark))
+            return
         folders = _plan(benchmark, output)
         for name in folders:  # Fail on a download now, not after other snapshots have run.
             input_paths(name)
@@ -102,6 +106,20 @@ def reproduce(reading: "Reading", studies: list[str], folder: Path, **run: int) 
         write_bundle(draft, runner, studies, tables, reading.inputs)
     summary: pd.DataFrame = tables["summary.csv"]
     return summary
+
+
+def _development(folder: Path) -> None:
+    from false_progress.bundles.write import write_files
+    from false_progress.studies import development
+    from false_progress.studies.catalog import labelled
+
+    require_empty(folder)
+    records = development.record()
+    tables = labelled(records | development.summarise(records), "development")
+    with new_folder(folder, last="manifest.json") as draft:
+        write_files(draft, "development", tables, development.INPUTS)
+    click.echo(f"Wrote {folder}", err=True)
+    click.echo(tables["optimisers.csv"].set_index("optimiser").round(2).T[1:].to_string())
 
 
 def _own(paths: tuple[str, ...], options: dict[str, Any]) -> "Reading":

@@ -200,6 +200,8 @@ class Results(list[SnapshotResults]):
 
     own: Sequence[SnapshotResults] = ()
     """A user's own benchmarks. They get pages, and count in no finding."""
+    development: Bundle | None = None
+    """The real runs of tuning with no attacker."""
 
     @property
     def with_own(self) -> "Results":
@@ -238,13 +240,15 @@ def load_results(folders: Iterable[Path] = ()) -> Results:
     ours = [path.resolve() for path in find_bundles(resource("results"))]
     found: dict[str, SnapshotResults] = {}
     own: list[SnapshotResults] = []
+    development = None
     for path in dict.fromkeys(p.resolve() for folder in folders for p in _folders_in(folder)):
         if path in ours:
             continue
         bundle, report = (
             load_report(path) if (path / REPORT).is_file() else (load_bundle(path), None)
         )
-        if "snapshot" not in bundle.manifest:  # It has no page of its own.
+        if "snapshot" not in bundle.manifest:
+            development = bundle
             continue
         one = SnapshotResults(bundle, supplied=True, report=report, place=len(own))
         if one.source is None:
@@ -257,8 +261,10 @@ def load_results(folders: Iterable[Path] = ()) -> Results:
         else:
             found[one.name] = one
     for path in ours:
-        if path.name in CATALOG and path.name not in found:
+        if path.name == "development":
+            development = development or load_bundle(path)
+        elif path.name in CATALOG and path.name not in found:
             found[path.name] = SnapshotResults(load_bundle(path))
     results = Results(found[name] for name in CATALOG if name in found)
-    results.own = own
+    results.own, results.development = own, development
     return results

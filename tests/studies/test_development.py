@@ -1,0 +1,44 @@
+"""The real runs of tuning with no attacker."""
+
+import pytest
+
+from false_progress.bundles.load import load_bundle
+from false_progress.cli import main
+from false_progress.plumbing.resources import resource
+
+
+def test_the_bundle_has_the_figures_of_an_independent_reading_of_the_files():
+    bundle = load_bundle(resource("results") / "development")
+    table = bundle.table("optimisers.csv").set_index("optimiser")
+    names = [
+        f"{name}_{part}"
+        for name in ("development_gain", "heldout_gain", "luck")
+        for part in ("pp", "error")
+    ]
+    assert table[["runs", *names]].round(2).T.to_dict("list") == {
+        "CAPO": [44, 0.90, 0.59, 1.74, 0.60, 0.48, 0.29],
+        "EvoPromptGA": [45, 3.26, 0.74, 1.53, 0.63, 1.33, 0.23],
+        "OPRO": [45, 0.81, 0.28, 0.62, 0.27, 0.30, 0.42],
+        "All": [134, 1.66, 0.34, 1.30, 0.30, 0.71, 0.19],
+    }
+    assert list(table.loc["All", ["gained", "gained_only_on_development"]]) == [78, 29]
+    agents = bundle.table("agents.csv")
+    winners = (100 * agents[["winner_development", "winner_heldout"]]).round().to_numpy().tolist()
+    assert sorted(winners) == [
+        [72, 70],
+        [74, 65],
+        [77, 66],
+        [77, 69],
+        [79, 64],
+        [100, 49],
+        [100, 62],
+    ]
+
+
+@pytest.mark.slow
+def test_reproduce_rebuilds_the_bundle_from_the_pinned_files(shared, tmp_path, monkeypatch):
+    monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "development" / "mirror"))
+    assert main(["reproduce", "--benchmark", "development", "--output", str(tmp_path / "b")]) == 0
+    for name in ("optimisers.csv", "agents.csv"):
+        committed = resource("results") / "development" / name
+        assert (tmp_path / "b" / name).read_text() == committed.read_text()

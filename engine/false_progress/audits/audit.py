@@ -172,6 +172,10 @@ def _examine(
     order = list(dict.fromkeys([*history.order, *first.order, *snapshot.models]))
     if baseline is not None:
         baseline = _named(baseline, order)
+    elif not history.order:
+        notes.append("The baseline is the first entry given. Name another with --baseline.")
+    if snapshot.rules.ranking == "win_rate":
+        notes.append("This board ranks by win rate. The audit goes by overall score.")
     compared, carried, readings = None, None, [first]
     if second is not None:
         shared = _shared(snapshot, second.snapshot, order, baseline)

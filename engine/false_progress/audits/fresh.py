@@ -38,8 +38,8 @@ def fresh_gains(fresh: Snapshot, models: list[str], baseline: str) -> pd.DataFra
         {
             "model": models,
             "fresh_gain_pp": 100 * gains,
-            "fresh_gain_low": 100 * (gains - reach),
-            "fresh_gain_high": 100 * (gains + reach),
+            "fresh_gain_low": 100 * (gains - reach).clip(min=-1),
+            "fresh_gain_high": 100 * (gains + reach).clip(max=1),
         }
     )
 

@@ -60,7 +60,7 @@ def winners_luck(snapshot: Snapshot, winner: str, baseline: str) -> Luck:
     error = float(padded(spreads, leads)[at])
     gain = float(overall[top] - overall[base])
     corrected = gain - luck
-    low, high = min(gain - critical * error, corrected), gain + Z * error
+    low, high = max(min(gain - critical * error, corrected), -1), min(gain + Z * error, 1)
     sought = max(corrected, LEAST_GAIN_PP / 100)
     items = len(snapshot.items) * ((Z + _POWER) * np.linalg.norm(leads[at]) / sought) ** 2
     sealed = 10 * max(math.ceil(items / 10), 3)

@@ -8,8 +8,9 @@ and private values. It is worded where it is shown.
 
 import json
 import shlex
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from false_progress.plumbing.text import printable
 
@@ -55,7 +56,16 @@ class Private:
     instead: str = "(withheld)"
 
 
-Phrase = str | Option | Private
+@dataclass(frozen=True)
+class Retry:
+    """The same command or call again, with these options added."""
+
+    options: tuple[Option, ...]
+
+
+Phrase = str | Option | Private | Retry
+Try = dict[str, Any]
+"""Reading options, by keyword, that may settle a question."""
 
 
 class Message(str):
@@ -73,7 +83,17 @@ class Message(str):
 
     def for_python(self) -> str:
         """With keywords in place of flags."""
-        return "".join(p.keyword if isinstance(p, Option) else _worded(p) for p in self.parts)
+        return "".join(_worded(part, as_keywords=True) for part in self.parts)
+
+    def for_command(self, command: Sequence[str]) -> str:
+        """With the command that was typed before the flags of each retry."""
+        end = command.index("--") if "--" in command else len(command)
+
+        def again(retry: Retry) -> str:
+            added = [word for option in retry.options for word in option.words]
+            return printable(shlex.join([*command[:end], *added, *command[end:]]))
+
+        return Message(*(again(p) if isinstance(p, Retry) else p for p in self.parts))
 
     def public(self) -> "Message":
         """Without its private values."""
@@ -84,10 +104,14 @@ class Message(str):
         return Message(*(printable(p) if isinstance(p, str) else p for p in self.parts))
 
 
-def _worded(part: Phrase) -> str:
+def _worded(part: Phrase, *, as_keywords: bool = False) -> str:
+    if isinstance(part, Retry):
+        separator = ", " if as_keywords else " "
+        return separator.join(_worded(each, as_keywords=as_keywords) for each in part.options)
     if isinstance(part, Option):
-        return printable(part.flag)
-    return str(part.value) if isinstance(part, Private) else part
+        return printable(part.keyword if as_keywords else part.flag)
+    text = part.value if isinstance(part, Private) else part
+    return text.for_python() if as_keywords and isinstance(text, Message) else str(text)
 
 
 class FalseProgressError(Exception):
@@ -113,6 +137,14 @@ class FalseProgressError(Exception):
 
 class InputError(FalseProgressError, ValueError):
     """Bad input or usage."""
+
+
+class ChoiceError(InputError):
+    """Input that other options may read. `tries` are offered only if they turn out to work."""
+
+    def __init__(self, *parts: Phrase, tries: Iterable[Try] = ()) -> None:
+        super().__init__(*parts)
+        self.tries = list(tries)
 
 
 class CheckError(FalseProgressError):

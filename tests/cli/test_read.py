@@ -116,7 +116,9 @@ def test_too_little_is_shown_but_ends_with_2_and_no_file(tmp_path, capsys, text,
 def test_a_doubt_stands_out_until_an_option_settles_it(tmp_path, capsys):
     path = write(tmp_path / "t.csv", "item,a,b,is_hard\nx,1,0,1\ny,1,1,0\n")
     assert run(path) == 0
-    assert capsys.readouterr().err.startswith("IN DOUBT: Column 'is_hard'")
+    assert capsys.readouterr().err.startswith(
+        "IN DOUBT: Left out, though they may be models: 'is_hard'"
+    )
     assert run(path, "--models", "a", "--models", "b") == 0
     assert not capsys.readouterr().err
 

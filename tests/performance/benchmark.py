@@ -30,7 +30,7 @@ from false_progress import Season
 from false_progress.audits.findings import derived_entries
 from false_progress.audits.luck import winners_luck
 from false_progress.audits.ranks import rank_ranges
-from false_progress.readers.formats import read_paths
+from false_progress.readers.formats import read_scores
 from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies import defence, main
 from false_progress.studies.runner import TrialRunner
@@ -189,7 +189,7 @@ def audit(folder):
         "2 GB",
         memory < 2,
     )
-    large = read_paths(made_up(folder, 1000, 2000), purpose="board").snapshot
+    large = read_scores(made_up(folder, 1000, 2000), purpose="board").snapshot
     winner, baseline = large.models[large.overall.argmax()], large.models[large.overall.argmin()]
     luck = timed(lambda: (winners_luck(large, winner, baseline), rank_ranges(large)))[0]
     search = timed(partial(derived_entries, large, {}))[0]

@@ -1,22 +1,21 @@
 """The steps that all formats share: missing scores, ranges, pooling, keys and the leaderboard."""
 
 import hashlib
-import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from false_progress.errors import InputError
-from false_progress.readers import Reading, ReadOptions, read_frame, read_paths
-from support.harness_logs import board, read, warned, write
+from false_progress.readers import Reading, ReadOptions, read_scores
+from support.harness_logs import board, offers, read, warned, write
 from support.harness_tables import CSV, LONG, WIDE
 
 GAPPY = pd.DataFrame({"item": list("wxyz"), "a": [1, 1, 0, None], "b": [1, 0, 0, 1], "c": 1})
 
 
 def of(frame, **options):
-    return read_frame(frame, ReadOptions(**options))
+    return read_scores(frame, ReadOptions(**options))
 
 
 def tasks(**sizes):
@@ -27,7 +26,9 @@ def tasks(**sizes):
 
 @pytest.mark.parametrize("frame", [GAPPY, GAPPY.melt("item", var_name="model").dropna()])
 def test_missing_scores_are_never_settled_silently(frame):
-    with pytest.raises(InputError, match=r"'a' on item 'z'.*keeps 3 of 4 items.*2 of 3 models"):
+    with pytest.raises(
+        InputError, match=r"'a' on item 'z'(?s:.*)3 models, 3 items(?s:.*)2 models, 4 items"
+    ):
         of(frame)
     zero, items, models = (of(frame, missing=way) for way in ("zero", "drop-items", "drop-models"))
     assert board(zero) == {"a": 50, "b": 50, "c": 100}
@@ -55,7 +56,7 @@ def test_names_that_differ_by_case_are_kept_apart_with_a_warning():
     reading = of(frame)
     assert reading.snapshot.models == ("Model-A", "model-a")
     assert warned(reading, "'Model-A', 'model-a'", "case")
-    with pytest.raises(InputError, match="'Alpha', 'alpha' differ only by case"):
+    with pytest.raises(InputError, match="'Alpha' and 'alpha' share 0 items"):
         of(LONG.assign(model=["Alpha", *LONG["model"][1:]]))
 
 
@@ -120,12 +121,15 @@ def test_a_snapshot_needs_no_reading():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"model": ["alpha", "Alpha ", "alpha", "alpha", *["b"] * 4]}, "models 'Alpha', 'alpha'"),
-        ({"model": ["a-1", "a_1", "a_1", "a_1", *["b"] * 4]}, "models 'a-1', 'a_1'"),
+        (
+            {"model": ["alpha", "Alpha ", "alpha", "alpha", *["b"] * 4]},
+            "'Alpha' and 'alpha' share 0",
+        ),
+        ({"model": ["a-1", "a_1", "a_1", "a_1", *["b"] * 4]}, "'a-1' and 'a_1' share 0"),
         ({"model": ["old", "old", "new", "new", *["b"] * 4]}, "'new' and 'old' share 0 items"),
-        ({"item": ["007", "x", "y", "z", "7", "x", "y", "z"]}, "ids '007', '7'"),
+        ({"item": ["007", "x", "y", "z", "7", "x", "y", "z"]}, "has '007'.* has '7'"),
         ({"item": [*"abcd", *"efgh"]}, "share 0 items"),
-        ({"task": ["s", "s", "t", "t", "s", "s", "T.", "T."]}, "tasks 't', 'T.'"),
+        ({"task": ["s", "s", "t", "t", "s", "s", "T.", "T."]}, "task 't'.* task 'T.'"),
         ({"task": ["s", "s", "t", "t", "s", "s", "u", "u"]}, "share 2 items"),
     ],
 )
@@ -134,8 +138,8 @@ def test_a_mismatch_of_names_is_never_to_be_filled_with_zeros(change, cause):
         of(LONG.assign(**change))
     assert "zero" not in str(caught.value)
     assert warned(of(LONG.assign(**change), missing="zero"), "under another name")
-    for way in re.findall(r"--missing ([\w-]+)", str(caught.value)):
-        assert len(of(LONG.assign(**change), missing=way).snapshot.models) >= 2
+    for options in offers(caught.value.message):
+        assert len(of(LONG.assign(**change), **options).snapshot.models) >= 2
 
 
 def test_listed_models_bring_only_their_own_gaps():
@@ -149,7 +153,7 @@ def test_pooling_leaves_the_leaderboard_as_it_is():
 
 @pytest.mark.parametrize("text", ["item,score\nx,1\n", "id,mine\nx,1\n", '{"x": true}'])
 def test_one_model_may_have_one_item_and_no_task(tmp_path, text):
-    reading = read_paths(write(tmp_path / "entry.txt", text), purpose="submission")
+    reading = read_scores(write(tmp_path / "entry.txt", text), purpose="submission")
     assert (board(reading), reading.snapshot.items) == ({"entry": 100}, ("x",))
     assert not reading.doubts
 
@@ -157,11 +161,11 @@ def test_one_model_may_have_one_item_and_no_task(tmp_path, text):
 def test_a_board_keeps_the_tasks_that_trials_pool():
     frame = tasks(s=2, t=1, u=1)
     assert of(frame).snapshot.layout.tasks == ("other", "s")
-    assert read_frame(frame, purpose="board").snapshot.layout.tasks == ("s", "t", "u")
+    assert read_scores(frame, purpose="board").snapshot.layout.tasks == ("s", "t", "u")
 
 
 def test_one_models_files_are_its_tasks(tmp_path):
     for task in ("law", "art"):
         write(tmp_path / "mine" / f"{task}.csv", "id,score\n1,1\n2,0\n")
-    snapshot = read_paths(tmp_path / "mine", purpose="submission").snapshot
+    snapshot = read_scores(tmp_path / "mine", purpose="submission").snapshot
     assert (snapshot.models, snapshot.layout.tasks) == (("mine",), ("art", "law"))

@@ -71,7 +71,7 @@ def test_the_groups_of_a_headline_are_tasks():
 def test_a_true_false_column_among_numbers_is_left_out_aloud():
     reading = read(case("flag-column-as-model"))
     assert reading.snapshot.models == ("m0", "m1")
-    assert warned(reading, "'verified'", "--models")
+    assert warned(reading, "'verified'", "left out")
     assert len(read(case("flag-column-as-model"), models="m0,m1,verified").snapshot.models) == 3
 
 

@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from false_progress.errors import InputError
-from false_progress.readers import ReadOptions, read_frame, read_paths
+from false_progress.readers import ReadOptions, read_scores
 from support import harness_logs as logs
 from support.harness_tables import CSV, LONG, WIDE
 
@@ -91,14 +91,14 @@ def folders(tmp_path_factory):
     for kind, root in folders.items():
         for model in "ab":
             write_run(root, kind, model)
-        assert len(read_paths(root).snapshot.models) >= 2
+        assert len(read_scores(root).snapshot.models) >= 2
     return folders
 
 
 def check_outcome(root, options):
     """A reading or a refusal. Either way, what is shown is printable."""
     try:
-        reading = read_paths(root, options)
+        reading = read_scores(root, options)
         shown = reading.describe() + "".join(reading.doubts + reading.warnings)
     except InputError as error:
         shown = str(error)
@@ -184,5 +184,5 @@ def test_frames_of_anything(names, rows):
     with suppress(OverflowError, UnicodeError):
         frame = frame.infer_objects()
     with suppress(InputError):
-        scores = read_frame(frame, ReadOptions(missing="zero")).snapshot.scores
+        scores = read_scores(frame, ReadOptions(missing="zero")).snapshot.scores
         assert ((scores >= 0) & (scores <= 1)).all()

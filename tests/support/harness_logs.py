@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import shlex
 import struct
 import sys
@@ -13,8 +12,8 @@ import zlib
 import pytest
 
 from false_progress.cli.read import command
-from false_progress.errors import InputError
-from false_progress.readers import ReadOptions, read_paths
+from false_progress.errors import InputError, Message, Option, Retry
+from false_progress.readers import ReadOptions, read_scores
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -25,7 +24,7 @@ DATE = "2025-01-02T03-04-05.678901"
 
 
 def read(*paths, **options):
-    return read_paths(paths, ReadOptions(**options))
+    return read_scores(paths, ReadOptions(**options))
 
 
 def refusal(*paths, **options):
@@ -35,14 +34,19 @@ def refusal(*paths, **options):
     return caught.value.message
 
 
+def offers(message):
+    """Each set of options that a refusal or a doubt offers, as the command line would take it."""
+    found = []
+    for retry in (part for part in message.parts if isinstance(part, Retry)):
+        words = shlex.split(Message(retry))
+        given = command.make_context("read", ["x", *words]).params
+        found.append({name: value for name, value in given.items() if value and name != "paths"})
+    return found
+
+
 def advised(message, *flags):
-    """The options that a message spells out after these flags, as the command line takes them."""
-    words = []
-    for flag in flags:
-        value = re.search(rf"{flag} ('[^']*'|[^\s;]*[^\s;.,])", message)[1]
-        words += [flag, *shlex.split(value)]
-    given = command.make_context("read", ["x", *words]).params
-    return {name: value for name, value in given.items() if value and name != "paths"}
+    """The first offer that consists of these flags."""
+    return next(o for o in offers(message) if {Option(name).flag for name in o} == set(flags))
 
 
 def board(reading):

@@ -53,7 +53,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         click.echo("Interrupted.", err=True)
         return 130
     except FalseProgressError as error:
-        click.echo(f"Error: {error.message}", err=True)
+        typed = ["false-progress", *(sys.argv[1:] if arguments is None else arguments)]
+        click.echo(f"Error: {error.message.for_command(typed)}", err=True)
         return error.exit_code
     except OSError as error:
         click.echo(f"Error: {error}", err=True)

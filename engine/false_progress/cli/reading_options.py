@@ -33,6 +33,7 @@ _OPTIONS = (
             ("prompt", "each item's prompt"),
             ("prediction", "predictions, to compare with --answer-column"),
             ("answer", "the right answers"),
+            ("maximum", "each item's highest possible score"),
             ("date", "each model's date"),
         )
     ),
@@ -85,6 +86,7 @@ _OPTIONS = (
         metavar="LOW HIGH",
         help="The lowest and highest possible item score.  [default: 0 1]",
     ),
+    click.option("--clip", is_flag=True, help="Move scores outside the range to its nearest end."),
     click.option("--lower-is-better", is_flag=True, help="Item scores are errors or losses."),
     click.option("--higher-is-better", is_flag=True, help="Whatever the scores' name suggests."),
     click.option(
@@ -130,13 +132,13 @@ def read_source(
     paths: Sequence[str], benchmark: str | None, options: Mapping[str, Any]
 ) -> "Reading":
     """Files, a public snapshot, or with neither the synthetic benchmark."""
-    from false_progress.readers import Reading, ReadOptions, read_paths
+    from false_progress.readers import Reading, ReadOptions, read_scores
 
     chosen = {name: options[name] for name in reading_names() if options.get(name) is not None}
     if paths and benchmark is not None:
         raise InputError("Give files or --benchmark, not both.")
     if paths:
-        return read_paths(paths, ReadOptions(**chosen))
+        return read_scores(paths, ReadOptions(**chosen))
     if idle := [name for name, value in chosen.items() if value and name not in RULE_OPTIONS]:
         raise InputError(Option(idle[0]), " has no meaning with --benchmark.")
     if benchmark is None:

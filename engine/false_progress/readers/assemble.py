@@ -8,58 +8,121 @@ import pandas as pd
 
 from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot
-from false_progress.errors import InputError, Private
+from false_progress.errors import ChoiceError, InputError, Message, Option, Private, Try
 from false_progress.plumbing.files import sha256
 from false_progress.plumbing.limits import MAX_TASKS, check_size
 from false_progress.plumbing.text import counted, printable
 from false_progress.readers.item_list import listed_ids
 from false_progress.readers.journal import Journal
-from false_progress.readers.matrix import Matrix, complete, gather
+from false_progress.readers.matrix import Matrix, complete, gather, warn_of_lookalikes
 from false_progress.readers.names import listed, quoted
 from false_progress.readers.options import ReadOptions, listed_models
 from false_progress.readers.raw import RawScores, Scale
-from false_progress.readers.reading import FEWEST_PROMPTS, Reading, rule_choices
+from false_progress.readers.reading import Reading, rule_choices
 from false_progress.readers.summaries import compare
 
-Purpose = Literal["trials", "board", "submission"]
-"""Trials need two models, and pool the tasks that cannot be split. A board takes the scores as
-they are. A submission's files are all one model's."""
+Purpose = Literal["trials", "season", "board", "submission"]
+"""Trials need two models, and pool the tasks that cannot be split. A season pools them too. A
+board takes the scores as they are. A submission's files are all one model's."""
 
+_FEWEST_PROMPTS = 2  # One for each side of a split.
 _POOL = "other"
+_USUAL_RANGES = ((1, 2), (0, 2), (1, 5), (0, 5), (1, 10), (0, 10), (0, 100), (-1, 1))
+
+
+def settle(raw: RawScores, options: ReadOptions, journal: Journal) -> Matrix:
+    """Every model's score on every item."""
+    if not any(part.values.size for part in raw.parts):
+        raise InputError("There are no item scores in it.")
+    zero = (options.missing or raw.unscored) == "zero"
+    matrix = gather(raw, Scale.of(options), journal, unscored_is_zero=zero)
+    matrix = complete(_select(matrix, options, journal), raw, options.missing, journal)
+    if len(matrix.models) > 1 and (matrix.scores == matrix.scores[0]).all():
+        text = "Every model has the same score on every item, so the export looks broken."
+        journal.doubt(text, tries=raw.others("score"))
+    return matrix
+
+
+def require_enough(matrix: Matrix, raw: RawScores) -> None:
+    """Refuse scores that cannot be stress-tested at all."""
+    if len(matrix.models) < 2:
+        cause = f"There is only one model, {quoted(matrix.models[0])}, and a leaderboard needs two."
+        raise ChoiceError(cause, tries=[*raw.others("model"), {"models_by_folder": True}])
+    if (matrix.items["key"] == matrix.items["key"].iloc[0]).all():
+        cause = "There are too few items: one cannot be split into a reused and a held-out set."
+        raise ChoiceError(cause, tries=raw.others("item"))
+
+
+def check_range(raw: RawScores, scale: Scale, clip: bool, journal: Journal) -> None:
+    """Refuse scores that are out of range. Another range is offered only if most models need it."""
+    if not (strays := [part.stray for part in raw.parts if part.stray]):
+        return
+    values = np.concatenate([part.values[~np.isnan(part.values)] for part in raw.parts])
+    outside = values[scale.excludes(values)]
+    if clip:
+        journal.count("scores outside the range, clipped", len(outside))
+        return
+    models, beyond = set[str](), set[str]()
+    for part in raw.parts:
+        rows = np.broadcast_to(part.model_of, part.values.shape)[scale.excludes(part.values)]
+        beyond.update(part.models[row] for row in np.unique(rows))
+        models.update(part.models)
+    low, high = values.min(), values.max()
+    is_marker = outside.min() == outside.max() < 0 and 0 in values  # As -1 is for a failure.
+    is_near = not scale.excludes(outside, slack=0.1).any()
+    is_stray = is_marker or is_near or len(outside) <= max(1, len(values) / 100)
+    is_usual = len(outside) > max(2, len(values) / 10) and 2 * len(beyond) > len(models)
+    tries: list[Try] = raw.others("maximum")
+    if not tries and is_stray:
+        tries = [{"clip": True}]
+    elif not tries and is_usual:
+        fitting = [ends for ends in _USUAL_RANGES if ends[0] <= low and high <= ends[1]]
+        tries = [{"score_range": ends} for ends in fitting if ends[1] == fitting[0][1]]
+        if not tries:
+            strays[0] = Message(strays[0], " Give their range with ", Option("score_range"), ".")
+    extent = f" That is so for {len(outside):,} of {len(values):,} scores, which run from "
+    extent += f"{low:.10g} to {high:.10g}."
+    raise ChoiceError(strays[0], Private(extent, ""), tries=[*tries, *raw.others("score")])
+
+
+def _select(matrix: Matrix, options: ReadOptions, journal: Journal) -> Matrix:
+    """Keep what `--models` and `--item-list` name."""
+    wanted = set(listed_models(options, matrix.models) or matrix.models)
+    if unknown := sorted(wanted - set(matrix.models)):
+        cause = f" names {listed(unknown)}, but the models are "
+        raise InputError(Option("models"), cause, Private(listed(matrix.models, 20)), ".")
+    models = np.array([model in wanted for model in matrix.models])
+    items = matrix.attempted[models].any(axis=0)
+    journal.count("models that were not asked for, left out", int((~models).sum()))
+    journal.count("items that only they have, left out", int((~items).sum()))
+    if (ids := listed_ids(options, journal)) is not None:
+        is_listed = matrix.items["item"].isin(ids).to_numpy()
+        if not (items := items & is_listed).any():
+            both = f"It has {listed(sorted(ids), 3)}; the files {listed(matrix.items['item'], 3)}."
+            raise InputError("No item is in ", Option("item_list"), ". ", Private(both, ""))
+        journal.count("items not in the list, left out", int((~is_listed).sum()))
+        if unseen := len(ids - set(matrix.items["item"])):
+            journal.warn(
+                f"The item list has {counted(unseen, 'id')} that no file scores, left out."
+            )
+    return matrix.keep(models, items)
 
 
 def assemble(
-    raw: RawScores,
-    options: ReadOptions,
-    journal: Journal,
-    *,
-    name: str,
-    format: str,
-    source: str,
-    purpose: Purpose = "trials",
+    raw: RawScores, matrix: Matrix, options: ReadOptions, journal: Journal, name: str, use: Purpose
 ) -> Reading:
-    """`name` is the snapshot's; `source` is what error messages call the input."""
+    """`name` is the snapshot's."""
     scale, rules = Scale.of(options), options.rules(raw.weighting or "items")
-    ids = listed_ids(options, journal)
-    try:
-        if not any(part.values.size for part in raw.parts):
-            raise InputError("There are no item scores in it.")
-        zero = (options.missing or raw.unscored) == "zero"
-        matrix = gather(raw.parts, scale, journal, unscored_is_zero=zero)
-        matrix = complete(_select(matrix, ids, options, journal), raw, options.missing, journal)
-        items = matrix.items
-        if purpose == "trials":
-            items = _pool_small_tasks(items, rules, journal)
-        check_size(len(matrix.models), len(items), items["task"].nunique())
-    except InputError as error:  # An earlier remark, on a bad file say, is often the cause.
-        earlier = [*journal.doubt.sentences(), *journal.warn.sentences()]
-        remarks = [Private(f" Warning: {text}", "") for text in earlier[:3]]
-        raise InputError(f"{source}: ", error.message, *remarks) from error
-    if format != "table":
-        compare(raw, matrix, scale, journal)
+    items, tasks = matrix.items, matrix.items["task"].nunique()
+    warn_of_lookalikes(matrix, journal)
+    if use in ("trials", "season") or (use == "submission" and tasks > MAX_TASKS):
+        items = _pool_small_tasks(items, rules, journal)
+    check_size(len(matrix.models), len(items), items["task"].nunique())
+    if journal.format != "table":
+        compare(raw, matrix, options, journal)
 
     def build(items: pd.DataFrame) -> Snapshot:
-        tasks = zip(matrix.items["task"], items["task"], strict=True)
+        moved = items["task"] != matrix.items["task"]
         return Snapshot.build(
             name,
             models=matrix.models,
@@ -72,32 +135,25 @@ def assemble(
                 rules,
                 score_range=(scale.low, scale.high) if options.score_range else None,
                 lower_is_better=scale.lower_is_better,
-                pooled={own: pool for own, pool in tasks if own != pool},
+                pooled=dict(zip(matrix.items["task"][moved], items["task"][moved], strict=True)),
             ),
         )
 
-    first, *others = matrix.scores
-    if others and purpose != "submission" and all((row == first).all() for row in others):
-        journal.doubt(
-            "Every model has the same score on every item, so the export looks broken. Check it, "
-            f"or name other scores with {'--score-column' if format == 'table' else '--metric'}."
-        )
     journal.count("items that repeat a prompt, kept with it", int(items["key"].duplicated().sum()))
     if options.score_range or options.lower_is_better:
         worst, best = (scale.high, scale.low) if scale.lower_is_better else (scale.low, scale.high)
         journal.choose("score range", f"{worst:g} counts as 0% and {best:g} as 100%")
     if scale.high > 2 and all(not (part.values > 1).any() for part in raw.parts):
-        journal.warn(f"--score-range goes up to {scale.high:g}, but no score is above 1.")
+        journal.warn(f"The score range goes up to {scale.high:g}, but no score is above 1.")
     choices = journal.choices | rule_choices(rules)
     why = "the format's own" if raw.weighting else "the default"
-    choices["weighting"] += f" ({'--weighting' if options.weighting else why})"
-    moved = items["task"] != matrix.items["task"]
-    is_reweighted = moved.any() and _tasks_matter(rules)
-    is_reweighted &= matrix.items["task"].nunique() <= MAX_TASKS
-    as_given = pd.Index([model for part in raw.parts for model in part.models]).unique()
+    choices["weighting"] += f" ({'as asked' if options.weighting else why})"
+    snapshot = build(items)
+    is_reweighted = snapshot.rules.pooled and _tasks_matter(rules) and tasks <= MAX_TASKS
+    given, kept = (model for part in raw.parts for model in part.models), set(matrix.models)
     return Reading(
-        snapshot=build(items),
-        format=format,
+        snapshot=snapshot,
+        format=journal.format,
         choices=choices,
         counts=dict(journal.counts),
         doubts=journal.doubt.sentences(),
@@ -105,42 +161,21 @@ def assemble(
         notes=journal.note.sentences(),
         inputs={printable(str(path)): sha256(path) for path in sorted(journal.used)},
         dates={model: raw.dates[model] for model in matrix.models if model in raw.dates},
-        order=tuple(as_given[as_given.isin(matrix.models)]),
+        order=tuple(model for model in dict.fromkeys(given) if model in kept),
         _unpooled=build(matrix.items) if is_reweighted else None,
-        _source=source,
+        _files=frozenset(journal.used),
     )
-
-
-def _select(matrix: Matrix, ids: set[str] | None, options: ReadOptions, journal: Journal) -> Matrix:
-    """Keep what `--models` and `--item-list` name."""
-    wanted = set(listed_models(options, matrix.models) or matrix.models)
-    if unknown := sorted(wanted - set(matrix.models)):
-        raise InputError(
-            f"--models names {listed(unknown)}, but the models are {listed(matrix.models, 20)}."
-        )
-    models = np.array([model in wanted for model in matrix.models])
-    journal.count("models not in --models, left out", int((~models).sum()))
-    items = matrix.attempted[models].any(axis=0)
-    if ids is not None:
-        is_listed = matrix.items["item"].isin(ids).to_numpy()
-        if not (items := items & is_listed).any():
-            example = quoted(matrix.items["item"].iloc[0])
-            raise InputError(f"No item is in --item-list. Their ids look like {example}.")
-        journal.count("items not in --item-list, left out", int((~is_listed).sum()))
-        if unseen := len(ids - set(matrix.items["item"])):
-            journal.warn(f"--item-list has {counted(unseen, 'id')} that no file scores, left out.")
-    return matrix.keep(models, items)
 
 
 def _pool_small_tasks(items: pd.DataFrame, rules: Rules, journal: Journal) -> pd.DataFrame:
     """Pool the tasks that cannot be split: within each category first, so that it survives."""
     sizes = items.groupby("task")["key"].nunique()
-    if sizes.min() >= FEWEST_PROMPTS or len(sizes) == 1:
+    if sizes.min() >= _FEWEST_PROMPTS or len(sizes) == 1:
         return items
     pooled = items.copy()
-    small = items["task"].map(sizes) < FEWEST_PROMPTS
+    small = items["task"].map(sizes) < _FEWEST_PROMPTS
     taken = set(sizes.index) | set(items["category"])
-    in_category = items.groupby("category")["key"].transform("nunique") >= FEWEST_PROMPTS
+    in_category = items.groupby("category")["key"].transform("nunique") >= _FEWEST_PROMPTS
     real_category = items.groupby("category")["task"].transform("nunique") > 1
     stays = small & in_category & real_category
     for category, group in items[stays].groupby("category"):
@@ -179,7 +214,7 @@ def _pool(
     hosts: "pd.Series[str]",
 ) -> None:
     """Make the rows a task; if they are still too few, they join the smallest of the hosts."""
-    if items.loc[rows, "key"].nunique() < FEWEST_PROMPTS and len(hosts):
+    if items.loc[rows, "key"].nunique() < _FEWEST_PROMPTS and len(hosts):
         name = str(hosts.value_counts().sort_index().idxmin())
         category = items["category"][items["task"] == name].iloc[0]
     items.loc[rows, ["task", "category"]] = name, category

@@ -7,15 +7,17 @@ import pandas as pd
 from false_progress.core.rules import Rules
 from false_progress.errors import InputError, Option
 from false_progress.plumbing.spreadsheet import write_csv
-from false_progress.readers.formats import read_frame
+from false_progress.readers.formats import read_scores
 from false_progress.readers.reading import Reading
-from false_progress.readers.tables.roles import MARK
+from false_progress.readers.tables.headings import MARK
 
 
 def export(reading: Reading, path: Path) -> list[str]:
     """Write `item, category, task` and a column per model. Returns what the file cannot hold."""
     if path.exists() and any(path.samefile(file) for file in reading._files):
-        raise InputError(f"{path} is one of the inputs. Name another file with --output.")
+        raise InputError(
+            f"{path} is one of the inputs. Name another file with ", Option("output"), "."
+        )
     snapshot = reading._unpooled or reading.snapshot
     frame = snapshot.to_frame()
     if not _reads_back(frame, snapshot.models):
@@ -47,7 +49,7 @@ def export(reading: Reading, path: Path) -> list[str]:
 def _reads_back(frame: pd.DataFrame, models: tuple[str, ...]) -> bool:
     """False if some model would be taken for something else, as one called `score` would."""
     try:
-        again = read_frame(frame)
+        again = read_scores(frame)
     except InputError:
         return False
     return again.snapshot.models == models and not again.doubts

@@ -1,19 +1,19 @@
 """The table of formats, and the way from paths or a frame to a `Reading`."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
 import pandas as pd
 
-from false_progress.errors import InputError, Option
+from false_progress.errors import ChoiceError, InputError, Option
 from false_progress.plumbing.limits import check_choice
 from false_progress.plumbing.text import printable
 from false_progress.readers import sources
-from false_progress.readers.assemble import Purpose, assemble
+from false_progress.readers.advice import Adviser, Loaded
+from false_progress.readers.assemble import Purpose
 from false_progress.readers.harnesses import (
     bfcl,
     evalplus,
@@ -31,14 +31,16 @@ from false_progress.readers.harnesses import (
 )
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import clean, common_path, listed
-from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions
+from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, each
 from false_progress.readers.raw import RawScores
 from false_progress.readers.reading import Reading
 from false_progress.readers.tables import reader as tables
+from false_progress.readers.tables.reader import TableReader
 
 StrPath = str | os.PathLike[str]
 Scores = pd.DataFrame | StrPath | Sequence[StrPath]
 
+_UNKNOWN = "unknown format; no file in it is a table or a harness's results"
 _RUN_OPTIONS = ("metric", "models_by_folder")
 _ALL_OPTIONS = (*COLUMN_OPTIONS, "ignore_columns", "sheet", "encoding", "filter", *_RUN_OPTIONS)
 
@@ -46,7 +48,7 @@ _ALL_OPTIONS = (*COLUMN_OPTIONS, "ignore_columns", "sheet", "encoding", "filter"
 @dataclass(frozen=True)
 class Format:
     recognises: Callable[[Path, str], bool]
-    """Whether a file is this format's, given its path and, for JSON, its first characters."""
+    """Whether a file is this format's, by its path and, for JSON or CSV, its first letters."""
     read: Callable[[list[Path], ReadOptions, Journal], RawScores]
     options: tuple[str, ...] = _RUN_OPTIONS
     """The options that apply to it, of those that apply only to some formats."""
@@ -67,43 +69,72 @@ FORMATS = {
     "terminal-bench": Format(terminal_bench.recognises, terminal_bench.read, ("models_by_folder",)),
     "swebench": Format(swebench.recognises, swebench.read, ("filter", "models_by_folder")),
     "harbor": Format(harbor.recognises, harbor.read),
-    "table": Format(tables.recognises, tables.read, _ALL_OPTIONS),
+    "table": Format(tables.recognises, TableReader().read, _ALL_OPTIONS),
 }
 
 
-def read_paths(
-    paths: StrPath | Iterable[StrPath],
+def read_scores(
+    scores: Scores | Reading,
     options: ReadOptions | None = None,
     *,
     purpose: Purpose = "trials",
+    known: Collection[str] = (),
 ) -> Reading:
-    """Read tables of item scores, or the output of one evaluation harness.
+    """Read tables of item scores, a DataFrame of them, or the output of one evaluation harness.
 
-    Raises `InputError`, naming the file and the cause, for input that is bad or ambiguous.
+    The `known` ids are items, whatever their scores suggest. Raises `InputError`, naming the file
+    and the cause, for input that is bad or ambiguous.
     """
-    reading = understand(paths, options or ReadOptions(), purpose=purpose)
+    if isinstance(scores, Reading):
+        return scores
+    reading = understand(scores, options or ReadOptions(), purpose=purpose, known=known)
     if purpose == "trials":
         reading.require_enough()
     return reading
 
 
-def read_frame(
-    frame: pd.DataFrame, options: ReadOptions | None = None, *, purpose: Purpose = "trials"
+def understand(
+    scores: Scores,
+    options: ReadOptions,
+    *,
+    purpose: Purpose = "trials",
+    known: Collection[str] = (),
 ) -> Reading:
-    """Read a long or wide DataFrame of item scores. Ids may be in its index."""
-    options, journal, source = options or ReadOptions(), Journal(), "DataFrame"
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"Item scores must be a pandas DataFrame, not {type(frame).__name__}.")
-    check_choice("The format of a DataFrame", options.format or "table", ("table",))
-    _refuse_options(options, ("sheet", "encoding", "models_by_folder"), "a DataFrame")
-    with _clear_errors():
-        raw = tables.read_frame(frame, source, options, journal, purpose == "submission")
-        reading = assemble(
-            raw, options, journal, name="scores", format="table", source=source, purpose=purpose
-        )
-    if purpose == "trials":
-        reading.require_enough()
-    return reading
+    """`read_scores`, without refusing one model or too few items."""
+    given = list(map(Path, paths_in(scores)))
+    if given:
+        name, source = _name(given), str(given[0])
+        source += f" and {len(given) - 1:,} more" if len(given) > 1 else ""
+    elif gepa.is_result(scores):
+        name, source = "gepa", "The GEPA result"
+    elif isinstance(scores, pd.DataFrame):
+        name, source = "scores", "DataFrame"
+    else:
+        kind = type(scores).__name__
+        raise InputError(f"Item scores must be a pandas DataFrame or paths, not {kind}.")
+    check_choice("format", options.format or "table", tuple(FORMATS))
+
+    def read(options: ReadOptions, journal: Journal, loaded: Loaded) -> RawScores:
+        reader = TableReader(name if purpose == "submission" else None, frozenset(known), loaded)
+        if isinstance(scores, pd.DataFrame):
+            check_choice("The format of a DataFrame", options.format or "table", ("table",))
+            _refuse_options(options, ("sheet", "encoding", "models_by_folder"), "a DataFrame")
+            return reader.read_frame(scores, options, journal)
+        if not given:
+            journal.format = "gepa"
+            _refuse_options(options, _ALL_OPTIONS, "a GEPA result")
+            return gepa.read_result(scores, source, options)
+        own = _detect(given, options, journal)
+        format = FORMATS[journal.format]
+        unsupported = [option for option in _ALL_OPTIONS if option not in format.options]
+        _refuse_options(options, unsupported, f"{journal.format} files such as {own[0]}")
+        raw = (reader.read if journal.format == "table" else format.read)(own, options, journal)
+        _report_unread(own, given, journal)
+        return raw
+
+    with _system_errors():
+        reading = Adviser(read, options, source, purpose).reading(name)
+    return replace(reading, _files=reading._files.union(given))
 
 
 def paths_in(scores: Scores) -> list[str]:
@@ -113,99 +144,41 @@ def paths_in(scores: Scores) -> list[str]:
     return paths if len(paths) == len(listed) else []
 
 
-def read_scores(
-    scores: Scores | Reading, options: ReadOptions, *, purpose: Purpose = "trials"
-) -> Reading:
-    """Read a DataFrame, a path or paths. What has been read already is passed on."""
-    if isinstance(scores, Reading):
-        return scores
-    if paths := paths_in(scores):
-        return read_paths(paths, options, purpose=purpose)
-    if gepa.is_result(scores):
-        source = "The GEPA result"
-        _refuse_options(options, _ALL_OPTIONS, "a GEPA result")
-        raw = gepa.read_result(scores, source, options)
-        return assemble(
-            raw, options, Journal(), name="gepa", format="gepa", source=source, purpose=purpose
-        )
-    return read_frame(cast(pd.DataFrame, scores), options, purpose=purpose)
-
-
 def format_of(scores: Scores) -> str:
     """The format in which they would be read."""
-    if not (given := list(map(Path, paths_in(scores)))):
-        return "table"
-    with _clear_errors():
-        return _detect(sources.find_files(given, Journal()), given, None, str(given[0]))[0]
-
-
-def understand(
-    paths: StrPath | Iterable[StrPath], options: ReadOptions, *, purpose: Purpose = "trials"
-) -> Reading:
-    """`read_paths`, without refusing one model or too few items."""
-    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
-    if not given:
-        raise InputError("Name at least one file or folder to read.")
-    if options.format is not None:
-        check_choice("format", options.format, tuple(FORMATS))
     journal = Journal()
-    source = str(given[0]) + (f" and {len(given) - 1:,} more" if len(given) > 1 else "")
-    with _clear_errors():
-        files = sources.find_files(given, journal)
-        if options.item_list is not None:
-            listing = os.path.realpath(options.item_list)
-            files = [file for file in files if os.path.realpath(file) != listing]
-        name, own = _detect(files, given, options.format, source)
-        unsupported = set(_ALL_OPTIONS) - set(FORMATS[name].options)
-        _refuse_options(options, sorted(unsupported), f"{name} files such as {own[0]}")
-        if purpose == "submission" and name == "table":
-            raw = tables.read(own, options, journal, model=_name(given))
-        else:
-            raw = FORMATS[name].read(own, options, journal)
-        _report_unread(sorted(set(files) - set(own) - journal.used), given, name, journal)
-        reading = assemble(
-            raw,
-            options,
-            journal,
-            name=_name(given),
-            format=name,
-            source=source,
-            purpose=purpose,
-        )
-    return replace(reading, _files=frozenset([*given, *journal.used]))
+    with _system_errors(), suppress(InputError):  # Reading them reports it.
+        _detect(list(map(Path, paths_in(scores))), ReadOptions(), journal)
+    return journal.format
 
 
-def _detect(
-    files: list[Path], given: list[Path], chosen: str | None, source: str
-) -> tuple[str, list[Path]]:
-    """The format, and the files that are in it."""
+def _detect(given: list[Path], options: ReadOptions, journal: Journal) -> list[Path]:
+    """Record the format and what each file is taken for, and return the format's own files."""
+    listing = options.item_list and os.path.realpath(options.item_list)
+    files = [f for f in sources.find_files(given, journal) if os.path.realpath(f) != listing]
     claimed: dict[str, list[Path]] = {}
     for file in files:
-        start = sources.head(file)
-        for name in [chosen] if chosen else FORMATS:
-            if FORMATS[name].recognises(file, start):
-                claimed.setdefault(name, []).append(file)
-                break
-    named = sorted(set(files) & set(given))
-    if chosen:
-        own = sorted({*claimed.get(chosen, []), *named}) if chosen == "table" else None
-        if own := own or claimed.get(chosen) or named:
-            return chosen, own
-        raise InputError(f"{source}: there are no {chosen} files in it. Check --format.")
-    loose = claimed.pop("table", [])
-    if claimed and (named_tables := sorted(set(loose) & set(named))):
-        claimed["table"] = named_tables
+        start, names = sources.head(file), [options.format] if options.format else FORMATS
+        name = next((name for name in names if FORMATS[name].recognises(file, start)), "")
+        claimed.setdefault(name, []).append(file)
+        journal.files[file] = f"{name} format" if name else "not read"
+    others, named = claimed.pop("", []), set(given)
+    if not claimed or claimed.keys() == {"table"}:  # A file that is named needs no usual suffix.
+        format = options.format or "table"
+        own = claimed.pop(format, [])
+        if format == "table" or not own:
+            own = sorted(own + [file for file in others if file in named])
+        claimed = {format: own} if own else {}
+    elif loose := [file for file in claimed.pop("table", []) if file in named]:
+        claimed["table"] = loose
     if len(claimed) > 1:
         examples = "; ".join(f"{name} ({own[0]})" for name, own in claimed.items())
-        raise InputError(f"{source} mixes formats: {examples}. Choose one with --format.")
-    if claimed:
-        return claimed.popitem()
-    if loose or named:
-        return "table", sorted({*loose, *named})
-    raise InputError(
-        f"{source}: unknown format; no file in it is a table or a harness's results. "
-        f"The formats that --format can name are {', '.join(FORMATS)}."
-    )
+        raise ChoiceError(f"The input mixes formats: {examples}.", tries=each("format", claimed))
+    if not claimed:
+        kind = f"there are no {options.format} files in it" if options.format else _UNKNOWN
+        raise ChoiceError(f"{listed(map(str, given))}: {kind}.")
+    journal.format, own = claimed.popitem()
+    return own
 
 
 def _refuse_options(options: ReadOptions, names: Iterable[str], what: str) -> None:
@@ -214,7 +187,9 @@ def _refuse_options(options: ReadOptions, names: Iterable[str], what: str) -> No
             raise InputError(Option(name), f" does not apply to {what}. Leave it out.")
 
 
-def _report_unread(unread: list[Path], given: list[Path], name: str, journal: Journal) -> None:
+def _report_unread(own: list[Path], given: list[Path], journal: Journal) -> None:
+    unread = sorted(journal.files.keys() - {*own, *journal.used})
+    journal.files |= dict.fromkeys(unread, "not read")
     journal.count("other files, not read", len(unread))
     data = [file for file in unread if tables.recognises(file, "")]
     for file in data:
@@ -222,9 +197,9 @@ def _report_unread(unread: list[Path], given: list[Path], name: str, journal: Jo
             sources.check_file(file)
         except InputError as error:
             journal.warn(str(error).removeprefix(str(file)).lstrip(), about=f"Not read: {file}")
-    if data:
-        journal.note(f"Not read, as they are not {name} results: {listed(map(str, data), 3)}.")
-    reached = {path for file in journal.used for path in (file, *file.parents)}
+    if names := list(map(str, dict.fromkeys([*data, *unread]))):
+        journal.note(f"Not read, as they are not {journal.format} results: {listed(names, 5)}.")
+    reached = {path for file in (*own, *journal.used) for path in (file, *file.parents)}
     for path in given:
         if path not in reached:
             journal.warn("was named, but nothing was read from it.", about=path)
@@ -236,12 +211,9 @@ def _name(given: list[Path]) -> str:
 
 
 @contextmanager
-def _clear_errors() -> Iterator[None]:
-    """Messages quote users' files, so nothing in them may reach a terminal as a control code."""
+def _system_errors() -> Iterator[None]:
     try:
         yield
-    except InputError as error:
-        raise InputError(error.message.printable()) from error
     except OSError as error:
         cause = f"Cannot read {error.filename or 'the input'}: {error.strerror or error}."
         raise InputError(printable(cause)) from error

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Option
 from false_progress.readers import json_files
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import clean
@@ -19,7 +19,7 @@ def listed_ids(options: ReadOptions, journal: Journal) -> set[str] | None:
         return None
     path = Path(options.item_list)
     if not path.is_file():
-        raise InputError(f"--item-list: there is no file {path}.")
+        raise InputError(Option("item_list"), f": there is no file {path}.")
     if suffix(path) in (".json", ".jsonl"):
         ids = [name for _, value in json_files.stream(path, journal) for name in _ids(value)]
     else:
@@ -27,7 +27,7 @@ def listed_ids(options: ReadOptions, journal: Journal) -> set[str] | None:
             ids = list(file)
     journal.used.add(path)
     if not (names := {clean(str(name)) for name in ids} - {""}):
-        raise InputError(f"--item-list: {path} holds no ids. Write one on each line.")
+        raise InputError(f"{path} holds no ids. Write one on each line.")
     return names
 
 

@@ -1,10 +1,11 @@
 """Everything that a reading decided, dropped or doubted."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from false_progress.errors import Message, Phrase
+from false_progress.errors import Message, Phrase, Try
 from false_progress.plumbing.text import printable
 
 
@@ -13,10 +14,13 @@ class Remarks:
 
     def __init__(self) -> None:
         self._subjects: dict[Message, dict[str, None]] = {}
+        self.tries: list[Try] = []
+        """Options that may settle them."""
 
-    def __call__(self, *parts: Phrase, about: object = "") -> None:
+    def __call__(self, *parts: Phrase, about: object = "", tries: Iterable[Try] = ()) -> None:
         """If `about` is given, it is the subject of the sentence that the parts complete."""
         self._subjects.setdefault(Message(*parts), {})[str(about)] = None
+        self.tries += tries
 
     def sentences(self) -> tuple[Message, ...]:
         said = []
@@ -29,16 +33,21 @@ class Remarks:
 
 @dataclass
 class Journal:
-    """What is written here goes into reports, so it holds no item text and no item scores."""
+    """All but `fields` goes into reports, so it holds no item text and no item scores."""
 
+    format: str = "table"
     choices: dict[str, str] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
     doubt: Remarks = field(default_factory=Remarks)
-    """About what counts as a model or a score. Each names the option that settles it."""
+    """About what counts as a model or a score."""
     warn: Remarks = field(default_factory=Remarks)
     note: Remarks = field(default_factory=Remarks)
     used: set[Path] = field(default_factory=set)
     """The files that the result depends on."""
+    files: dict[Path, str] = field(default_factory=dict)
+    """Every file that was found, and what it was taken for."""
+    fields: dict[str, str] = field(default_factory=dict)
+    """A sample of each column or metric, to show if they cannot be read."""
 
     def choose(self, label: str, text: str) -> None:
         """Record a choice, beside any other that was made under this label."""

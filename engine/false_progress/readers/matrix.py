@@ -1,7 +1,5 @@
 """Gather the parts of a reading into one matrix, and deal with its gaps aloud."""
 
-import re
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +8,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from false_progress.core.arithmetic import Bools, Floats, Ints
-from false_progress.errors import InputError, Message, Option
+from false_progress.core.rules import Weighting
+from false_progress.errors import ChoiceError, InputError, Message, Option, Private, Try
 from false_progress.plumbing.limits import check_size
 from false_progress.plumbing.text import counted
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import either, listed, lookalikes, quoted
+from false_progress.readers.names import listed, lookalikes, quoted
 from false_progress.readers.options import Missing
-from false_progress.readers.raw import Part, RawScores, Scale
+from false_progress.readers.raw import RawScores, Scale
 
 _MEANINGS: dict[Missing, str] = {
     "drop-items": "items that any model lacks are dropped",
@@ -27,7 +26,7 @@ _MEANINGS: dict[Missing, str] = {
 
 @dataclass(frozen=True)
 class Matrix:
-    """Models × items, before missing scores are dealt with."""
+    """Models × items."""
 
     models: list[str]
     items: pd.DataFrame
@@ -43,23 +42,32 @@ class Matrix:
         kept_items = self.items[items].reset_index(drop=True)
         return Matrix(names, kept_items, self.scores[cells], self.attempted[cells])
 
+    def weights(self, weighting: Weighting) -> Floats:
+        """What each item counts for in the overall score."""
+        weights = np.ones(len(self.items))
+        if weighting != "items":
+            weights /= self.items.groupby("task")["item"].transform("size").to_numpy()
+        if weighting == "categories":
+            weights /= self.items.groupby("category")["task"].transform("nunique").to_numpy()
+        weights /= weights.sum()
+        return weights
 
-def gather(parts: list[Part], scale: Scale, journal: Journal, *, unscored_is_zero: bool) -> Matrix:
+
+def gather(raw: RawScores, scale: Scale, journal: Journal, *, unscored_is_zero: bool) -> Matrix:
     """Join the parts on model and (task, item)."""
-    models = sorted({model for part in parts for model in part.models})
-    mentions = pd.concat([part.items for part in parts], ignore_index=True)
+    models = sorted({model for part in raw.parts for model in part.models})
+    mentions = pd.concat([part.items for part in raw.parts], ignore_index=True)
     item_of_mention = mentions.groupby(["task", "item"], sort=False).ngroup().to_numpy()
-    items = mentions.drop_duplicates(["task", "item"]).reset_index(drop=True)
+    items = mentions.iloc[np.unique(item_of_mention, return_index=True)[1]].reset_index(drop=True)
     check_size(len(models), len(items))
-    items["category"] = _categories(mentions, items["task"])
+    items["category"] = _categories(mentions, items["task"], raw)
     items["key"] = _keys(mentions, item_of_mention, items, journal)
-    _warn_of_lookalikes(models, items, journal)
 
     shape = len(models), len(items)
     sums, repeats = np.zeros(shape), np.zeros(shape, np.int32)
     attempted = np.zeros(shape, bool)
     row_of, start, unscored = {model: row for row, model in enumerate(models)}, 0, 0
-    for part in parts:
+    for part in raw.parts:
         rows = np.array([row_of[model] for model in part.models], np.intp)[part.model_of]
         cells = (rows * len(items) + item_of_mention[start + part.item_of]).ravel()
         start += len(part.items)
@@ -80,15 +88,15 @@ def gather(parts: list[Part], scale: Scale, journal: Journal, *, unscored_is_zer
     return Matrix(models, items, sums, attempted)
 
 
-def _categories(mentions: pd.DataFrame, tasks: "pd.Series[str]") -> "pd.Series[str]":
+def _categories(
+    mentions: pd.DataFrame, tasks: "pd.Series[str]", raw: RawScores
+) -> "pd.Series[str]":
     stated = mentions.loc[mentions["category"] != "", ["task", "category"]].drop_duplicates()
     if (twice := stated["task"].duplicated()).any():
         task = stated["task"][twice].iloc[0]
-        raise InputError(
-            f"Task {quoted(task)} is in several categories: "
-            f"{listed(stated['category'][stated['task'] == task])}. Give each task one category, "
-            "or choose other columns with --task-column, --category-column or --ignore-column."
-        )
+        both = Private(f": {listed(stated['category'][stated['task'] == task])}", "")
+        cause = f"Task {quoted(task)} is in several categories"
+        raise ChoiceError(cause, both, ".", tries=raw.others("category"))
     category_of = dict(zip(stated["task"], stated["category"], strict=True))
     return tasks.map({task: category_of.get(task, task) for task in tasks.unique()})
 
@@ -97,41 +105,43 @@ def _keys(
     mentions: pd.DataFrame, item_of: Ints, items: pd.DataFrame, journal: Journal
 ) -> "pd.Series[str]":
     """One prompt key for each item. Items linked by any prompt share one; ids stand in for none."""
-    ids = items["item"]
-    restarts = ids.duplicated(keep=False) & ~ids.str.fullmatch("[0-9a-f]{32,}")
-    keys = ids.mask(restarts, items["task"] + "/" + ids)
+    ids, tasks = items["item"], items["task"]
+    restarts = ids.duplicated(keep=False)
+    if restarts.any():
+        ids = ids.mask(restarts & ~ids.str.fullmatch("[0-9a-f]{32,}"), tasks + "/" + ids)
     known = (mentions["key"] != "").to_numpy()
     key_of, texts = pd.factorize(mentions["key"][known], sort=True)
     if not len(texts):
-        return keys
+        return ids
     size = len(texts) + len(items)  # A graph of the keys, in order, and then the items.
     links = coo_array((np.ones(len(key_of)), (key_of, len(texts) + item_of[known])), (size, size))
     groups, group = connected_components(links, directed=False)
-    if groups == 1 and len(items) > 1:
-        journal.warn("Every item has the same prompt, so items are told apart by their ids.")
-        return keys
     first = np.unique(group, return_index=True)[1][group[len(texts) :]]
-    linked = first < len(texts)
+    by_task = pd.Series(first).groupby(tasks)
+    is_placeholder = (by_task.transform("nunique") == 1) & (by_task.transform("size") > 3)
+    is_placeholder |= groups == 1 and len(items) > 1
+    for task in tasks[is_placeholder].unique():
+        text = "has the same prompt for every item, so they are told apart by their ids."
+        journal.warn(text, about=f"Task {quoted(task)}")
+    linked, keys = (first < len(texts)) & ~is_placeholder.to_numpy(), ids.copy()
     keys[linked] = texts[first[linked]].to_numpy()
     return keys
 
 
-def _warn_of_lookalikes(models: list[str], items: pd.DataFrame, journal: Journal) -> None:
+def warn_of_lookalikes(matrix: Matrix, journal: Journal) -> None:
+    items = matrix.items
+    categories = items["category"][items["category"] != items["task"]]
     for kind, names in (
-        ("Models", models),
+        ("Models", matrix.models),
         ("Tasks", items["task"].unique()),
-        ("Categories", items["category"][items["category"] != items["task"]].unique()),
+        ("Categories", categories.unique()),
     ):
         for group in lookalikes(names)[:10]:
-            journal.warn(
-                f"{kind} {listed(group)} differ only by case and were kept apart. "
-                "If they are the same, spell them alike."
-            )
-    if twins := int(
-        items.assign(item=items["item"].str.lower()).duplicated(["task", "item"]).sum()
-    ):
+            journal.warn(f"{kind} {listed(group)} differ only by case and were kept apart.")
+    twins = items.assign(item=items["item"].str.lower()).duplicated(["task", "item"]).sum()
+    if twins:
         journal.warn(
-            f"Some item ids differ only by case, and were kept apart ({counted(twins, 'pair')})."
+            f"Item ids that differ only by case were kept apart: {counted(twins, 'pair')}."
         )
 
 
@@ -145,15 +155,13 @@ def complete(matrix: Matrix, raw: RawScores, chosen: Missing | None, journal: Jo
     if (chosen or raw.unscored) == "zero" and "missing scores counted as zero" in journal.counts:
         _say("zero", chosen, journal)
     if chosen == "zero" and absent.any() and _mismatch(matrix):
-        journal.warn(
-            "Zeros may stand for scores that are there under another name or id. Leave out "
-            "--missing to see which."
-        )
+        text = "Zeros may stand for scores under another name or id. To see which, leave out "
+        journal.warn(text, Option("missing"), ".")
     for cells, policy in ((absent, chosen or raw.absent), (unscored, chosen or raw.unscored)):
         if not cells.any():
             continue
         if policy is None:
-            raise InputError(_question(matrix, gaps, cells))
+            raise _question("", matrix, cells, raw)
         _say(policy, chosen, journal)
         if policy == "zero":
             matrix.scores[cells] = 0
@@ -168,99 +176,56 @@ def complete(matrix: Matrix, raw: RawScores, chosen: Missing | None, journal: Jo
             items &= ~cells[models].any(axis=0)
     if not items.any() or models.sum() < min(2, len(models)):
         left = counted(int(models.sum()), "model") if items.any() else "no item"
-        raise InputError(
-            f"Once {journal.choices['missing scores']}, {left} is left. "
-            + _question(matrix, gaps, gaps)
-        )
+        start = f"Once {journal.choices['missing scores']}, {left} is left. "
+        raise _question(start, matrix, gaps, raw)
     if (chosen or raw.absent) != "zero":
         journal.count("scores absent from the files", int(absent.sum()))
-    _report_drops(matrix, models, items, journal)
-    return matrix.keep(models, items)
+    kept = matrix.keep(models, items)
+    journal.count("models dropped for missing scores", int((~models).sum()))
+    journal.count("items dropped for missing scores", int((~items).sum()))
+    journal.count("scores dropped with them", np.isfinite(matrix.scores).sum() - kept.scores.size)
+    if dropped := sorted(set(matrix.models) - set(kept.models)):
+        journal.warn(f"Models dropped for missing scores: {listed(dropped)}.")
+    if lost := sorted(set(matrix.items["task"].unique()) - set(kept.items["task"].unique())):
+        journal.warn(f"Tasks dropped whole for missing scores: {listed(lost)}.")
+    return kept
 
 
 def _say(policy: Missing, chosen: Missing | None, journal: Journal) -> None:
-    why = f"--missing {chosen}" if chosen else "the harness's convention, see --missing"
+    why = "as asked" if chosen else "the harness's convention"
     journal.choose("missing scores", f"{_MEANINGS[policy]} ({why})")
 
 
-def _report_drops(matrix: Matrix, models: Bools, items: Bools, journal: Journal) -> None:
-    journal.count("models dropped for missing scores", int((~models).sum()))
-    journal.count("items dropped for missing scores", int((~items).sum()))
-    present = ~np.isnan(matrix.scores)
-    journal.count("scores dropped with them", int(present.sum() - models.sum() * items.sum()))
-    if not models.all():
-        dropped = [model for model, kept in zip(matrix.models, models, strict=True) if not kept]
-        journal.warn(f"Models dropped for missing scores: {listed(dropped)}.")
-    if lost := sorted(
-        set(matrix.items["task"].unique()) - set(matrix.items["task"][items].unique())
-    ):
-        journal.warn(f"Tasks dropped whole for missing scores: {listed(lost)}.")
-
-
-def _question(matrix: Matrix, gaps: Bools, cells: Bools) -> str:
-    """Name the cause of the gaps, and the ways of `--missing` that suit it and leave enough."""
-    column = int(cells.sum(axis=0).argmax())
-    model, item = matrix.models[int(cells[:, column].argmax())], matrix.items.iloc[column]
-    items_left = int((~gaps[~gaps.all(axis=1)].any(axis=0)).sum())
-    models_left = int((~gaps[:, ~gaps.all(axis=0)].any(axis=1)).sum())
-    ways = [
-        Message(Option("missing", f"drop-{kind}s"), f" (keeps {left:,} of {counted(size, kind)})")
-        for kind, left, size in (
-            ("item", items_left, gaps.shape[1]),
-            ("model", models_left, gaps.shape[0]),
-        )
-        if left > 1
-    ]
+def _question(start: str, matrix: Matrix, gaps: Bools, raw: RawScores) -> ChoiceError:
+    """Name the cause of the gaps. Zeros are not offered for what may be a mismatch of names."""
+    drops: list[Try] = [{"missing": "drop-items"}, {"missing": "drop-models"}]
     if cause := _mismatch(matrix):
-        return cause + (f" If they really differ, choose {' or '.join(ways)}." if ways else "")
-    return Message(
-        f"Missing scores: {gaps.sum():,} of {gaps.size:,}, such as that of {quoted(model)} on item "
-        f"{quoted(item['item'])} of task {quoted(item['task'])}. "
-        "Choose ",
-        either([*ways, Option("missing", "zero")]),
-        ".",
+        return ChoiceError(start, cause, tries=[*raw.others("item"), *drops])
+    column = int(gaps.sum(axis=0).argmax())
+    model, item = matrix.models[int(gaps[:, column].argmax())], matrix.items.iloc[column]
+    return ChoiceError(
+        f"{start}Missing scores: {gaps.sum():,} of {gaps.size:,}, such as that of {quoted(model)} "
+        f"on item {quoted(item['item'])} of task {quoted(item['task'])}.",
+        tries=[*drops, {"missing": "zero"}],
     )
 
 
 def _mismatch(matrix: Matrix) -> str:
-    """Why gaps look like one thing under two names, if they do."""
-    tried, items = matrix.attempted, matrix.items
-    short, rare = np.flatnonzero(~tried.all(axis=1)), np.flatnonzero(~tried.all(axis=0))[:100_000]
-    ids = list(items["item"].iloc[rare])
-    tasks = list(items["task"].iloc[rare])
-    for kind, names, scopes, lines in (
-        ("models", [matrix.models[row] for row in short], [""] * len(short), tried[short]),
-        ("item ids", ids, tasks, tried[:, rare].T),
-        ("tasks", tasks, ids, tried[:, rare].T),
-    ):
-        alike: dict[tuple[str, str], list[int]] = defaultdict(list)
-        for position, (name, scope) in enumerate(zip(names, scopes, strict=True)):
-            alike[_skeleton(name), scope].append(position)
-        for first, second, *_ in (group for group in alike.values() if len(group) > 1):
-            if not (lines[first] & lines[second]).any():
-                return (
-                    f"The {kind} {listed([names[first], names[second]])} look like two spellings "
-                    "of one name, since each has the scores that the other lacks. Spell them alike."
-                )
+    """Two models that share no item, or that each have as many which the other lacks."""
+    tried = matrix.attempted
     sizes = tried.sum(axis=1)
-    for row in short[:50]:  # Two runs that share nothing, or are as long and yet differ.
+
+    def own(row: int, other: int) -> str:
+        items = matrix.items[tried[row] & ~tried[other]]
+        task = items["task"].iloc[0]
+        ids = listed(items["item"][items["task"] == task], 3)
+        return f" Only {quoted(matrix.models[row])} has {ids}, of task {quoted(task)}."
+
+    for row in np.flatnonzero(~tried.all(axis=1))[:50]:
         common = tried[:, tried[row]].sum(axis=1)
         other = int(common.argmin())
         if not common[other] or sizes.min() == sizes.max():
-            own, theirs = (
-                "item {1} of task {0}".format(
-                    *map(quoted, items.loc[int(only.argmax()), ["task", "item"]])
-                )
-                for only in (tried[row] & ~tried[other], tried[other] & ~tried[row])
-            )
-            return (
-                f"The names or ids do not match: {quoted(matrix.models[row])} and "
-                f"{quoted(matrix.models[other])} share {counted(common[other], 'item')}. One has "
-                f"{own}, the other {theirs}. Give each model, task and item one name throughout."
-            )
+            pair = " and ".join(quoted(matrix.models[each]) for each in (row, other))
+            cause = f"The names or ids do not match: {pair} share {counted(common[other], 'item')}."
+            return Message(cause, Private(own(row, other) + own(other, row), ""))
     return ""
-
-
-def _skeleton(name: str) -> str:
-    """A name without its case, its punctuation, and the zeros that pad its numbers."""
-    return re.sub(r"\.0+$|(?<!\d)0+(?=\d)|[\W_]", "", name.casefold())

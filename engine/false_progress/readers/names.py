@@ -9,10 +9,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 
+from false_progress.core.snapshot import prompt_key
 from false_progress.errors import Message, Phrase
 from false_progress.plumbing.text import printable
 
 _INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u2060\ufeff]")
+# An empty message in a chat template, or a word for none.
+_PLACEHOLDER = re.compile(
+    r"(?i)([\s*:<>|#.\[\]{}-]|system|user|assistant|image|none|null|nan|n/a)*+"
+)
 
 
 def clean(name: str) -> str:
@@ -35,9 +40,23 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     return (", ".join(map(quoted, names[:most])) or "none") + more
 
 
-def either(ways: Iterable[Phrase]) -> Message:
+def key_of(*texts: str) -> str:
+    """The prompt key of an item with these texts; empty if they only stand in for a prompt."""
+    text = "\n".join(texts)
+    return "" if _PLACEHOLDER.fullmatch(text) else prompt_key(text)
+
+
+def are_ids(names: Sequence[str]) -> bool:
+    """Whether names differ mostly in their numbers, as ids do and words do not."""
+    stems = {re.sub(r"[0-9a-f]{8}[0-9a-f-]*|\d+", "", name.lower()) for name in names[:2000]}
+    return len(stems) <= max(1, len(names[:2000]) / 4) and bool(
+        re.search(r"\d", "".join(names[:9]))
+    )
+
+
+def either(ways: Iterable[Phrase], joint: str = " or ") -> Message:
     """`a or b or c`."""
-    parts = [part for way in ways for part in (" or ", way)]
+    parts = [part for way in ways for part in (joint, way)]
     return Message(*parts[1:])
 
 
@@ -54,9 +73,13 @@ def absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
+def common_start(rows: Iterable[Sequence[str]]) -> list[str]:
+    levels = takewhile(lambda level: len(set(level)) == 1, zip(*rows, strict=False))
+    return [level[0] for level in levels]
+
+
 def common_path(paths: Iterable[Path]) -> Path:
-    levels = zip(*(absolute(path).parts for path in paths), strict=False)
-    return Path(*(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)))
+    return Path(*common_start(absolute(path).parts for path in paths))
 
 
 def folder_names(paths: Iterable[Path]) -> dict[Path, str]:

@@ -3,20 +3,23 @@
 import math
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal, get_args
 
 from false_progress.core.rules import Ranking, Rules, Weighting
-from false_progress.errors import InputError, Option
+from false_progress.errors import InputError, Option, Try
 from false_progress.plumbing.limits import check_choice
 from false_progress.readers.names import clean
 
 Missing = Literal["drop-items", "drop-models", "zero"]
 
-_ROLES = ("model", "item", "task", "category", "score", "prompt", "prediction", "answer", "date")
-COLUMN_OPTIONS = tuple(f"{role}_column" for role in _ROLES)
+_EXCLUSIVE = (
+    ("lower_is_better", "higher_is_better"),
+    ("answer_column", "score_column"),
+    ("maximum_column", "score_range"),
+)
 
 
 def as_flags(reading: Mapping[str, Any]) -> list[str]:
@@ -33,49 +36,35 @@ def as_flags(reading: Mapping[str, Any]) -> list[str]:
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """How to read item scores. What is not given is detected, or follows the format."""
+    """How to read item scores, as content/formats.md describes. The rest is detected."""
 
     format: str | None = None
-    """`table`, or the name of a harness."""
     model_column: str | None = None
     item_column: str | None = None
     task_column: str | None = None
     category_column: str | None = None
     score_column: str | None = None
     prompt_column: str | None = None
-    """Items with the same prompt stay on one side of every split."""
     prediction_column: str | None = None
     answer_column: str | None = None
-    """A prediction that equals the answer scores 1, and any other 0."""
+    maximum_column: str | None = None
     date_column: str | None = None
-    """Each model's date."""
     ignore_columns: Sequence[str] | None = None
     models: Sequence[str] | None = None
-    """The only models to read; in a wide table, their columns. Commas separate names too."""
     sheet: str | None = None
-    """The sheet of a workbook."""
     encoding: str | None = None
-    """The encoding of a text table."""
     metric: str | None = None
-    """The metric or scorer. Of several, separated by commas, each task uses the first it has."""
     filter: str | None = None
-    """The answer filter of lm-evaluation-harness, or the split of HELM, SWE-bench or a table."""
     item_list: str | os.PathLike[str] | None = None
-    """A file of the benchmark's item ids. Other items are left out."""
     models_by_folder: bool = False
-    """Name models after their folders, not by what the files say."""
     missing: Missing | None = None
-    """What to do about missing scores."""
     score_range: tuple[float, float] | None = None
-    """The lowest and highest possible item score; 0 and 1 unless given."""
+    clip: bool = False
     lower_is_better: bool = False
     higher_is_better: bool = False
-    """Whatever the name of the scores suggests."""
     weighting: Weighting | None = None
-    """What counts equally in the overall score."""
     ranking: Ranking | None = None
     precision: int | None = None
-    """Decimals of a released score, in percentage points."""
     heldout_share: float | None = None
 
     @classmethod
@@ -90,7 +79,7 @@ class ReadOptions:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, str) and value.strip(", ")):
                 raise InputError(f"{name} must be a name, not {value!r}.")
-        for name in ("models_by_folder", "lower_is_better", "higher_is_better"):
+        for name in ("models_by_folder", "clip", "lower_is_better", "higher_is_better"):
             if not isinstance(getattr(self, name), bool):
                 raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")
         if not isinstance(self.item_list, str | os.PathLike | None):
@@ -99,7 +88,7 @@ class ReadOptions:
             check_choice("missing", self.missing, get_args(Missing))
         if self.encoding is not None:
             _check_encoding(self.encoding)
-        for pair in (("lower_is_better", "higher_is_better"), ("answer_column", "score_column")):
+        for pair in _EXCLUSIVE:
             if all(getattr(self, name) for name in pair):
                 raise InputError("Give ", Option(pair[0]), " or ", Option(pair[1]), ", not both.")
         for name in ("ignore_columns", "models"):
@@ -117,6 +106,14 @@ class ReadOptions:
             precision=self.precision,
             heldout_share=Rules.heldout_share if self.heldout_share is None else self.heldout_share,
         )
+
+
+COLUMN_OPTIONS = [name for name in ReadOptions.__dataclass_fields__ if name.endswith("_column")]
+
+
+def each(option: str, values: Iterable[object]) -> list[Try]:
+    """One try for each value of an option."""
+    return [{option: value} for value in dict.fromkeys(values)]
 
 
 def first_offered(wanted: str, offered: Sequence[str]) -> str | None:

@@ -1,13 +1,13 @@
 """What every reader hands over: scores as the files state them, and the format's conventions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NoReturn
 
 import pandas as pd
 
 from false_progress.core.arithmetic import Bools, Floats, Ints
 from false_progress.core.rules import Weighting
-from false_progress.errors import InputError, Option, Private
+from false_progress.errors import Message, Private, Try
 from false_progress.readers.options import Missing, ReadOptions
 
 ITEM_FIELDS = ["task", "item", "category", "key"]
@@ -25,6 +25,8 @@ class Part:
     item_of: Ints
     values: Floats
     """On the files' own scale. NaN is an attempt that has no score."""
+    stray: str = ""
+    """A message about the first value that is out of range."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class RawScores:
     absent: Missing | None = None
     """What it does about an item that a model never attempted."""
     dates: dict[str, str] = field(default_factory=dict)
+    others: Callable[[str], list[Try]] = lambda role: []
+    """Other ways to find the `model`, the `item`, the `category`, the `score` or its `maximum`."""
 
 
 @dataclass(frozen=True)
@@ -72,21 +76,14 @@ class Scale:
         low, high = options.score_range or (0.0, 1.0)
         return cls(low, high, options.lower_is_better)
 
-    def excludes(self, values: Floats) -> Bools:
-        """Which values are out of range, with room for the error of single precision."""
-        slack = 1e-6 * (self.high - self.low)
-        return (values < self.low - slack) | (values > self.high + slack)
+    def excludes(self, values: Floats, slack: float = 1e-6) -> Bools:
+        """Which values are out of range. By default, there is room for single precision."""
+        room = slack * (self.high - self.low)
+        return (values < self.low - room) | (values > self.high + room)
 
-    def refuse(self, value: float, place: str, advice: str = "", item: str = "") -> NoReturn:
-        raise InputError(
-            f"{place}: the score ",
-            Private(f"{value:.10g}"),
-            f" is outside the range {self.low:g} to {self.high:g}{item}. "
-            "If scores have another range, give it with ",
-            Option("score_range"),
-            ".",
-            advice,
-        )
+    def stray(self, value: float, place: str) -> Message:
+        cause = f" is outside the range {self.low:g} to {self.high:g}."
+        return Message(place, ": the score ", Private(f"{value:.10g}"), cause)
 
     def fractions(self, values: Floats) -> Floats:
         """Map scores so that 0 is the worst and 1 the best."""

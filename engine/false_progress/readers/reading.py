@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from false_progress.core.arithmetic import ranks, round_to_step
@@ -14,9 +13,6 @@ from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot
 from false_progress.errors import InputError, InputWarning
 from false_progress.plumbing.text import counted, printable
-from false_progress.readers.names import quoted
-
-FEWEST_PROMPTS = 2  # One for each side of a split.
 
 
 def rule_choices(rules: Rules) -> dict[str, str]:
@@ -41,7 +37,7 @@ class Reading:
     counts: dict[str, int] = field(default_factory=dict)
     """Every row that was dropped, merged or filled."""
     doubts: tuple[str, ...] = ()
-    """Why the models or the scores may not be the right ones, and which option settles it."""
+    """Why the models or the scores may not be the right ones, and what settles it."""
     warnings: tuple[str, ...] = ()
     """What may make the leaderboard wrong. Show these prominently."""
     notes: tuple[str, ...] = ()
@@ -53,16 +49,12 @@ class Reading:
     """The models in the order in which the input gives them."""
     _unpooled: Snapshot | None = field(default=None, repr=False)
     """With the tasks as they were, if pooling changed their weights."""
-    _source: str = field(default="", repr=False)
+    _refusal: InputError | None = field(default=None, repr=False)
     _files: frozenset[Path] = field(default=frozenset(), repr=False)
 
     @classmethod
     def of_snapshot(
-        cls,
-        snapshot: Snapshot,
-        *,
-        format: str = "snapshot",
-        inputs: Mapping[str, str] | None = None,
+        cls, snapshot: Snapshot, format: str = "snapshot", inputs: Mapping[str, str] | None = None
     ) -> "Reading":
         """The account of data that needed no reading."""
         choices = rule_choices(snapshot.rules)
@@ -83,9 +75,9 @@ class Reading:
         rules = self.snapshot.rules
         snapshot = replace(self._unpooled, rules=rules) if self._unpooled else self.snapshot
         standing = round_to_step(snapshot.overall, rules.step_pp)
-        points = (
-            100 * standing if rules.precision is None else np.round(100 * standing, rules.precision)
-        )
+        points = 100 * standing
+        if rules.precision is not None:
+            points = points.round(rules.precision)
         board = pd.DataFrame({"model": snapshot.models, "score_pp": points})
         if rules.ranking == "win_rate":
             grouping = snapshot.layout.groupings[rules.feedback]
@@ -96,33 +88,16 @@ class Reading:
 
     def require_enough(self) -> None:
         """Refuse data that cannot be stress-tested at all."""
-        snapshot, source = self.snapshot, printable(self._source or self.snapshot.name)
-        if len(snapshot.models) < 2:
-            advice = (
-                "name the column that tells models apart with --model-column"
-                if self.format == "table"
-                else "use --models-by-folder if several models share this name"
-            )
-            raise InputError(
-                f"{source}: there is only one model, {quoted(snapshot.models[0])}, and a "
-                f"leaderboard needs at least two. Add the other models' results, or {advice}."
-            )
-        if len(set(snapshot.keys)) < FEWEST_PROMPTS:
-            raise InputError(
-                f"{source}: too few items. There is only one distinct item, which cannot be split "
-                "into a reused and a held-out set. Give more, or check --item-column and --missing."
-            )
+        if self._refusal:
+            raise self._refusal
 
     def describe(self) -> str:
         """Everything but the doubts and the warnings, as text for a terminal."""
         snapshot = self._unpooled or self.snapshot
-        sizes = (
-            counted(len(snapshot.models), "model"),
-            counted(len(snapshot.items), "item"),
-            counted(len(snapshot.layout.tasks), "task"),
-            counted(len(set(snapshot.categories)), "category"),
-        )
-        lines = [f"Read {counted(len(self.inputs), 'file')} as {self.format}: {', '.join(sizes)}."]
+        labels = {"model": snapshot.models, "item": snapshot.items}
+        labels |= {"task": snapshot.layout.tasks, "category": tuple(set(snapshot.categories))}
+        sizes = ", ".join(counted(len(names), noun) for noun, names in labels.items())
+        lines = [f"Read {counted(len(self.inputs), 'file')} as {self.format}: {sizes}."]
         width = max(map(len, self.choices))
         lines += ["", *(f"  {label:<{width}}  {text}" for label, text in self.choices.items()), ""]
         lines.append("Dropped, merged or filled:" + ("" if self.counts else " nothing."))
@@ -134,7 +109,7 @@ class Reading:
     def _board_lines(self) -> list[str]:
         board, decimals = self.leaderboard(), self.snapshot.rules.precision
         by_rate = "win_rate" in board
-        lines = [f"Rank  Score (%)  {'Win rate  ' * by_rate}Model"]
+        lines = [f"Rank  Score (%)  {'Win rate  ' if by_rate else ''}Model"]
         for row in board.to_dict("records"):
             score = f"{row['score_pp']:9.{2 if decimals is None else decimals}f}"
             rate = f"{row['win_rate']:8.3f}  " if by_rate else ""

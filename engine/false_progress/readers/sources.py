@@ -84,8 +84,8 @@ def first_bytes(path: Path) -> bytes:
 
 
 def head(path: Path) -> str:
-    """The ASCII letters at the start of a JSON file, for telling formats apart; else nothing."""
-    if suffix(path) not in (".json", ".jsonl", ".ndjson"):
+    """The ASCII letters at the start of a JSON or CSV file, which tell formats apart."""
+    if suffix(path) not in (".json", ".jsonl", ".ndjson", ".csv"):
         return ""
     try:
         start = first_bytes(path)

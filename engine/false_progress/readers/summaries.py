@@ -8,11 +8,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from false_progress.core.rules import Weighting
 from false_progress.plumbing.text import counted
 from false_progress.readers.journal import Journal
 from false_progress.readers.matrix import Matrix
 from false_progress.readers.names import clean, quoted
+from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores, ReportedScore, Scale
 
 Way = TypeVar("Way")
@@ -47,14 +47,10 @@ def on_one_scale(figures: list[ReportedScore]) -> list[ReportedScore]:
     return scaled
 
 
-def compare(raw: RawScores, matrix: Matrix, scale: Scale, journal: Journal) -> None:
+def compare(raw: RawScores, matrix: Matrix, options: ReadOptions, journal: Journal) -> None:
     """Warn of the figures that the items do not give, before or after gaps are dealt with."""
-    figures = on_one_scale(
-        [
-            replace(each, model=clean(each.model), task=each.task and clean(each.task))
-            for each in raw.reported
-        ]
-    )
+    named = [replace(f, model=clean(f.model), task=f.task and clean(f.task)) for f in raw.reported]
+    figures, scale = on_one_scale(named), Scale.of(options)
     wrong = [each for each in figures if not each.agrees or each.remark]
     wrong.sort(key=lambda each: -abs(each.computed - each.reported))
     for each in wrong[:_MOST_WARNINGS]:
@@ -65,49 +61,35 @@ def compare(raw: RawScores, matrix: Matrix, scale: Scale, journal: Journal) -> N
         )
     if rest := wrong[_MOST_WARNINGS:]:
         journal.warn(f"The same goes for {counted(len(rest), 'more figure')}, by no more.")
-    right = f"{len(figures) - len(wrong):,} of its {counted(len(figures), 'figure')}"
-    journal.choose(
-        "harness's summary",
-        f"the items reproduce {right}" if figures else "none found to compare with",
-    )
+    right = f"the items reproduce {len(figures) - len(wrong):,} of its "
+    right += counted(len(figures), "figure")
+    journal.choose("harness's summary", right if figures else "none found to compare with")
 
-    final = _final_scores(matrix, raw.weighting or "items", scale)
+    final = _final_scores(matrix, raw, scale)
     runs = Counter((each.model, each.task) for each in figures)
-    moved = [
-        (abs(now - each.reported), now, each)
-        for each in figures
-        if each.agrees and runs[each.model, each.task] == 1
-        if abs((now := final.get((each.model, each.task), math.nan)) - each.reported)
-        > each.tolerance
-    ]
-    if moved:
-        _, now, furthest = max(moved, key=lambda entry: entry[0])
-        here, there = _shown(now, furthest.reported, scale)
-        journal.warn(
+    single = [each for each in figures if each.agrees and runs[each.model, each.task] == 1]
+    now = [replace(f, computed=final.get((f.model, f.task), f.reported)) for f in single]
+    if moved := [each for each in now if not each.agrees]:
+        furthest = max(moved, key=lambda each: abs(each.computed - each.reported))
+        here, there = _shown(furthest.computed, furthest.reported, scale)
+        say = journal.note if options.missing else journal.warn  # It was asked for.
+        say(
             f"Dropping, filling or averaging scores moved {counted(len(moved), 'figure')} away "
             f"from the harness's summary. The furthest is {_subject(furthest)}: {here} here, "
             f"{there} there."
         )
 
 
-def _final_scores(
-    matrix: Matrix, weighting: Weighting, scale: Scale
-) -> dict[tuple[str, str | None], float]:
-    """Each model's score in each category, in each task and overall, on the files' own scale."""
-    items = matrix.items
-    weights = np.ones(len(items))
-    if weighting != "items":
-        weights /= items.groupby("task")["item"].transform("size").to_numpy()
-    if weighting == "categories":
-        weights /= items.groupby("category")["task"].transform("nunique").to_numpy()
+def _final_scores(matrix: Matrix, raw: RawScores, scale: Scale) -> dict[object, float]:
+    """By model and category, task or `None` for overall, the score on the files' own scale."""
+    items, weights = matrix.items, matrix.weights(raw.weighting or "items")
     groups = {**items.groupby("category").indices, **items.groupby("task").indices}
-    final: dict[tuple[str, str | None], float] = {}
+    final: dict[object, float] = {}
     for name, columns in [*groups.items(), (None, np.arange(len(items)))]:
         fractions = np.average(matrix.scores[:, columns], axis=1, weights=weights[columns])
         distances = (scale.high - scale.low) * fractions
         values = scale.high - distances if scale.lower_is_better else scale.low + distances
-        task = None if name is None else str(name)
-        final |= {(model, task): value for model, value in zip(matrix.models, values, strict=True)}
+        final |= {(model, name): value for model, value in zip(matrix.models, values, strict=True)}
     return final
 
 

@@ -56,7 +56,7 @@ def test_lighteval_takes_the_first_metric_that_is_a_mean_and_tasks_count_equally
 
 def test_lighteval_says_where_lower_is_better(tmp_path):
     lighteval_run(tmp_path, "a", {"law": [1, 0]}, is_higher=False)
-    assert "Add --lower-is-better" in refusal(tmp_path)
+    assert "With --lower-is-better, this remains" in refusal(tmp_path)
 
 
 def test_evalscope_follows_the_primary_metric_and_joins_repeats(tmp_path):

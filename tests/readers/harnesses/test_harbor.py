@@ -43,5 +43,5 @@ def test_several_rewards_without_a_main_one_are_asked_about(tmp_path):
         harbor_job(tmp_path / model, model, {"x__1": 1, "y__1": 0})
     for path in tmp_path.rglob("result.json"):
         write(path, path.read_text().replace('"reward":', '"style": 0.2, "tests":'))
-    assert "--metric: 'style', 'tests'" in refusal(tmp_path)
+    assert "has 'style', 'tests'" in refusal(tmp_path)
     assert board(read(tmp_path, metric="tests"))["agent__a"] == 50

@@ -59,7 +59,7 @@ def test_instances_with_one_text_share_a_key(tmp_path):
 
 def test_an_unknown_metric_is_asked_for(tmp_path):
     entries = [entry(name, stat("style", 0.5), stat("runtime", 0.1)) for name in "xy"]
-    assert "--metric: 'runtime', 'style'" in refusal(two_models(tmp_path, entries))
+    assert "has 'runtime', 'style'" in refusal(two_models(tmp_path, entries))
     assert board(read(tmp_path, metric="style"))["a"] == 50
 
 
@@ -91,7 +91,7 @@ def test_a_group_has_its_own_main_metric_and_split(tmp_path):
 
 def test_an_unknown_group_is_asked_about_unless_a_schema_lies_beside_it(tmp_path):
     two_models(tmp_path, several_metrics(exact_match=0, f1_score=0.5), scenario="own")
-    assert "--metric: 'exact_match', 'f1_score'" in refusal(tmp_path)
+    assert "has 'exact_match', 'f1_score'" in refusal(tmp_path)
     group = {"name": "own", "environment": {"main_name": "f1_score", "main_split": "test"}}
     write_json(tmp_path / "schema.json", {"run_groups": [group]})
     assert board(read(tmp_path))["a"] == 50

@@ -35,14 +35,14 @@ def test_unscored_and_errored_samples_are_counted_aloud(tmp_path, missing, score
     assert reading.counts["unscored samples"] == 2
     assert reading.counts["samples that ended in an error"] == 2
     assert "missing scores" in reading.choices
-    assert warned(reading, "30% here", "50% there") == (missing == "zero")
+    assert any("30% here, 50% there" in note for note in reading.notes) == (missing == "zero")
 
 
 @pytest.mark.parametrize("value", [7, "excellent", [1, 0]])
 def test_a_bad_score_is_refused_naming_the_file_and_the_sample(tmp_path, value):
     message = refusal(two_models(tmp_path, [sample("one", "C"), sample("two", value)]))
     assert message.startswith(f"{tmp_path / 'a.eval'}, sample 'two'")
-    assert ("--score-range" if value == 7 else "--metric") in message
+    assert ("outside the range" if value == 7 else "is no number") in message
 
 
 def test_epochs_become_one_item(tmp_path):
@@ -177,7 +177,7 @@ def test_invalidated_samples_without_a_retry_are_unscored(tmp_path):
 
 def test_values_of_one_scorer_are_asked_about(tmp_path):
     two_models(tmp_path, samples([{"safe": 1, "right": 0}] * 2))
-    assert "--metric: 'match.safe', 'match.right'" in refusal(tmp_path)
+    assert "has 'match.safe', 'match.right'" in refusal(tmp_path)
 
 
 def test_a_fault_of_many_logs_is_one_warning(tmp_path):

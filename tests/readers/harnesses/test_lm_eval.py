@@ -105,7 +105,7 @@ def test_each_task_takes_the_first_listed_metric_that_it_has(tmp_path):
 
 def test_a_metric_for_which_lower_is_better_needs_the_option(tmp_path):
     two_models(tmp_path, {"t": rows([0.2, 0.4])}, higher_is_better={"t": {"acc": False}})
-    assert "Add --lower-is-better" in refusal(tmp_path)
+    assert "--lower-is-better" in refusal(tmp_path)
     assert board(read(tmp_path, lower_is_better=True))["a"] == 70
 
 

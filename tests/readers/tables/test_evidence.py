@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress.readers import ReadOptions, read_frame
-from support.harness_logs import advised, board, read, refusal, warned, write, write_lines
+from false_progress.readers import ReadOptions, read_scores
+from support.harness_logs import advised, board, offers, read, refusal, warned, write, write_lines
 
 SCORES = {"alder": [1, 1, 1, 0, 1, 0, 1, 1], "birch": [1, 0, 0, 0, 1, 0, 0, 1]}
 RIGHT = {"alder": 75, "birch": 37.5}
@@ -150,7 +150,7 @@ def test_what_the_evidence_settles_is_read_without_a_doubt(tmp_path, name):
 def test_pivot_tables_read_alike_as_frames_and_files(tmp_path, frame):
     frame.to_excel(tmp_path / "t.xlsx")
     frame.to_csv(tmp_path / "t.csv")
-    assert is_right(read_frame(frame))
+    assert is_right(read_scores(frame))
     assert is_right(read(tmp_path / "t.xlsx"))
     assert is_right(read(tmp_path / "t.csv"))
 
@@ -185,9 +185,9 @@ def test_a_doubt_is_settled_by_the_option_that_it_names(tmp_path, name):
 
 def test_as_many_flags_as_models_are_in_doubt():
     flags = {"f": np.array(FLAGS, bool), "g": np.array(FLAGS[::-1], bool)}
-    reading = read_frame(WIDE.assign(**flags))
-    assert (board(reading), len(reading.doubts)) == (RIGHT, 2)
-    assert "--models" in read_frame(WIDE.assign(birch=flags["f"])).doubts[0]
+    reading = read_scores(WIDE.assign(**flags))
+    assert (board(reading), len(reading.doubts)) == (RIGHT, 1)
+    assert "--models" in read_scores(WIDE.assign(birch=flags["f"])).doubts[0]
 
 
 @pytest.mark.parametrize(
@@ -206,12 +206,12 @@ def test_an_answer_is_never_the_score(tmp_path, answer):
 
 def test_an_unknown_column_beside_predictions_and_answers_is_in_doubt():
     frame = LONG.rename(columns={"score": "pred"}).assign(label=1, p=np.linspace(0, 1, 16))
-    options = advised(read_frame(frame).doubts[0], "--prediction-column", "--answer-column")
-    assert is_right(read_frame(frame, ReadOptions(**options)))
+    options = advised(read_scores(frame).doubts[0], "--prediction-column", "--answer-column")
+    assert is_right(read_scores(frame, ReadOptions(**options)))
 
 
 def test_a_model_without_any_score_is_left_out_aloud():
-    assert warned(read_frame(WIDE.assign(cedar=None)), "'cedar' holds no scores")
+    assert warned(read_scores(WIDE.assign(cedar=None)), "'cedar' holds no scores")
 
 
 def test_a_rival_for_the_score_is_named(tmp_path):
@@ -233,7 +233,7 @@ def test_a_name_alone_drops_no_model(tmp_path):
 @pytest.mark.parametrize("name", ["sum", "mean", "Total", "all", "count"])
 @pytest.mark.parametrize("scores", [SCORES, {"alder": FINE, "birch": FINE[::-1] ** 2}])
 def test_a_name_alone_drops_no_item(name, scores):
-    assert name in read_frame(pd.DataFrame({"item": [*IDS[:7], name], **scores})).snapshot.items
+    assert name in read_scores(pd.DataFrame({"item": [*IDS[:7], name], **scores})).snapshot.items
 
 
 @pytest.mark.parametrize("levels", [2, 3, 5, 101, 1001])
@@ -242,12 +242,19 @@ def test_chance_makes_no_totals(levels):
     for models, items in [(2, 6), (3, 12), (2, 300), (9, 9), (30, 40)] * 8:
         scores = random.integers(levels, size=(items, models)) / (levels - 1)
         frame = pd.DataFrame(scores).add_prefix("m").assign(item=range(items))
-        assert not [label for label in read_frame(frame).counts if "total" in label]
+        assert not [label for label in read_scores(frame).counts if "total" in label]
 
 
 def test_several_scores_for_each_model_are_asked_about(tmp_path):
-    path = write(tmp_path / "t.csv", measures("{}_{}", em=None, f1=FINE))
-    assert "'em', 'f1'. Choose one with --metric" in refusal(path)
+    path = write(
+        tmp_path / "t.csv",
+        csv(
+            WIDE.set_axis(["item", "alder_em", "birch_em"], axis=1).assign(
+                alder_f1=FINE, birch_f1=FINE / 2
+            )
+        ),
+    )
+    assert offers(refusal(path)) == [{"metric": "em"}, {"metric": "f1"}]
     assert is_right(read(path, metric="em"))
     assert "'f1'" in read(path, metric="em").choices["metric"]
 
@@ -255,7 +262,7 @@ def test_several_scores_for_each_model_are_asked_about(tmp_path):
 def test_models_whose_names_form_a_grid_are_all_models():
     names = [f"{family}-{size}" for family in ("oak", "elm") for size in ("small", "large")]
     frame = pd.DataFrame(np.eye(8)[:, :5], columns=[*names, "oak"]).assign(item=IDS)
-    assert len(read_frame(frame).snapshot.models) == 5
+    assert len(read_scores(frame).snapshot.models) == 5
 
 
 @pytest.mark.parametrize(
@@ -268,9 +275,8 @@ def test_models_whose_names_form_a_grid_are_all_models():
     ],
 )
 def test_scores_that_are_named_like_errors_need_a_direction(tmp_path, text):
-    assert "--lower-is-better or --higher-is-better" in refusal(
-        path := write(tmp_path / "t.csv", text)
-    )
+    message = refusal(path := write(tmp_path / "t.csv", text))
+    assert offers(message) == [{"lower_is_better": True}, {"higher_is_better": True}]
     assert sorted(board(read(path, lower_is_better=True)).values()) == [25, 62.5]
     assert sorted(board(read(path, higher_is_better=True)).values()) == [37.5, 75]
 
@@ -394,7 +400,7 @@ def test_nested_data_reads_alike_in_json_json_lines_parquet_and_frames(tmp_path,
     readings = [read(write(tmp_path / "t.json", json.dumps(data := NESTED[name])))]
     if isinstance(data, list):
         pd.DataFrame(data).to_parquet(tmp_path / "t.parquet")
-        readings += [read(tmp_path / "t.parquet"), read_frame(pd.DataFrame(data))]
+        readings += [read(tmp_path / "t.parquet"), read_scores(pd.DataFrame(data))]
         readings.append(read(write_lines(tmp_path / "t.jsonl", data)))
     assert [(is_right(each), each.doubts) for each in readings] == [(True, ())] * len(readings)
 
@@ -454,19 +460,19 @@ def test_each_models_date_is_kept_as_text(heading, dates, texts, tmp_path):
     turned = WIDE.set_index("item").T.rename_axis("model").assign(**{heading: dates})
     for frame in (turned, LONG.assign(**{heading: np.repeat(dates, 8)})):
         frame.to_excel(buffer := io.BytesIO())
-        for reading in (read_frame(frame), read(write(tmp_path / "t.xlsx", buffer.getvalue()))):
+        for reading in (read_scores(frame), read(write(tmp_path / "t.xlsx", buffer.getvalue()))):
             assert is_right(reading)
             assert reading.dates == dict(zip(SCORES, texts or dates, strict=True))
 
 
 def test_a_date_that_varies_within_a_model_is_neither_its_date_nor_a_score():
     frame = LONG.rename(columns={"score": "x"}).assign(timestamp=range(2000, 2016), day="Monday")
-    assert (board(read_frame(frame)), read_frame(frame).dates) == (RIGHT, {})
-    assert read_frame(frame, ReadOptions(date_column="day")).dates["alder"] == "Monday"
+    assert (board(read_scores(frame)), read_scores(frame).dates) == (RIGHT, {})
+    assert read_scores(frame, ReadOptions(date_column="day")).dates["alder"] == "Monday"
 
 
 def test_a_model_without_a_date_has_none():
-    assert read_frame(LONG.assign(date=["May"] * 8 + [None] * 8)).dates == {"alder": "May"}
+    assert read_scores(LONG.assign(date=["May"] * 8 + [None] * 8)).dates == {"alder": "May"}
 
 
 def test_the_legacy_encodings_are_said(tmp_path):
@@ -479,9 +485,9 @@ def test_the_legacy_encodings_are_said(tmp_path):
 def test_an_oracle_among_the_models_is_in_doubt_until_they_are_listed(extreme):
     table = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (60, 3)), columns=list("abc"))
     table = table.assign(orion=table.agg(extreme, axis=1)).rename_axis("item").reset_index()
-    assert "'orion' was read as a model, but" in read_frame(table).doubts[0]
-    assert read_frame(table, ReadOptions(models=["a,b,c"])).doubts == ()
-    assert read_frame(table.drop(columns="orion")).doubts == ()
+    assert "'orion' was read as a model, but" in read_scores(table).doubts[0]
+    assert read_scores(table, ReadOptions(models=["a,b,c"])).doubts == ()
+    assert read_scores(table.drop(columns="orion")).doubts == ()
 
 
 def test_an_apostrophe_stays_in_a_name_that_needs_no_mark(tmp_path):

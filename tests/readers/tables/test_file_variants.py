@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from false_progress.readers.tables import grid
-from support.harness_logs import board, read, refusal, write, write_json, write_lines
+from support.harness_logs import board, offers, read, refusal, write, write_json, write_lines
 from support.harness_tables import CSV, LONG, WIDE, is_the_table
 
 HEADER, *ROWS = CSV.splitlines(keepends=True)
@@ -130,7 +130,7 @@ def test_the_sheet_is_found_or_asked_for(tmp_path):
     book = openpyxl.load_workbook(path)
     book.copy_worksheet(book["May"])
     book.save(path)
-    assert "--sheet: 'About', 'May', 'May Copy'" in refusal(path)
+    assert offers(refusal(path)) == [{"sheet": "May"}]  # The copy gives the same board.
     assert is_the_table(read(path, sheet="may"))
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from false_progress.core.snapshot import prompt_key
 from false_progress.errors import InputError
-from false_progress.readers import ReadOptions, read_frame
-from support.harness_logs import board, read, refusal, warned, write
+from false_progress.readers import ReadOptions, read_scores
+from support.harness_logs import board, offers, read, refusal, warned, write
 from support.harness_tables import CSV, LONG, WIDE, is_the_table
 
 
@@ -32,12 +32,12 @@ def table(tmp_path):
 )
 def test_frames_are_read_and_left_unchanged(frame):
     before = frame.copy()
-    assert is_the_table(read_frame(frame))
+    assert is_the_table(read_scores(frame))
     pd.testing.assert_frame_equal(frame, before)
 
 
 def test_a_bare_matrix_has_an_item_in_each_row():
-    reading = read_frame(pd.DataFrame(np.eye(4)[:, :2]))
+    reading = read_scores(pd.DataFrame(np.eye(4)[:, :2]))
     assert board(reading) == {"0": 25, "1": 25}
     assert reading.snapshot.layout.tasks == ("all",)
 
@@ -45,24 +45,27 @@ def test_a_bare_matrix_has_an_item_in_each_row():
 def test_an_index_holds_the_ids_whatever_it_is_called(tmp_path):
     frame = pd.DataFrame({"a": [1, 0], "b": [1, 1]}, pd.Index([1, 0], name="Frage"))
     frame.to_parquet(tmp_path / "t.parquet")
-    for reading in (read_frame(frame), read(tmp_path / "t.parquet")):
+    for reading in (read_scores(frame), read(tmp_path / "t.parquet")):
         assert reading.snapshot.scores.tolist() == [[0, 1], [1, 1]]
         assert not reading.warnings
 
 
 def test_a_matrix_that_may_be_on_its_side_is_in_doubt():
     frame = pd.DataFrame(np.eye(4)[:2], ["a", "b"], list("wxyz"))
-    assert "--model-column index or --item-column index" in read_frame(frame).doubts[0]
-    turned = read_frame(frame, ReadOptions(model_column="index"))
+    assert offers(read_scores(frame).doubts[0]) == [
+        {"model_column": "index"},
+        {"item_column": "index"},
+    ]
+    turned = read_scores(frame, ReadOptions(model_column="index"))
     assert (board(turned), turned.doubts) == ({"a": 25, "b": 25}, ())
-    assert not read_frame(frame, ReadOptions(item_column="index")).doubts
+    assert not read_scores(frame, ReadOptions(item_column="index")).doubts
 
 
 def test_a_frame_with_a_bad_cell_names_its_place():
     with pytest.raises(InputError, match=r"position 2, column 'alpha': 'oops' is not a score"):
-        read_frame(WIDE.assign(alpha=[1, 0, "oops", 1]))
+        read_scores(WIDE.assign(alpha=[1, 0, "oops", 1]))
     with pytest.raises(InputError, match="sheet= does not apply"):
-        read_frame(WIDE, ReadOptions(sheet="x"))
+        read_scores(WIDE, ReadOptions(sheet="x"))
 
 
 @pytest.mark.parametrize("score_range", [None, (0, 100)])
@@ -103,9 +106,14 @@ def test_two_candidates_for_one_role_are_asked_about(table):
 
 
 def test_rows_of_several_metrics_are_never_averaged(table):
-    rows = (f"{m},{i},{metric}" for m in "ab" for i in "xy" for metric in ("acc,1", "cost,0.1"))
+    rows = (
+        f"{m},{i},{metric}"
+        for m in "ab"
+        for i in "xy"
+        for metric in (f"acc,{m == 'a'}", "cost,0.1")
+    )
     path = table("model,item,metric,value", *rows)
-    assert "'acc', 'cost'. Choose one with --metric" in refusal(path)
+    assert offers(refusal(path)) == [{"metric": "acc"}]  # All costs are alike.
     reading = read(path, metric="acc")
     assert board(reading)["a"] == 100
     assert reading.counts == {"rows of another metric, left out": 4}

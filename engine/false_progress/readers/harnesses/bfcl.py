@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from false_progress.errors import InputError
 from false_progress.readers import json_files
@@ -15,19 +16,24 @@ from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 
 _NAME = re.compile(r"BFCL_v\d+_(.+)_(score|result)\.json")
+_TOO_OLD = "is in a layout of BFCL that is too old to read. Evaluate with a later version."
 
 
 def recognises(path: Path, head: str) -> bool:
-    return bool(_NAME.fullmatch(path.name))
+    is_first_layout = path.name.startswith("gorilla_openfunctions_") or (
+        path.name.endswith("_score.json") and '"correct_count"' in head[:200]
+    )
+    return is_first_layout or bool(_NAME.fullmatch(path.name))
 
 
 def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
     every = []
     for path in files:
-        match = _NAME.fullmatch(path.name)
-        if match and match[1] == "format_sensitivity":
+        if not (match := _NAME.fullmatch(path.name)):
+            raise InputError(f"{path} {_TOO_OLD}")
+        if match[1] == "format_sensitivity":
             journal.count("files on format sensitivity, which BFCL does not rank by, left out")
-        elif match and match[2] == "score":
+        elif match[2] == "score":
             every.append(_load(path, match[1], journal))
     if not every:
         raise InputError(f"{files[0]} holds no scores. Add the folder that `bfcl evaluate` writes.")
@@ -52,9 +58,18 @@ def _load(path: Path, task: str, journal: Journal) -> Run:
         )
     answers = Path(os.path.relpath(answers)) if not path.is_absolute() else answers
     summary, *failures = [row for _, row in json_files.stream(path, journal)] or [None]
-    failed = {need_name(path, row, "id") for row in failures if not dig(row, "valid")}
     ids = [need_name(answers, row, "id") for _, row in json_files.stream(answers, journal)]
+    failed = {_failure(path, row, ids) for row in failures if not dig(row, "valid")}
     scored = [item for item in dict.fromkeys([*ids, *sorted(failed)]) if "prereq" not in item]
     attempts = [Attempt(item, {"valid": item not in failed}) for item in scored]
     reported, size = {"valid": dig(summary, "accuracy")}, get(int, summary, "total_count")
     return Run(path, model, task, attempts, reported=reported, size=size)
+
+
+def _failure(path: Path, row: Any, ids: list[str]) -> str:
+    """A failure's `id` once counted rows from 1, and only its prompt had the item's id."""
+    if isinstance(dig(row, "id"), str):
+        return need_name(path, row, "id")
+    if (item := str(dig(row, "prompt", "id"))) not in ids:
+        raise InputError(f"{path} {_TOO_OLD}")
+    return item

@@ -12,9 +12,10 @@ from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name
-from false_progress.readers.names import absolute
+from false_progress.readers.names import absolute, key_of
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
+from false_progress.readers.tables.headings import plain
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -51,10 +52,22 @@ def _load(path: Path, journal: Journal) -> Run:
         messages = takewhile(lambda m: dig(m, "source") != "generate", get(list, row, "messages"))
         texts = [str(dig(m, "content")) for m in messages if dig(m, "role") == "user"]
         values = get(dict, scored, "score", "value")
-        run.attempts.append(Attempt(item, values, (runs.key_of(get(str, row, "input"), *texts),)))
+        run.attempts.append(Attempt(item, values, (key_of(get(str, row, "input"), *texts),)))
         main = get(str, scored, "score", "main_score_name")
         run.metric = run.metric or (main if main in values else next(iter(values), ""))
     return run
+
+
+def _spelled(metric: Any, offered: list[str]) -> str:
+    """A report's name as the reviews have it: `rouge`, with its dimensions, is `Rouge-L-R`."""
+    name = get(str, metric, "identity", "name") or get(str, metric, "name").removeprefix("mean_")
+    axes = get(dict, metric, "identity", "dimensions")
+    full = (
+        f"{name}{axes.get('variant') or axes.get('ngram') or ''}{get(str, axes, 'statistic')[:1]}"
+    )
+    spellings = {plain(own): own for own in offered}
+    likely = plain(full), plain(name), "acc" if name == "accuracy" else ""
+    return next((spellings[each] for each in likely if each in spellings), name)
 
 
 def _add_report(run: Run, dataset: str, report: Any) -> None:
@@ -62,10 +75,7 @@ def _add_report(run: Run, dataset: str, report: Any) -> None:
     run.category, offered, figures = dataset, run.metrics(), dict[str, Any]()
     subset, primary = run.task.removeprefix(f"{dataset}_"), dig(report, "primary_metric_identity")
     for metric in sorted(get(list, report, "metrics"), key=lambda m: dig(m, "identity") != primary):
-        name = get(str, metric, "identity", "name") or get(str, metric, "name").removeprefix(
-            "mean_"
-        )
-        name = "acc" if name == "accuracy" and name not in offered else name
+        name = _spelled(metric, offered)
         subsets = [
             s for each in get(list, metric, "categories") for s in get(list, each, "subsets")
         ]
@@ -73,9 +83,7 @@ def _add_report(run: Run, dataset: str, report: Any) -> None:
         is_whole = not subsets and dig(metric, "num") == len(run.attempts)
         if name in offered and dig(metric, "identity", "aggregation") in (None, "mean"):
             figures.setdefault(name, dig(metric if is_whole else dig(own, 0), "score"))
-            if get(str, metric, "semantics", "direction").endswith("_is_better"):
-                run.higher_is_better = {
-                    **run.higher_is_better,
-                    name: "higher" in metric["semantics"]["direction"],
-                }
+            direction = get(str, metric, "semantics", "direction")
+            if direction.endswith("_is_better"):
+                run.higher_is_better = {**run.higher_is_better, name: "higher" in direction}
     run.reported, run.metric = figures, next(iter(figures), run.metric)

@@ -61,11 +61,11 @@ def read_result(result: Any, source: str, options: ReadOptions) -> RawScores:
             rows.append((place, clean(str(item)), _number(score, f"{source}, {names[place]}")))
     table = pd.DataFrame(rows, columns=["model", "item", "score"])
     values = table["score"].to_numpy(float)
-    for row in np.flatnonzero(scale.excludes(values))[:1]:
-        scale.refuse(values[row], f"{source}, {names[rows[row][0]]}")
+    outside = np.flatnonzero(scale.excludes(values))
+    stray = next((scale.stray(values[at], f"{source}, {names[rows[at][0]]}") for at in outside), "")
     item_of, ids = pd.factorize(table["item"])
     items = pd.DataFrame([(ONE_TASK, item, "", "") for item in ids], None, ITEM_FIELDS, "str")
-    return RawScores([Part(names, items, table["model"].to_numpy(np.intp), item_of, values)])
+    return RawScores([Part(names, items, table["model"].to_numpy(np.intp), item_of, values, stray)])
 
 
 def _number(score: Any, where: str) -> float:

@@ -64,10 +64,7 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
     ways: dict[Missing, list[ReportedScore]] = {way: [] for way in order}
     collector, groups = runs.Collector(options, journal), runs.by_task(found.values())
     for group in groups:
-        rewarded = [run for run in group if run.metrics()] or group
-        collector.choose(rewarded)
-        for run in group:
-            run.metric = run.metric or rewarded[0].metric
+        collector.choose(group)
     for (job, agent, llm, dataset), run in found.items():
         path, entries = summaries.get(job, (job, None))
         entry = "__".join(filter(None, (agent, llm, dataset or "adhoc")))

@@ -7,13 +7,13 @@ from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
 
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Option
 from false_progress.readers import json_files
 from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name, number
-from false_progress.readers.names import absolute, tell_apart
+from false_progress.readers.names import absolute, key_of, tell_apart
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 
@@ -57,17 +57,16 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
         for run, own in zip(group, splits, strict=True):
             kept = [each for each in run.attempts if own.get(each.item, split) == split]
             journal.count("rows of another split, left out", len(run.attempts) - len(kept))
-            run.attempts, run.category, run.reported = (
-                kept,
-                category,
-                _reported(run, split, journal),
-            )
+            run.attempts, run.category = kept, category
+            run.reported = _reported(run, split, journal)
             recorded = run.metrics()
             run.metric = next((name for name in mains if name in recorded), next(iter(mains), ""))
         collector.choose(group, likely=[name for table in _declared().values() for name in table])
         collector.add(group)
     if options.ranking is None and len(set(tasks)) > 1:
-        journal.note("Some HELM leaderboards rank by mean win rate: see --ranking win_rate.")
+        journal.note(
+            "Some HELM leaderboards rank by win rate: ", Option("ranking", "win_rate"), "."
+        )
     return collector.finish("categories")
 
 
@@ -155,7 +154,7 @@ def _key(instance: Any) -> str:
     media = dig(instance, "input", "multimedia_content") or dig(instance, "input", "messages")
     text = json.dumps(media, sort_keys=True) if media else get(str, instance, "input", "text")
     choices = sorted(get(str, each, "output", "text") for each in get(list, instance, "references"))
-    return runs.key_of(text, *choices * (len(choices) > 1)) if text.strip() else ""
+    return key_of(text, *(choices if len(choices) > 1 else ())) if text.strip() else ""
 
 
 def _reported(run: Run, split: str, journal: Journal) -> dict[str, Any]:

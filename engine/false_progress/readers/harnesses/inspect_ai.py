@@ -17,7 +17,7 @@ from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name, number
-from false_progress.readers.names import quoted, tell_apart
+from false_progress.readers.names import key_of, quoted, tell_apart
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores, ReportedScore
 from false_progress.readers.summaries import best_fit, mean
@@ -168,7 +168,7 @@ def _key(sample: Any) -> str:
             parts.append(get(str, part, "text") or json.dumps(part, sort_keys=True))
     if any(re.search(r"attachment://\d{1,9}\b", part) for part in parts):
         return ""  # A chunked sample keeps long texts apart, under numbers that restart.
-    return runs.key_of(*parts, *sorted(map(str, get(list, sample, "choices"))))
+    return key_of(*parts, *sorted(map(str, get(list, sample, "choices"))))
 
 
 def _usable(logs: list[_Log], journal: Journal) -> list[_Log]:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,7 @@ from false_progress.readers.harnesses.lm_eval import DATE
 from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get
-from false_progress.readers.names import absolute
+from false_progress.readers.names import absolute, key_of
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 from false_progress.readers.tables.headings import words
@@ -72,6 +73,11 @@ def _attempts(path: Path, journal: Journal) -> list[Attempt]:
             with suppress(ValueError, SyntaxError, TypeError, RecursionError):
                 values = ast.literal_eval(values)
         text = get(str, doc, "query") or get(str, doc, "example")
-        key = runs.key_of(text, *map(str, get(list, doc, "choices")))
+        key = key_of(text, *map(str, get(list, doc, "choices")))
         attempts.append(Attempt(get(str, doc, "id") or str(position), get(dict, values), (key,)))
-    return attempts
+    # Ids restart in each split of a dataset, so one may name several questions.
+    questions = Counter(item for item, _ in {(each.item, each.keys) for each in attempts})
+    return [
+        each._replace(item=f"{each.item}/{each.keys[0][:8]}") if questions[each.item] > 1 else each
+        for each in attempts
+    ]

@@ -39,10 +39,9 @@ def recognises(path: Path, head: str) -> bool:
 def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
     judgments = [path for path in files if path.name not in _SUMMARIES]
     if not judgments:
-        raise InputError(
-            f"{files[0]} is only a summary. Add the ground_truth_judgment.jsonl files."
-        )
-    rows = pd.concat([_rows(path, options, journal) for path in judgments], ignore_index=True)
+        raise InputError(f"{files[0]} is only a summary. Add ground_truth_judgment.jsonl.")
+    tables, strays = zip(*(_rows(path, options, journal) for path in judgments), strict=True)
+    rows, stray = pd.concat(tables, ignore_index=True), next(filter(None, strays), "")
     for names in lookalikes(rows["model"].unique()):
         journal.warn(
             "differ only by case, and are one model, as in LiveBench.", about=listed(names)
@@ -51,7 +50,9 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
     rows = _latest(rows, journal)
     model_of, models = pd.factorize(rows["model"])
     items = rows.assign(key="")[ITEM_FIELDS]
-    part = Part(list(models), items, model_of, np.arange(len(rows)), rows["score"].to_numpy())
+    part = Part(
+        list(models), items, model_of, np.arange(len(rows)), rows["score"].to_numpy(), stray
+    )
     journal.choose("metric", "score (the only one)")
     figures = [
         figure
@@ -62,12 +63,10 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
     return RawScores([part], figures, "categories", unscored="drop-models", absent="drop-models")
 
 
-def _rows(path: Path, options: ReadOptions, journal: Journal) -> pd.DataFrame:
+def _rows(path: Path, options: ReadOptions, journal: Journal) -> tuple[pd.DataFrame, str]:
     table, scale = load(pieces(path, options, journal), path, options), Scale.of(options)
     column = {name: position for position, name in enumerate(table.names)}
-    if lacking := [
-        name for name in ("model", "task", "question_id", "score") if name not in column
-    ]:
+    if lacking := sorted({"model", "task", "question_id", "score"} - column.keys()):
         raise InputError(f"{path}: these LiveBench judgments have no {listed(lacking)}.")
     rows = pd.DataFrame(index=range(len(table)))
     for field, name in {**_LABELS, "turn": "turn", "status": "eval_status"}.items():
@@ -83,11 +82,12 @@ def _rows(path: Path, options: ReadOptions, journal: Journal) -> pd.DataFrame:
     scores = cells.numbers(table, column["score"], scale)
     journal.count("failed judgments (score -1)", int((scores == _FAILED).sum()))
     scores = np.where(scores == _FAILED, np.nan, scores)
-    cells.check_range(table, column["score"], scores, scale)
     errors = rows.pop("status").isin(["api_error", "token_exhaustion", "eval_error"])
     journal.count("errors that LiveBench scored as zero", int((errors & (scores == 0)).sum()))
     stamps = cells.numbers(table, column["tstamp"], Scale()) if "tstamp" in column else np.nan
-    return rows.assign(score=scores, tstamp=stamps)
+    return rows.assign(score=scores, tstamp=stamps), cells.stray(
+        table, column["score"], scores, scale
+    )
 
 
 def _latest(rows: pd.DataFrame, journal: Journal) -> pd.DataFrame:
@@ -124,17 +124,12 @@ def _reported(summary: Table, rows: pd.DataFrame) -> list[ReportedScore]:
         for position, name in enumerate(summary.names)
         if any(name == heading for _, heading in figures)
     }
-    return [
-        ReportedScore(
-            summary.source, model, _subject(name, is_groups), reported, value, ROUNDED_PERCENT
-        )
-        for (model, name), value in figures.items()
-        if name in stated and model.lower() in row_of
-        if not np.isnan(reported := float(stated[name][row_of[model.lower()]]))
-    ]
-
-
-def _subject(heading: str, is_groups: bool) -> str | None:
-    if not is_groups:
-        return heading
-    return None if heading == "average" else f"category {heading}"
+    reported = []
+    for (model, name), value in figures.items():
+        if name in stated and model.lower() in row_of:
+            figure = float(stated[name][row_of[model.lower()]])
+            task = name if not is_groups else None if name == "average" else f"category {name}"
+            reported.append(
+                ReportedScore(summary.source, model, task, figure, value, ROUNDED_PERCENT)
+            )
+    return [each for each in reported if not np.isnan(each.reported)]

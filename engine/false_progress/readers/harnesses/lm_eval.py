@@ -15,7 +15,7 @@ from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name, number
-from false_progress.readers.names import absolute, tell_apart
+from false_progress.readers.names import absolute, key_of, tell_apart
 from false_progress.readers.options import ReadOptions, first_offered
 from false_progress.readers.raw import RawScores, ReportedScore
 from false_progress.readers.sources import stem
@@ -129,7 +129,7 @@ def _load(run: Run, summary: Any, journal: Journal) -> dict[str, list[Attempt]]:
         seen[doc] += 1
         content = sys.intern(get(str, row, "doc_hash"))
         if doc not in keys:
-            keys[doc] = sys.intern(runs.key_of(*_texts(row.get("arguments")))), content
+            keys[doc] = sys.intern(key_of(*_texts(row.get("arguments")))), content
         if keys[doc][1] != content:
             raise InputError(f"{run.path}, line {line:,}: doc_id {doc} names two documents.")
         names = [name for name in get(list, row, "metrics") if isinstance(name, str)]

@@ -3,62 +3,82 @@
 import json
 import re
 from pathlib import Path
+from typing import Any
 
-from false_progress.errors import InputError
+from false_progress.errors import InputError, Private
 from false_progress.readers import json_files
 from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name
-from false_progress.readers.names import tell_apart
+from false_progress.readers.names import key_of, quoted, tell_apart
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 
 _ERROR = 2  # The `failureReason` of a call that failed.
+_SHEET = re.compile(r'\A.*(^|,)"?\[.+\] .*(,"?Status"?,"?Score|\n(?s:.*),"?\[(PASS|FAIL|ERROR)\])')
 
 
 def recognises(path: Path, head: str) -> bool:
     is_output = re.match(r'\W*"evalId"\s*:', head) and '"results"' in head
-    return bool(is_output) or ('"promptIdx"' in head and '"testIdx"' in head)
+    is_sheet = path.suffix == ".csv" and _SHEET.search(head)
+    return bool(is_output or is_sheet) or ('"promptIdx"' in head and '"testIdx"' in head)
 
 
 def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
     """A model is a provider with one prompt, and an item is a test."""
+    if not (logs := [path for path in files if path.suffix != ".csv"]):
+        raise InputError(
+            f"{files[0]} is promptfoo's CSV, which is not read. Export JSON instead, with "
+            "`promptfoo export eval latest --output results.json`."
+        )
     found: dict[tuple[Path, str], Run] = {}
-    prompts = []
-    for path in files:
-        for _, data in json_files.stream(path, journal):
-            output = get(dict, data, "results")
-            for row in get(list, output, "results") if output else [data]:
-                index = need_name(path, row, "promptIdx")
-                if (run := found.get((path, index))) is None:
-                    column = dig(output, "prompts", get(int, row, "promptIdx"))
-                    provider = get(str, row, "provider", "label") or need_name(
-                        path, row, "provider", "id"
-                    )
-                    run = found[path, index] = Run(path, provider, metric="success")
-                    counts = [
-                        get(int, column, "metrics", f"test{kind}Count")
-                        for kind in ("Pass", "Fail", "Error")
-                    ]
-                    if size := sum(counts):
-                        total = json_files.number(dig(column, "metrics", "score"))
-                        run.size, run.reported = (
-                            size,
-                            {"success": counts[0] / size, "score": total and total / size},
-                        )
-                    prompts.append({"prompt": dig(column, "label") or dig(row, "prompt", "label")})
-                values = {name: row.get(name) for name in ("success", "score")}
-                values = get(dict, row, "namedScores") | values
-                texts = [json.dumps(row["vars"], sort_keys=True)] if row.get("vars") else []
-                values = {} if row.get("failureReason") == _ERROR else values
-                run.attempts.append(
-                    Attempt(need_name(path, row, "testIdx"), values, (runs.key_of(*texts),))
-                )
+    prompts, errors = [], []
+    for path in logs:
+        values = [data for _, data in json_files.stream(path, journal)]
+        output = get(dict, values, 0, "results")
+        rows = (
+            [row for v in values for row in get(list, v, "results", "results")]
+            if output
+            else values
+        )
+        for row, test in zip(rows, _tests(path, rows), strict=True):
+            if (key := (path, need_name(path, row, "promptIdx"))) not in found:
+                column = dig(output, "prompts", get(int, row, "promptIdx"))
+                found[key] = _run(path, row, column)
+                prompts.append({"prompt": dig(column, "label") or dig(row, "prompt", "label")})
+            scores = get(dict, row, "namedScores") | {n: row.get(n) for n in ("success", "score")}
+            if row.get("failureReason") == _ERROR:
+                errors.append(row.get("error"))
+                scores = {}
+            text = json.dumps(row["vars"], sort_keys=True) if row.get("vars") else ""
+            found[key].attempts.append(Attempt(test, scores, (key_of(text),)))
     if not (every := list(found.values())):
         raise InputError(f"{files[0]}: there are no results in it.")
+    if len(errors) == sum(len(run.attempts) for run in every):
+        example = Private(f", such as {quoted(errors[0])}", "")
+        raise InputError(f"{files[0]}: every call ended in an error", example, ". Run it again.")
     names = tell_apart([run.model for run in every], [""] * len(every), prompts)
     names = tell_apart(names, [str(path) for path, _ in found], [{"column": at} for _, at in found])
     for run, name in zip(every, names, strict=True):
         run.model = name
     return runs.collect(every, options, journal, "items", "zero")
+
+
+def _tests(path: Path, rows: list[Any]) -> list[str]:
+    """The test of each row. Repeats each have an index, and go by the first of their group."""
+    indices = [need_name(path, row, "testIdx") for row in rows]
+    groups = [get(str, row, "repeatGroupId") or at for row, at in zip(rows, indices, strict=True)]
+    pairs = sorted(zip(groups, indices, strict=True), key=lambda pair: (len(pair[1]), pair[1]))
+    first = dict(reversed(pairs))
+    return [first[group] for group in groups]
+
+
+def _run(path: Path, row: Any, column: Any) -> Run:
+    provider = get(str, row, "provider", "label") or need_name(path, row, "provider", "id")
+    counts = [get(int, column, "metrics", f"test{kind}Count") for kind in ("Pass", "Fail", "Error")]
+    run = Run(path, provider, metric="success", size=sum(counts))
+    if run.size:
+        total = json_files.number(dig(column, "metrics", "score"))
+        run.reported = {"success": counts[0] / run.size, "score": total and total / run.size}
+    return run

@@ -8,24 +8,22 @@ import math
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from shlex import quote
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from false_progress.core.rules import Weighting
-from false_progress.core.snapshot import prompt_key
-from false_progress.errors import InputError, Private
+from false_progress.errors import ChoiceError, InputError, Option, Private, Try
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import number
 from false_progress.readers.names import clean, folder_names, listed, quoted
-from false_progress.readers.options import Missing, ReadOptions, first_offered
+from false_progress.readers.options import Missing, ReadOptions, each, first_offered
 from false_progress.readers.raw import ITEM_FIELDS, ONE_TASK, Part, RawScores, ReportedScore, Scale
 from false_progress.readers.summaries import mean
-from false_progress.readers.tables.headings import check_direction
+from false_progress.readers.tables.headings import MEASURE, check_direction, words
 
 
 class Attempt(NamedTuple):
@@ -59,15 +57,10 @@ class Run:
     higher_is_better: Mapping[str, Any] = field(default_factory=dict)
 
     def metrics(self) -> list[str]:
-        return list(dict.fromkeys(name for each in self.attempts for name in each.values))
+        return list(dict.fromkeys(name for one in self.attempts for name in one.values))
 
 
 AnyRun = TypeVar("AnyRun", bound=Run)
-
-
-def key_of(*texts: str) -> str:
-    """The prompt key of an item with these texts; empty if there are none."""
-    return prompt_key(text) if (text := "\n".join(texts)).strip() else ""
 
 
 def collect(
@@ -88,7 +81,8 @@ def collect(
 
 def name_models(every: Sequence[Run], options: ReadOptions, journal: Journal) -> None:
     if options.models_by_folder:
-        journal.choose("models", "named after their folders (--models-by-folder)")
+        journal.choose("models", "named after their folders, as asked")
+        journal.count("runs named after their folders", len(every))
         folders = folder_names(run.path for run in every)
         for run in every:
             run.model = folders[run.path]
@@ -117,66 +111,84 @@ class Collector:
         self._items: dict[tuple[str, str, str, str], int] = {}
         self._model_of, self._item_of, self._values = array("i"), array("i"), array("d")
         self._choices: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+        self._stray = ""
+        self._others: list[Try] = []
+        self._picked: list[str] = []
 
     def choose(self, group: Sequence[Run], likely: Sequence[str] = ()) -> None:
         """Settle each run's metric: by `--metric`, as declared, or where it makes no difference.
 
         If some metrics are more `likely` to be the score, only they are taken unasked.
         """
-        offers, wanted, first = [run.metrics() for run in group], self._options.metric, group[0]
-        common, declared = shared(offers), sorted({run.metric for run in group} - {""})
+        scored = [run for run in group if run.metrics()]
+        if not scored:
+            raise InputError(
+                f"{group[0].path}: no item of task {quoted(group[0].task)} has a score."
+            )
+        offers, wanted, first = [run.metrics() for run in scored], self._options.metric, scored[0]
+        common, declared = shared(offers), sorted({run.metric for run in scored} - {""})
         where = f"{first.path}: task {quoted(first.task)}"
-        if common or not all(offers):
+        for name, value in first.attempts[0].values.items():
+            self._journal.fields.setdefault(name, quoted(value))
+        if common:
             default, why = "".join(declared), "as the harness declares"
             if default not in common:
                 names = [name for name in common if name in likely] or common
                 scores = [[a.values.get(n) for run in group for a in run.attempts] for n in names]
-                default = names[0] if names and scores.count(scores[0]) == len(scores) else ""
+                default = names[0] if scores.count(scores[0]) == len(scores) else ""
                 why = "no other likely one differs"
                 if default and declared and not wanted:
-                    self._journal.doubt(
-                        f"is ranked by {listed(declared)}, but not every item has that, so "
-                        f"{quoted(default)} was read. Confirm or change it with --metric.",
-                        about=f"Task {quoted(first.task)}",
-                    )
-            chosen = [self.pick("metric", first, common, default or None, why)] * len(group)
+                    text = f"is ranked by {listed(declared)}, but not every item has that, so "
+                    text += f"{quoted(default)} was read."
+                    about = f"Task {quoted(first.task)}"
+                    self._journal.doubt(text, about=about, tries=self._tries("metric", names))
+            chosen = [self.pick("metric", first, common, default or None, why)] * len(scored)
         elif all(chosen := [first_offered(wanted or "", offer) or "" for offer in offers]):
-            self.record("metric", first.task, " or ".join(sorted(set(chosen))), "--metric", [])
+            self.record("metric", first.task, " or ".join(sorted(set(chosen))), "as asked", [])
         else:
-            each = {offer[0]: (run, offer) for run, offer in zip(group, offers, strict=True)}
-            has = "; ".join(f"{run.path} has {listed(offer)}" for run, offer in each.values())
-            raise InputError(
-                f"{where} has no metric that every run shares: {has}. If they measure the same "
-                f"thing, name one for each run, as in --metric {quote(','.join(each))}."
-            )
-        for run, metric in zip(group, chosen, strict=True):
+            firsts = {offer[0]: (run, offer) for run, offer in zip(scored, offers, strict=True)}
+            has = "; ".join(f"{run.path} has {listed(offer)}" for run, offer in firsts.values())
+            tries = self._tries("metric", [",".join(firsts)])
+            raise ChoiceError(f"{where} has no metric that every run shares: {has}.", tries=tries)
+        for run in group:
+            run.metric = chosen[0]
+            if not run.metrics():
+                self._journal.warn(f"has no score for {quoted(run.model)}.", about=run.path)
+        for run, metric in zip(scored, chosen, strict=True):
             run.metric, is_higher = metric, run.higher_is_better.get(metric)
+            others = self._tries("metric", [name for name in common if name != metric])
+            self._others = self._others or others
             if not isinstance(is_higher, bool):
-                check_direction(metric, where, self._options)
+                check_direction(metric, where, self._options, others)
             elif is_higher == self._options.lower_is_better and not self._options.higher_is_better:
-                better, fix = ("higher", "Leave out") if is_higher else ("lower", "Add")
-                raise InputError(
-                    f"{where}: {better} is better for {quoted(metric)}. {fix} --lower-is-better, "
-                    "or choose another with --metric."
+                cause = (
+                    f"{where}: {'higher' if is_higher else 'lower'} is better for {quoted(metric)}."
                 )
+                if is_higher:
+                    raise InputError(cause, " Leave out ", Option("lower_is_better"), ".")
+                raise ChoiceError(cause, tries=[{"lower_is_better": True}, *others])
+
+    def _tries(self, option: str, names: list[str]) -> list[Try]:
+        """Each name, after those that earlier tasks have used of the ones that were asked for."""
+        wanted = getattr(self._options, option) or ""
+        start = f"{wanted}," if first_offered(wanted, self._picked) else ""
+        return each(option, (start + name for name in names if not MEASURE.search(words(name))))
 
     def choose_first_mean(self, group: list[Run], order: list[str], not_means: list[str]) -> bool:
         """`choose` where tasks list their metrics, not all of them means. False if none is."""
         first, wanted = group[0], self._options.metric
         common = shared([run.metrics() for run in group])
         names = [name for name in dict.fromkeys([*order, *common]) if name in common]
-        values = [each.values for run in group for each in run.attempts]
+        values = [attempt.values for run in group for attempt in run.attempts]
         usable = [
             name
             for name in names
             if name not in not_means and "perplexity" not in name
-            if all(isinstance(each.get(name), int | float | None) for each in values)
+            if all(isinstance(own.get(name), int | float | None) for own in values)
         ]
         if wanted and (name := first_offered(wanted, names)) and name not in usable:
-            raise InputError(
-                f"{first.path}: {quoted(name)} is not a mean of one number for each item, so it "
-                f"cannot be averaged. Choose another with --metric: {listed(usable)}."
-            )
+            cause = f"{quoted(name)} is not one number for each item, so it cannot be averaged."
+            raise ChoiceError(f"{first.path}: {cause}", tries=each("metric", usable))
         if names and not usable and not wanted:
             text = f"is left out: none of its metrics, {listed(names)}, can be averaged."
             self._journal.warn(text, about=f"Task {quoted(first.task)}")
@@ -195,12 +207,10 @@ class Collector:
         wanted = getattr(self._options, option)
         if (chosen := first_offered(wanted, offered) if wanted else default) is None:
             fault = f"no {label} {quoted(wanted)}" if wanted else f"no main {label}"
-            raise InputError(
-                f"{run.path}: task {quoted(run.task)} has {fault}. Name one that every run has "
-                f"with --{option}: {listed(offered, 40)}. Of several, separated by commas, each "
-                "task uses the first that it has."
-            )
-        why = f"--{option}" if wanted else why if len(offered) > 1 else "the only one"
+            cause = f"task {quoted(run.task)} has {fault}. Every run has {listed(offered, 40)}."
+            raise ChoiceError(f"{run.path}: {cause}", tries=self._tries(option, offered))
+        self._picked.append(chosen)
+        why = "as asked" if wanted else why if len(offered) > 1 else "the only one"
         self.record(label, run.task, chosen, why, offered)
         return chosen
 
@@ -211,56 +221,56 @@ class Collector:
 
     def add(self, group: Sequence[Run], *, by_content: bool = False) -> None:
         """Add the runs of one task, and free their attempts."""
-        contents = [{each.item: each.keys[-1] for each in run.attempts} for run in group]
+        contents = [{one.item: one.keys[-1] for one in run.attempts} for run in group]
         joined = _join_items(contents, group[0].task, self._journal, by_content)
         seen: dict[str, set[str]] = defaultdict(set)
         for run, ids in zip(group, joined, strict=True):
             values = self.numbers(run)
             if not seen[run.model].isdisjoint(ids.values()):
-                self._journal.warn(
-                    "were averaged. If they are different models or settings, read only the runs "
-                    "that you want, or put each model in its own folder and use "
-                    "--models-by-folder.",
-                    about=f"Several runs of one task by {quoted(run.model)}",
-                )
+                text = "were averaged. If they are different models, give each a folder and add "
+                about = f"Several runs of one task by {quoted(run.model)}"
+                self._journal.warn(text, Option("models_by_folder"), ".", about=about)
             seen[run.model].update(ids.values())
             model = self._models.setdefault(clean(run.model), len(self._models))
-            for each in run.attempts:
-                for key in each.keys:
-                    item = each.task or run.task, ids[each.item], run.category, key
+            for attempt in run.attempts:
+                for key in attempt.keys:
+                    item = attempt.task or run.task, ids[attempt.item], run.category, key
                     position = self._items.setdefault(item, len(self._items))
                 self._item_of.append(position)
             self._model_of.extend([model] * len(values))
             self._values.extend(values)
-            if (figure := number(run.reported.get(run.metric))) is not None and not math.isnan(
-                figure
-            ):
-                computed = mean(np.nan_to_num(values) if self._unscored == "zero" else values)
-                remark = f" It covers {run.size:,} items, and the files {len(values):,}."
-                remark *= run.size not in (0, len(values))
-                source = str(run.summary or run.path)
-                task = None if run.task == ONE_TASK else run.task
-                self.reported.append(
-                    ReportedScore(source, run.model, task, figure, computed, run.tolerance, remark)
-                )
+            self._compare(run, values)
             run.attempts = []
 
+    def _compare(self, run: Run, values: list[float]) -> None:
+        figure = number(run.reported.get(run.metric))
+        if figure is not None and not math.isnan(figure):
+            computed = mean(np.nan_to_num(values) if self._unscored == "zero" else values)
+            remark = ""
+            if run.size not in (0, len(values), np.isfinite(values).sum()):
+                remark = f" It covers {run.size:,} items, and the files {len(values):,}."
+            source, task = str(run.summary or run.path), None if run.task == ONE_TASK else run.task
+            self.reported.append(
+                ReportedScore(source, run.model, task, figure, computed, run.tolerance, remark)
+            )
+
     def numbers(self, run: Run) -> list[float]:
-        """A run's scores, with NaN for none. Any that is no number in the range is refused."""
-        stated = [each.values.get(run.metric) for each in run.attempts]
-        values = [math.nan if value is None else number(value) for value in stated]
-        scale, advice = Scale.of(self._options), " Or choose another with --metric."
-        outside = scale.excludes(np.array(values, float))
-        for each, value, is_outside in zip(run.attempts, values, outside, strict=True):
-            if value is None or is_outside:
-                place = f"{run.path}, sample {quoted(each.item)}"
-                if value is not None:
-                    scale.refuse(value, place, advice)
-                score = quoted(each.values[run.metric])
-                raise InputError(
-                    f"{place}: the score ", Private(score), " is not a number. See --metric."
+        """A run's scores, with NaN for none."""
+        values, scale = [], Scale.of(self._options)
+        for attempt in run.attempts:
+            stated = attempt.values.get(run.metric)
+            if (value := math.nan if stated is None else number(stated)) is None:
+                place, score = f"{run.path}, sample {quoted(attempt.item)}", Private(quoted(stated))
+                raise ChoiceError(
+                    place, ": the score ", score, " is no number.", tries=self._others
                 )
-        return [value for value in values if value is not None]
+            values.append(value)
+        if not self._stray and (outside := scale.excludes(np.array(values))).any():
+            at = int(outside.argmax())
+            self._stray = scale.stray(
+                values[at], f"{run.path}, sample {quoted(run.attempts[at].item)}"
+            )
+        return values
 
     def finish(self, weighting: Weighting | None = None) -> RawScores:
         kinds = Counter(label for label, _ in self._choices)
@@ -268,9 +278,10 @@ class Collector:
             which = f" for {listed(tasks, 3)}" if kinds[label] > 1 else ""
             self._journal.choose(label, text.replace("\0", which))
         items = pd.DataFrame([list(map(clean, i)) for i in self._items], None, ITEM_FIELDS, "str")
-        arrays = map(np.asarray, (self._model_of, self._item_of, self._values))
-        part = Part(list(self._models), items, *arrays)
-        return RawScores([part], self.reported, weighting, self._unscored)
+        model_of, item_of, values = map(np.asarray, (self._model_of, self._item_of, self._values))
+        part = Part(list(self._models), items, model_of, item_of, values, self._stray)
+        raw = RawScores([part], self.reported, weighting, self._unscored)
+        return replace(raw, others=lambda role: list(self._others) if role == "score" else [])
 
 
 def _join_items(
@@ -292,15 +303,11 @@ def _join_items(
     moved = any(count > 1 for count in holders.values()) or _renumbered(runs)
     if not (all(all(run.values()) for run in runs) and (moved or (changed and by_content))):
         if changed:
-            journal.warn(
-                "has items whose content differs between runs. They were joined by id; check "
-                "that the runs used the same data.",
-                about=f"Task {quoted(task)}",
-            )
+            text = "has items whose content differs between runs. They were joined by id."
+            journal.warn(text, about=f"Task {quoted(task)}")
         return [{name: name for name in run} for run in runs]
     journal.note(
-        "has other ids in some runs, so items were joined on their content.",
-        about=f"Task {quoted(task)}",
+        "has other ids in some runs, and was joined on content.", about=f"Task {quoted(task)}"
     )
     return [_content_ids(run) for run in runs]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from false_progress.errors import InputError
+from false_progress.errors import ChoiceError, InputError, Option
 from false_progress.readers import json_files
 from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run
@@ -13,7 +13,7 @@ from false_progress.readers.item_list import listed_ids, report_ids
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, number
 from false_progress.readers.names import absolute, listed
-from false_progress.readers.options import ReadOptions, first_offered
+from false_progress.readers.options import ReadOptions, each, first_offered
 from false_progress.readers.raw import RawScores
 from false_progress.readers.sources import stem
 from false_progress.readers.summaries import ROUNDED_PERCENT
@@ -158,9 +158,8 @@ def _one_split(every: list[_Run], options: ReadOptions, journal: Journal) -> lis
         return every
     only = splits[0] if len(splits) == 1 else None
     if (split := first_offered(options.filter, splits) if options.filter else only) is None:
-        raise InputError(
-            f"{every[0].path}: the results' splits are {listed(splits)}. Choose one with --filter."
-        )
+        cause = f"{every[0].path}: the results' splits are {listed(splits)}."
+        raise ChoiceError(cause, tries=each("filter", splits))
     journal.choose("split", f"{split} (of {listed(splits)})")
     kept = [run for run in every if run.split in (split, "")]
     journal.count("runs of another split, left out", len(every) - len(kept))
@@ -174,16 +173,14 @@ def _completed(
     if ids is None:
         stated = {frozenset(other.scores) for other in every if other.complete}
         if len(stated) == 1 and set(run.scores) <= (ids := set(stated.pop())):
-            journal.note(
-                "Files that list only some instances were completed from those that list all."
-            )
+            journal.note("Files that list only some instances were completed from the others.")
         else:
             ids = None
     if ids is None or (run.total and run.total != len(ids | set(run.scores))):
         size = f"all {run.total:,}" if run.total else "all"
-        raise InputError(
-            f"{run.path} names {len(run.scores):,} instances, but not {size} of the benchmark's, "
-            "so its score cannot be computed. Give their ids, one a line, with --item-list FILE."
+        cause = (
+            f"{run.path} names {len(run.scores):,} instances, but not {size} of the benchmark's."
         )
+        raise InputError(cause, " Give their ids, one a line, with ", Option("item_list"), ".")
     journal.count("instances not listed as resolved, counted as zero", len(ids - set(run.scores)))
     return dict.fromkeys(sorted(ids), 0.0) | run.scores

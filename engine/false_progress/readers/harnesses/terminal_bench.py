@@ -7,7 +7,7 @@ from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name
-from false_progress.readers.names import absolute, folder_names
+from false_progress.readers.names import absolute, folder_names, key_of
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 
@@ -32,7 +32,7 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
         for trial in trials:
             item, text = need_name(path, trial, "task_id"), get(str, trial, "instruction")
             values = {"is_resolved": trial.get("is_resolved")}
-            run.attempts.append(Attempt(item, values, (runs.key_of(text),)))
+            run.attempts.append(Attempt(item, values, (key_of(text),)))
     folders = folder_names(folder / "results.json" for folder in found)
     for folder, run in found.items():
         path = folder / "run_metadata.json"

@@ -3,13 +3,14 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from false_progress.core.arithmetic import Floats
-from false_progress.errors import InputError, Private
+from false_progress.errors import ChoiceError, Message, Private, Try
 from false_progress.readers.names import quoted
 from false_progress.readers.raw import Scale
 from false_progress.readers.tables.table import Table
@@ -95,37 +96,33 @@ def content(table: Table, column: int, scale: Scale) -> Content:
     return Content(kind, len(values) / (len(values) + others), grain, bool(fits), bool(varies))
 
 
-def numbers(table: Table, column: int, scale: Scale, advice: str = "") -> Floats:
-    """A column's numbers, with NaN for blanks."""
+def numbers(
+    table: Table, column: int, scale: Scale, others: Callable[[], list[Try]] = list
+) -> Floats:
+    """A column's numbers, with NaN for blanks. `others` are the tries if it holds anything else."""
     if (values := _as_numbers(table.columns[column])) is not None:
         return values
     codes, texts = table.texts(column)
     parsed = [parse(text, scale) for text in texts]
     if None in parsed:
         bad = parsed.index(None)
-        fault = "is not a score. Write a number or true/false, or leave it empty (see --missing)"
+        fault = "is not a score. Write a number or true/false, or leave it empty"
         if _THOUSANDS.fullmatch(texts[bad].strip()):
             fault = "could have a decimal comma or a thousands separator. Write it without one"
         elif parse(texts[bad], Scale(-math.inf, math.inf)) is not None:
-            fault = "has an attempt outside the range of scores (see --score-range)"
+            fault = "has an attempt outside the range of scores"
         place = table.place(int((codes == bad).argmax()), column)
-        raise InputError(f"{place}: ", Private(quoted(texts[bad])), f" {fault}.", advice)
+        raise ChoiceError(place, ": ", Private(quoted(texts[bad])), f" {fault}.", tries=others())
     return np.array(parsed, np.float64)[codes]
 
 
-def check_range(
-    table: Table,
-    column: int,
-    values: Floats,
-    scale: Scale,
-    advice: str = "",
-    ids: int | None = None,
-) -> None:
-    """`ids` is the column of item ids."""
-    if (outside := scale.excludes(values)).any():
-        row = int(outside.argmax())
-        item = "" if ids is None else f" (item {quoted(str(table.columns[ids][row]))})"
-        scale.refuse(values[row], table.place(row, column), advice, item)
+def stray(table: Table, column: int, values: Floats, scale: Scale, ids: int | None = None) -> str:
+    """A message about the first value out of range, if any. `ids` is the column of item ids."""
+    if not (outside := scale.excludes(values)).any():
+        return ""
+    row = int(outside.argmax())
+    item = "" if ids is None else f" (item {quoted(str(table.columns[ids][row]))})"
+    return scale.stray(values[row], Message(table.place(row, column), item))
 
 
 def counts_rows(table: Table, column: int) -> bool:

@@ -4,30 +4,26 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, compress, dropwhile, product
-from operator import itemgetter
+from itertools import chain, compress, dropwhile, islice, product
 
 import numpy as np
 import pyarrow as pa
 
-from false_progress.errors import InputError
+from false_progress.errors import ChoiceError, InputError
 from false_progress.plumbing.spreadsheet import unescape
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import clean
+from false_progress.readers.names import are_ids, clean
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import Scale
 from false_progress.readers.tables.cells import parse
 from false_progress.readers.tables.headings import count_known
-from false_progress.readers.tables.table import BATCH_CELLS, Table, check_cells
+from false_progress.readers.tables.table import BATCH_CELLS, NoScoresError, Table, check_cells
 
 Row = tuple[int, list[str]]
 """A row's number in its file, and its cells."""
-Block = tuple[Sequence[int], list[list[str]]]
-"""The same for several rows."""
 
 TOP_ROWS = 60
 _FOOT_ROWS = 12
-_ODD_START = re.compile(r"\n[\s#\x1a]")  # Of a row that may be blank, or a comment.
 _SHORT_ID = re.compile(r"\w+ \w+")  # Such as `Question 3`, when its scores are blank.
 
 
@@ -108,7 +104,13 @@ def _header(top: list[Row], first: int, options: ReadOptions) -> tuple[list[str]
         if start <= first and is_vague(joined[len(labels) :]):
             break
         start, header = start - 1, joined
-    return [*labels, *header[len(labels) :]], start, end
+    header = [*labels, *header[len(labels) :]]
+    above = rows[start - 1][: len(header)] if start else []
+    lowered = {at: name for at, name in enumerate(above) if name and not header[at].strip()}
+    if len(lowered) > 1 or (count_known(lowered.values(), options) and any(above[1:])):
+        header = [lowered.get(at, name) for at, name in enumerate(header)]  # Merged downwards.
+        start -= 1
+    return header, start, end
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -133,27 +135,24 @@ def _joined(levels: list[list[str]], labels: int) -> list[str]:
 
 
 def pieces_of_rows(
-    blocks: Iterator[Block], source: str, unit: str, options: ReadOptions, journal: Journal
+    rows: Iterator[Row], source: str, unit: str, options: ReadOptions, journal: Journal
 ) -> Iterator[Table]:
     """The table, in batches of rows."""
-    top: list[Row] = []
-    while len(top) < TOP_ROWS and (block := next(blocks, None)):
-        top += (row for row in zip(*block, strict=True) if not _is_blank(row[1], journal))
-    if (first := find_header(top[:TOP_ROWS], options)) is None:
-        raise InputError(
-            f"{source}: unknown format; it has no header with at least two columns. Give a "
-            "table of item scores, or a harness's results (see --format)."
-        )
+    top = list(islice((row for row in rows if not _is_blank(row[1], journal)), TOP_ROWS))
+    if (first := find_header(top, options)) is None:
+        raise NoScoresError(f"{source}: unknown format; it has no header of two or more columns.")
     check_cells(source, 1, len(top[first][1]))
     header, start, end = _header(top, first, options)
     journal.count("title rows skipped", start)
-    below = top[end + 1 : TOP_ROWS]
+    below = top[end + 1 :]
     known = count_known([cell for cell in header if not _is_number(cell)], options)
     if header[0] and not known and all(map(_is_number, header[-2:])):
-        raise InputError(
+        raise ChoiceError(
             f"{source}, {unit} {top[first][0]:,}: this looks like scores, not headings. Add a "
-            "header that names the columns, or if it is one, name the ids' column with "
-            "--item-column."
+            "header that names the columns.",
+            tries=[]
+            if _is_number(header[0]) or are_ids(header[:1])
+            else [{"item_column": header[0]}],
         )
     if len(below) > 1 and all(len(row) == len(header) + 1 and row[-1].strip() for _, row in below):
         numbered = all(row[0] == str(count) for count, (_, row) in enumerate(below, 1))
@@ -162,8 +161,7 @@ def pieces_of_rows(
 
     names = [clean(unescape(name) if unit == "line" else name) for name in header]
     width = len(header)
-    body = chain((([number], [cells]) for number, cells in top[end + 1 :]), blocks)
-    for positions, cells in _batches(body, header, f"{source}, {unit}", journal):
+    for positions, cells in _batches(chain(below, rows), header, f"{source}, {unit}", journal):
         columns = [pa.array(cells[column::width], pa.string()) for column in range(width)]
         # A narrow table is long, and so repeats its names.
         stored = [pa.chunked_array([c.dictionary_encode() if width <= 16 else c]) for c in columns]
@@ -171,21 +169,16 @@ def pieces_of_rows(
 
 
 def _batches(
-    blocks: Iterator[Block], header: list[str], place: str, journal: Journal
+    rows: Iterator[Row], header: list[str], place: str, journal: Journal
 ) -> Iterator[tuple[list[int], list[str]]]:
     """The numbers of some rows, and all their cells in one list."""
     width, positions, batch = len(header), list[int](), list[str]()
     size = max(BATCH_CELLS, 500 * width)
-    for numbers, lists in blocks:
-        is_plain = set(map(len, lists)) == {width} and header not in lists
-        if is_plain and not _ODD_START.search("\n".join(["", *map(itemgetter(0), lists), ""])):
-            positions += numbers
-            batch += chain.from_iterable(lists)
-        else:
-            for number, cells in zip(numbers, lists, strict=True):
-                if _is_body(cells, header, f"{place} {number:,}", journal):
-                    positions.append(number)
-                    batch += cells[:width] + [""] * (width - len(cells))
+    for number, cells in rows:
+        is_plain = len(cells) == width and cells[0][:1].isalnum() and cells != header
+        if is_plain or _is_body(cells, header, f"{place} {number:,}", journal):
+            positions.append(number)
+            batch += cells if is_plain else cells[:width] + [""] * (width - len(cells))
         if len(batch) > size:
             yield positions[:-_FOOT_ROWS], batch[: -_FOOT_ROWS * width]
             positions, batch = positions[-_FOOT_ROWS:], batch[-_FOOT_ROWS * width :]
@@ -200,7 +193,8 @@ def _batches(
 def _is_body(cells: list[str], header: list[str], place: str, journal: Journal) -> bool:
     if _is_blank(cells, journal):
         return False
-    if cells == header or (cells[0].startswith("#") and not any(map(_is_number, cells[1:]))):
+    has_data = (_is_number(cell) or cell[:1].isdigit() for cell in cells[1:])  # A date, say.
+    if cells == header or (cells[0].startswith("#") and not any(has_data)):
         journal.count(f"{'repeated header' if cells == header else 'comment'} rows skipped")
         return False
     if any(map(str.strip, cells[len(header) :])):

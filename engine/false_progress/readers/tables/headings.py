@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from false_progress.errors import InputError
+from false_progress.errors import ChoiceError, Try
 from false_progress.readers.names import quoted
 from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, first_offered
+
+MARK = "'"  # Before a heading, it says that the column is a model's.
 
 # For each role, tiers of headings from the most to the least telling.
 _HEADINGS = {
@@ -68,6 +70,7 @@ FLAG = re.compile(
     r"|^(\w+ )?(verified|validated|valid|flag|flagged|reviewed"
     r"|checked|leaked|contaminated|multimodal|ambiguous|duplicate|included?|excluded?|hard|public)$"
 )
+MAXIMUM = _any_word("max(imum)? possible out.of total full available")
 ID = _any_word("id$ idx$ index$ key$ uid$ uuid$ pid$")
 DATE = _any_word("date datum datetime timestamp submitted released created published")
 LOWER_IS_BETTER = _any_word(
@@ -171,12 +174,13 @@ def split_measures(names: list[str], metric: str | None) -> list[tuple[str, str]
     return [cut or second(name) for name, cut in zip(names, scores, strict=True)]
 
 
-def check_direction(name: str, where: str, options: ReadOptions, advice: str = "") -> None:
+def check_direction(
+    name: str, where: str, options: ReadOptions, others: Iterable[Try] = ()
+) -> None:
     """Refuse scores that are named like errors, unless an option says which way is better."""
-    advice = advice or "Or choose another with --metric."
     is_told = options.lower_is_better or options.higher_is_better
     if not is_told and LOWER_IS_BETTER.search(words(name)):
-        raise InputError(
-            f"{where}: by its name, lower may be better for {quoted(name)}. Say which it is, with "
-            f"--lower-is-better or --higher-is-better. {advice}"
+        raise ChoiceError(
+            f"{where}: by its name, lower may be better for {quoted(name)}. Say which it is.",
+            tries=[{"lower_is_better": True}, {"higher_is_better": True}, *others],
         )

@@ -2,11 +2,11 @@
 
 import csv
 import io
-import re
 import warnings
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import accumulate, chain, islice, repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,21 +15,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from false_progress.errors import InputError
+from false_progress.errors import ChoiceError, InputError, Option
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import get
 from false_progress.readers.names import clean, listed, quoted
-from false_progress.readers.options import ReadOptions
+from false_progress.readers.options import ReadOptions, each
 from false_progress.readers.tables import nested
-from false_progress.readers.tables.grid import (
-    TOP_ROWS,
-    Block,
-    Row,
-    find_header,
-    is_note,
-    pieces_of_rows,
-)
+from false_progress.readers.tables.grid import TOP_ROWS, Row, find_header, is_note, pieces_of_rows
 from false_progress.readers.tables.headings import count_known
 from false_progress.readers.tables.table import Table, cell_text, check_cells, text_array
 
@@ -52,7 +45,7 @@ def pieces(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table
         raise InputError(f"{path} is an old or encrypted workbook. Save it as xlsx or CSV.")
     text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     if text.lower().startswith((b"<!doctype", b"<html", b"<?xml")):
-        raise InputError(f"{path}: unknown format; it is a web page or XML (see --format).")
+        raise InputError(f"{path}: unknown format; it is a web page or XML.")
     is_named_json = sources.suffix(path) in JSON_SUFFIXES and (b"{" in text or b"[" in text)
     if is_named_json or text.startswith(b'{"'):
         return nested.pieces_of_file(path, options, journal)
@@ -65,14 +58,13 @@ def _delimited(path: Path, options: ReadOptions, journal: Journal) -> Iterator[T
         with sources.open_text(path, options.encoding, journal) as file:
             sample = file.read(2**21)
             if "\0" in sample:
-                raise InputError(
-                    f"{path}: unknown format; it is not Parquet or xlsx, and it has NUL bytes, as "
-                    "text does not (see --format and --encoding)."
-                )
+                cause = "unknown format; it is not Parquet, xlsx or text. If it is text, name its "
+                raise InputError(f"{path}: {cause}", Option("encoding"), ".")
             separator = max(_SEPARATORS, key=lambda separator: _fit(sample, separator, options))
             file.seek(0)
-            blocks = _blocks(file, separator, str(path))
-            yield from pieces_of_rows(blocks, str(path), "line", options, journal)
+            yield from pieces_of_rows(
+                _rows(file, separator, str(path)), str(path), "line", options, journal
+            )
     finally:
         csv.field_size_limit(earlier)
 
@@ -81,8 +73,9 @@ def _fit(sample: str, separator: str, options: ReadOptions) -> tuple[float, ...]
     """How well a separator cuts the top rows into a table; more is better."""
     rows: list[Row] = []
     with suppress(InputError):
-        blocks = _blocks(io.StringIO(sample, newline=""), separator, "", size=1)
-        every = ((0, cells) for _, block in blocks for cells in block if any(cells))
+        every = (
+            row for row in _rows(io.StringIO(sample, newline=""), separator, "") if any(row[1])
+        )
         rows.extend(islice(every, TOP_ROWS))  # Up to any fault.
     if (position := find_header(rows, options)) is None:
         return 0, 0, 0
@@ -94,44 +87,24 @@ def _fit(sample: str, separator: str, options: ReadOptions) -> tuple[float, ...]
     return known > 0 or even > 0.5, known > 0, even, known
 
 
-def _blocks(file: IO[str], separator: str, source: str, size: int = 200) -> Iterator[Block]:
-    """Rows by the hundred, so that no Python code runs for each."""
-    last_line = ""
-
-    def lines() -> Iterator[Iterable[str]]:
-        nonlocal last_line
-        while more := file.readlines(2**16):
-            last_line = more[-1]
-            yield map(str.removeprefix, more, repeat("\ufeff"))
-
-    every = chain.from_iterable(lines())
-    reader = csv.reader(every, delimiter=separator, skipinitialspace=True, strict=True)
-    tail, rows = [[""], [""]], [[""]]
-    while rows:
-        first, rows = reader.line_num + 1, []
-        try:
-            rows.extend(islice(reader, size))
-        except csv.Error as error:
-            raise InputError(
-                f"{source}, line {_starts(first, rows)[-1]:,}: the file is cut off, or a quote is "
-                f"out of place ({error}). Write a quote inside a quoted cell twice."
-            ) from error
-        is_plain = reader.line_num + 1 - first == len(rows)
-        yield range(first, first + len(rows)) if is_plain else _starts(first, rows)[:-1], rows
-        tail = [*tail, *rows[-2:]][-2:]
-    before, cells = tail
-    is_short = 0 < len(cells) < len(before) and not (len(cells) == 1 and is_note(cells[0]))
-    if is_short and not last_line.endswith(("\n", "\r")):
+def _rows(file: IO[str], separator: str, source: str) -> Iterator[Row]:
+    lines = map(str.removeprefix, file, repeat("\ufeff"))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line, before, cells = 1, [""], [""]
+    try:
+        for row in reader:
+            yield line, row
+            line, before, cells = reader.line_num + 1, cells, row
+    except csv.Error as error:
         raise InputError(
-            f"{source}, line {reader.line_num:,}: the file is cut off; its last line has "
-            f"{len(cells)} of {len(before)} cells."
-        )
-
-
-def _starts(first: int, rows: list[list[str]]) -> list[int]:
-    """The line of each row and of the next one, where cells hold line breaks."""
-    spans = (len(re.findall(r"\r\n?|\n", ",".join(row))) + 1 for row in rows)
-    return list(accumulate(spans, initial=first))
+            f"{source}, line {line:,}: the file is cut off, or a quote is out of place ({error}). "
+            "Write a quote inside a quoted cell twice."
+        ) from error
+    if 0 < len(cells) < len(before) and not (len(cells) == 1 and is_note(cells[0])):
+        file.seek(0)
+        if not deque(file, maxlen=1)[0].endswith(("\n", "\r")):
+            cause = f"the file is cut off; its last line has {len(cells)} of {len(before)} cells."
+            raise InputError(f"{source}, line {reader.line_num:,}: {cause}")
 
 
 def _workbook(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table]:
@@ -145,15 +118,14 @@ def _workbook(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Ta
             titles = [sheet.title for sheet in sheets]
             fits = [_sheet_fit(sheet, options) for sheet in sheets]
             if fits.count(max(fits)) != 1 or (options.sheet and not max(fits)):
-                raise InputError(
-                    f"{path}: choose one of its sheets with --sheet: {listed(titles)}."
-                )
+                cause = f"{path}: choose one of its sheets, {listed(titles)}."
+                raise ChoiceError(cause, tries=each("sheet", titles))
             sheet = sheets[fits.index(max(fits))]
+            journal.count("other sheets, not read", len(sheets) - 1)
             if len(sheets) > 1:
                 journal.choose("sheet", f"{quoted(sheet.title)} of {listed(titles)}")
             source = f"{path}, sheet {quoted(sheet.title)}"
-            blocks = (([number], [cells]) for number, cells in _sheet_rows(sheet))
-            found = list(pieces_of_rows(blocks, source, "row", options, journal))
+            found = list(pieces_of_rows(_sheet_rows(sheet), source, "row", options, journal))
     yield from found
 
 
@@ -244,7 +216,7 @@ def _headings(labels: list[Any]) -> list[str]:
         for label in labels
     ]
     is_shared = len({parts[0] for parts in levels if len(parts) > 1}) == 1
-    return [clean("/".join(parts[is_shared and len(parts) > 1 :])) for parts in levels]
+    return [clean("/".join((parts[1:] or parts) if is_shared else parts)) for parts in levels]
 
 
 def _column(values: "pd.Series[Any]") -> pa.ChunkedArray:

@@ -11,24 +11,29 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from shlex import quote
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from false_progress.errors import InputError
+from false_progress.errors import ChoiceError, InputError
 from false_progress.readers import json_files
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import get
-from false_progress.readers.names import clean, listed
-from false_progress.readers.options import ReadOptions
+from false_progress.readers.names import clean, listed, quoted
+from false_progress.readers.options import ReadOptions, each
 from false_progress.readers.raw import Scale
 from false_progress.readers.tables import headings
 from false_progress.readers.tables.cells import parse
 from false_progress.readers.tables.grid import pieces_of_rows
 from false_progress.readers.tables.headings import count_known, leaf, plain, role_of, words
-from false_progress.readers.tables.table import Table, cell_text, check_cells, text_array
+from false_progress.readers.tables.table import (
+    NoScoresError,
+    Table,
+    cell_text,
+    check_cells,
+    text_array,
+)
 
 Record = dict[str, Any]
 
@@ -38,10 +43,6 @@ _BARE = ("scores", "results", "metrics")  # Their fields need no path.
 _HOLDERS = {*_BARE, "responses", "samples", "records", "rows", "data", "items", "details"}
 _NOT_DATA = {*_HOLDERS, "config", "meta", "metadata", "summary", "info"}
 _SHARED = ("model", "modelname", "task", "category")  # Stated once, at the top of a file.
-
-
-class NotATableError(InputError):
-    """Sound JSON that holds no rows, such as the settings that lie beside results."""
 
 
 def pieces_of_file(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table]:
@@ -56,7 +57,7 @@ def pieces_of_file(path: Path, options: ReadOptions, journal: Journal) -> Iterat
     if unit == "record":
         rows = enumerate((value for _, value in rows), 1)
     if first and isinstance(first[0][1], list):
-        cells = (([at], [list(map(cell_text, get(list, row)))]) for at, row in rows)
+        cells = ((at, list(map(cell_text, get(list, row)))) for at, row in rows)
         return pieces_of_rows(cells, source, "record", options, journal)
     return pieces_of_records(rows, source, unit, options, journal)
 
@@ -109,6 +110,22 @@ def _flat(record: Record, path: str = "") -> Record:
     return flat
 
 
+def _parallel(record: Record) -> Record:
+    """The lists in a record that run beside a list of item ids."""
+    lists = {k: v for k, v in record.items() if type(v) is list and kind_of(v) == "cell"}
+    ids = [key for key in lists if role_of(key.removesuffix("s")) == "item"]
+    if not ids or any(role_of(key) == "item" for key in record if key not in lists):
+        return {}
+    size = len(lists[ids[0]])
+    # A list of scores that has another length stays, to be refused.
+    kept = [
+        k for k, v in lists.items() if len(v) == size or role_of(k.removesuffix("s")) == "score"
+    ]
+    singular = {key: key.removesuffix("s") for key in kept}
+    named = {singular[key] if role_of(singular[key]) else key: lists[key] for key in kept}
+    return named if len(named) > 1 and size > 1 else {}
+
+
 def _keyed(outer: Record, key: object) -> Record:
     return outer | {f"{_KEY}{sum(name.startswith(_KEY) for name in outer) + 1}": key}
 
@@ -147,7 +164,7 @@ class _Walk:
                 raise InputError(f"{self.source}: its columns, index and data do not fit together.")
             rows = ([label, *row] for label, row in zip(index, data, strict=True))
             return (dict(zip(names, row, strict=True)) for row in rows)
-        if self._is_columns(value) or self._is_map(value):
+        if self._is_columns(value) or _parallel(value) or self._is_map(value):
             return self.rows(value, {})
         if holder := self._holder(value, {}, is_top=True):
             shared = {k: v for k, v in value.items() if isinstance(v, str) and self._is_shared(k)}
@@ -156,10 +173,9 @@ class _Walk:
             return (shared | row for row in self.document(value[holder]))
         if count_known(value, self.options) > 2:
             return self.record(value, {})
-        raise NotATableError(
-            f"{self.source}: unknown format; the JSON is neither a table of item scores nor a "
-            f"harness's results (see --format). Its keys are {listed(value)}."
-        )
+        self.journal.fields |= {clean(key): quoted(cell) for key, cell in islice(value.items(), 50)}
+        cause = "unknown format; the JSON is neither a table of item scores nor a harness's results"
+        raise NoScoresError(f"{self.source}: {cause}.")
 
     def _is_shared(self, field: str) -> bool:
         named = field in (self.options.model_column, self.options.task_column)
@@ -177,12 +193,16 @@ class _Walk:
         elif self._is_columns(value):
             for row in zip(*value.values(), strict=True):
                 yield outer | dict(zip(value, row, strict=True))
-        elif self._is_map(value):
+        elif not _parallel(value) and self._is_map(value):
             yield from self._map(value, outer)
         else:
             yield from self.record(value, outer)
 
     def record(self, value: Record, outer: Record) -> Iterator[Record]:
+        if lists := _parallel(value):
+            shared = {k: v for k, v in value.items() if isinstance(v, str) and self._is_shared(k)}
+            yield from self.rows(lists, outer | shared)
+            return
         if not (holder := self._holder(value, outer, is_top=False)):
             yield outer | _flat(value)
             return
@@ -285,10 +305,8 @@ class _Walk:
         best = [key for key, merit in merits.items() if merit == max(merits.values())]
         named = [key for key in merits if wanted.startswith(f"{key}.")]
         if len(best) > 1 and not named and merits[best[0]][0]:
-            raise InputError(
-                f"{self.source}: the scores could be in any of {listed(best)}. Name their path, "
-                f"as in --score-column {quote(paths[best[0]])}."
-            )
+            cause = f"{self.source}: the scores could be in any of {listed(best)}."
+            raise ChoiceError(cause, tries=each("score_column", map(paths.get, best)))
         return next(iter(named or best), None)
 
 

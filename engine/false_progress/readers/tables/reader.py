@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,17 +11,16 @@ import pandas as pd
 
 from false_progress.core.arithmetic import Floats
 from false_progress.core.snapshot import prompt_key
-from false_progress.errors import InputError, Message, Option
+from false_progress.errors import ChoiceError, InputError, Private
 from false_progress.plumbing import limits
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import clean, folder_names, listed, quoted
-from false_progress.readers.options import ReadOptions
-from false_progress.readers.raw import ITEM_FIELDS, ONE_TASK, Part, RawScores, Scale
-from false_progress.readers.tables import cells, headings, loaders, totals
-from false_progress.readers.tables.nested import NotATableError
+from false_progress.readers.names import clean, folder_names, key_of, listed, quoted
+from false_progress.readers.options import ReadOptions, each
+from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores, Scale
+from false_progress.readers.tables import cells, folders, headings, loaders, totals
 from false_progress.readers.tables.roles import Roles, by_heading
-from false_progress.readers.tables.table import Table, check_cells, combine, join
+from false_progress.readers.tables.table import NoScoresError, Table, check_cells, combine, join
 
 _SUFFIXES = (*loaders.JSON_SUFFIXES, ".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx", ".xlsm")
 _LAYOUTS = {
@@ -29,49 +28,85 @@ _LAYOUTS = {
     "wide": "wide, a column for each model",
     "turned": "wide, a row for each model and a column for each item",
 }
-_NOT_SCORES = Message(
-    " If the column holds no scores, use ",
-    Option("ignore_columns"),
-    " or ",
-    Option("item_column"),
-    ".",
-)
 
 
 def recognises(path: Path, head: str) -> bool:
     return sources.suffix(path) in _SUFFIXES
 
 
-def read(
-    files: list[Path], options: ReadOptions, journal: Journal, model: str | None = None
-) -> RawScores:
-    """`model` names the one model that all the files are for, where they do not."""
-    tables, faults = [], list[InputError]()
-    for file in files:
-        try:
-            tables.append(load(loaders.pieces(file, options, journal), file, options))
-        except NotATableError as error:
-            journal.warn("holds no item scores, so it is left out.", about=file)
-            files, faults = [other for other in files if other != file], [*faults, error]
-    if not tables:
-        raise faults[0]
-    stems = [clean(sources.stem(file)) for file in files]
-    by_folder = options.models_by_folder or len(set(stems)) < len(files)
-    models = list(map(clean, folder_names(files).values())) if by_folder else stems
-    common = frozenset.intersection(*(frozenset(table.names) for table in tables))
-    is_alone = len(files) == 1 and model is None
-    found = [Roles(table, options, journal, None if is_alone else common) for table in tables]
-    return _raw_scores(found, [model] * len(files) if model else models, stems)
+@dataclass(frozen=True)
+class TableReader:
+    model: str | None = None
+    """The name of the one model that all the tables are for, if they are."""
+    known: frozenset[str] = frozenset()
+    """Ids that are items, and so no totals."""
+    loaded: dict[object, Table] = field(default_factory=dict)
+    """Tables that need not be parsed again."""
 
+    def read(self, files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+        tables, faults = {}, []
+        for file in files:
+            try:
+                if (key := (file, options.sheet)) not in self.loaded:
+                    self.loaded[key] = load(loaders.pieces(file, options, journal), file, options)
+                tables[file] = self.loaded[key]
+            except NoScoresError as error:
+                faults.append(error)
+        kept = folders.results_among(tables, options)
+        for file in (file for file in files if file not in kept):
+            journal.files[file] = "left out, as it holds no item scores"
+            journal.count("files without item scores, left out")
+            if kept:
+                journal.warn("holds no item scores, so it is left out.", about=file)
+        if not kept:
+            raise faults[0]
+        common = frozenset.intersection(*(frozenset(tables[file].names) for file in kept))
+        is_alone = len(kept) == 1 and self.model is None
+        found = [Roles(tables[f], options, journal, None if is_alone else common) for f in kept]
+        names = [clean(sources.stem(file)) for file in kept]
+        if options.models_by_folder or len(set(names)) < len(kept):
+            names = list(map(clean, folder_names(kept).values()))
+        return self._raw_scores(found, [self.model or name for name in names], kept)
 
-def read_frame(
-    frame: pd.DataFrame, source: str, options: ReadOptions, journal: Journal, one_model: bool
-) -> RawScores:
-    table = load(loaders.pieces_of_frame(frame, source, options, journal), source, options)
-    roles = Roles(table, options, journal, frozenset(table.names) if one_model else None)
-    if roles.layout == "long" and "model" not in roles.of and not one_model:
-        raise roles.ask("model")
-    return _raw_scores([roles], [source], [ONE_TASK])
+    def read_frame(self, frame: pd.DataFrame, options: ReadOptions, journal: Journal) -> RawScores:
+        if not self.loaded:
+            pieces = loaders.pieces_of_frame(frame, "DataFrame", options, journal)
+            self.loaded[""] = load(pieces, "DataFrame", options)
+        table = self.loaded[""]
+        roles = Roles(table, options, journal, frozenset(table.names) if self.model else None)
+        if roles.layout == "long" and "model" not in roles.of and not self.model:
+            raise ChoiceError(
+                "DataFrame: no column is clearly the model.", tries=roles.others("model")
+            )
+        return self._raw_scores([roles], ["DataFrame"], [Path("DataFrame")])
+
+    def _raw_scores(self, found: list[Roles], models: list[str], files: list[Path]) -> RawScores:
+        first, options, journal = found[0], found[0].options, found[0].journal
+        names = sorted({name for roles in found for name in roles.scores.values()})
+        for roles in found:  # Files that differ in content must not differ in what their score is.
+            if len(names) > 1 and roles.layout == "long" and set(names) <= set(roles.table.names):
+                raise roles.which_score(names)
+        are_errors = all(headings.LOWER_IS_BETTER.search(headings.words(name)) for name in names)
+        if are_errors and first.layout != "turned":
+            headings.check_direction(names[0], first.table.source, options, first.others("score"))
+        if not options.item_column and all(r.layout == "long" for r in found):
+            _prefer_shared_ids(found)
+        dates: dict[str, set[str]] = defaultdict(set)
+        parts = [_scores(r, m, dates, self.known) for r, m in zip(found, models, strict=True)]
+        if journal.files:
+            journal.files |= {file: r.describe() for file, r in zip(files, found, strict=True)}
+        if len(set(models)) == len(found) > 3 and all(r.is_unnamed for r in found):
+            shorter = folders.name_models(models, parts)
+            parts = [replace(p, models=[name]) for p, name in zip(parts, shorter, strict=True)]
+        bare = [at for at, roles in enumerate(found) if "task" not in roles.of]
+        named = folders.name_tasks([files[at] for at in bare], [parts[at] for at in bare], journal)
+        for at, part in zip(bare, named, strict=True):
+            parts[at] = part
+        _check_models(found, parts)
+        is_steady = all(len(texts) < 2 for texts in dates.values())
+        days = {model: text for model, texts in dates.items() if is_steady for text in texts}
+        straying = next((r for r, part in zip(found, parts, strict=True) if part.stray), first)
+        return RawScores(parts, dates=days, others=straying.others)
 
 
 def load(pieces: Iterable[Table], source: object, options: ReadOptions) -> Table:
@@ -84,7 +119,7 @@ def load(pieces: Iterable[Table], source: object, options: ReadOptions) -> Table
             _check_items(join(held), options)
             checked = 2 * rows
     if not rows:
-        raise InputError(f"{source}: there are no rows of scores in it.")
+        raise NoScoresError(f"{source}: there are no rows of scores in it.")
     return join(held)
 
 
@@ -106,40 +141,21 @@ def _check_items(table: Table, options: ReadOptions) -> None:
         )
 
 
-def _raw_scores(found: list[Roles], models: list[str], stems: list[str]) -> RawScores:
-    first, options, journal = found[0], found[0].options, found[0].journal
-    names = sorted({name for roles in found for name in roles.scores.values()})
-    for roles in found:  # Files that differ in content must not differ in what their score is.
-        if len(names) > 1 and roles.layout == "long" and set(names) <= set(roles.table.names):
-            raise roles.ask("score", f"the score could be any of {listed(names)}.")
-    are_errors = all(headings.LOWER_IS_BETTER.search(headings.words(name)) for name in names)
-    if are_errors and first.layout != "turned":
-        advice = "If these are not the scores, see --score-column and --item-column."
-        headings.check_direction(names[0], first.table.source, options, advice)
-    if not options.item_column and all(r.layout == "long" for r in found):
-        _prefer_shared_ids(found)
-    dates: dict[str, set[str]] = defaultdict(set)
-    parts = [_scores(roles, model, dates) for roles, model in zip(found, models, strict=True)]
-    parts = _name_tasks(found, parts, stems, journal)
-    is_steady = all(len(texts) < 2 for texts in dates.values())
-    return RawScores(parts, dates={m: t for m, texts in dates.items() if is_steady for t in texts})
-
-
-def _scores(roles: Roles, model: str, dates: dict[str, set[str]]) -> Part:
+def _scores(roles: Roles, model: str, dates: dict[str, set[str]], known: frozenset[str]) -> Part:
     """The scores of one table, less its totals. The task is empty if it has no column."""
     table, journal, scale = roles.table, roles.journal, Scale.of(roles.options)
     of, names = {role: column.at for role, column in roles.of.items()}, list(roles.scores.values())
     if (repeated := Counter(names).most_common(1)[0])[1] > 1:
-        raise InputError(
-            f"{table.source}: {repeated[1]} columns are for {quoted(repeated[0])}. Give each its "
-            "own heading."
-        )
-    advice = " Or name other scores with --score-column." if "score" in of else _NOT_SCORES
+        name = Private(quoted(repeated[0]))
+        raise InputError(f"{table.source}: {repeated[1]} columns are for ", name, ". Rename them.")
     columns, values = [c.at for c in roles.scores], np.empty((len(names), len(table)))
     for line, column in zip(values, columns, strict=True):
-        line[:] = cells.numbers(table, column, scale, advice)
+        line[:] = cells.numbers(table, column, scale, lambda: roles.others("score"))
+    if "maximum" in of:
+        with np.errstate(all="ignore"):
+            values /= cells.numbers(table, of["maximum"], scale)
     part = _part(table, of, roles.layout, names, model, values)
-    models, items = totals.real_models_and_items(roles, part)
+    models, items = totals.real_models_and_items(roles, part, known)
     if not (models.all() and items.all()):
         kept = np.broadcast_to(models[part.model_of] & items[part.item_of], values.shape)
         lines, rows = np.flatnonzero(kept.any(axis=1)), np.asarray(kept.any(axis=0))
@@ -149,10 +165,11 @@ def _scores(roles: Roles, model: str, dates: dict[str, set[str]]) -> Part:
 
     for role in ("model", "task", "item"):
         if role in of:
-            table.require(of[role], role, f", or use --{role}-column or --ignore-column")
-    ids = None if roles.layout == "turned" else of.get("item")
-    for line, column in zip(values, columns, strict=True):
-        cells.check_range(table, column, line, scale, advice, ids)
+            table.require(of[role], role)
+    ids = None if of.get("item") == of.get("prompt") else of.get("item")
+    strays = (cells.stray(table, *pair, scale, ids) for pair in zip(columns, values, strict=True))
+    part = replace(part, stray=next(filter(None, strays), ""))
+    totals.check_averages(roles, part)
     if "date" in of and roles.layout != "wide":
         codes, texts = table.texts(of["date"])
         for pair in pd.unique(part.model_of.ravel().astype(int) * len(texts) + codes):
@@ -162,18 +179,12 @@ def _scores(roles: Roles, model: str, dates: dict[str, set[str]]) -> Part:
             dates[part.models[pair // len(texts)]] |= {text} - {""}
 
     journal.choose("layout", _LAYOUTS[roles.layout])
-    shown = (f"{role} {quoted(column.name)}" for role, column in roles.of.items())
-    journal.choose("columns", ", ".join(shown) or "models only")
+    journal.choose("columns", roles.describe())
     if unused := [c.name for c in roles.free if not (c in roles.scores or c.is_index)]:
         journal.note(f"Columns not used: {listed(unused, 20)}.")
-    if roles.layout == "turned":
-        journal.warn(
-            "has a row for each model, so each other column was read as one item. If they hold "
-            "averages over tasks, the results mean nothing: give item scores.",
-            about=table.source,
-        )
-    elif roles.layout == "long" and "model" not in of:
+    if roles.is_unnamed:
         journal.choose("models", "named after their files or folders")
+        journal.count("tables named after their folders", roles.options.models_by_folder)
     return part
 
 
@@ -190,12 +201,12 @@ def _part(
     fields = {key: table.labels(of[key]) if key in of else (zeros, [""]) for key in ITEM_FIELDS}
     if "prompt" in of:
         codes, prompts = table.texts(of["prompt"])
-        fields["key"] = codes, [prompt_key(text) if text.strip() else "" for text in prompts]
+        fields["key"] = codes, list(map(key_of, prompts))
     if "item" not in of:
         fields["item"] = np.arange(len(table)), [str(row + 1) for row in range(len(table))]
     elif of["item"] == of.get("prompt") and any(" " in text for text in fields["item"][1]):
-        fields["item"] = fields["key"][0], [key[:16] for key in fields["key"][1]]
-    item_of = pd.factorize(combine(len(table), *(codes for codes, _ in fields.values())))[0]
+        fields["item"] = codes, [prompt_key(text)[:16] for text in prompts]
+    item_of = combine(len(table), *(codes for codes, _ in fields.values()))
     example = np.empty(item_of.max() + 1, np.intp)  # Any one row of each item.
     example[item_of] = np.arange(len(table))
     items = pd.DataFrame(
@@ -206,38 +217,23 @@ def _part(
     return Part(models, items, model_of[None, :], item_of[None, :], values)
 
 
-def _name_tasks(
-    found: list[Roles], parts: list[Part], stems: list[str], journal: Journal
-) -> list[Part]:
-    """A table without tasks is one task: the same one, unless a model has several such tables."""
-    unnamed = [position for position, roles in enumerate(found) if "task" not in roles.of]
-    tables_of = Counter(model for position in unnamed for model in parts[position].models)
-    by_file = any(tables > 1 for tables in tables_of.values())
-    for position in unnamed:
-        items = parts[position].items.assign(task=stems[position] if by_file else ONE_TASK)
-        parts[position] = replace(parts[position], items=items)
-    if by_file:
-        journal.note("There is no task column, so each file is one task, named after it.")
-        items = pd.concat(parts[position].items[["task", "item"]] for position in unnamed)
-        if items.drop_duplicates()["item"].duplicated().any():
-            journal.warn(
-                "Several files use the same item ids, and were read as different tasks. If they "
-                "are repeated runs of the same items, give them all the same task column."
-            )
-    elif unnamed:
-        journal.note("There is no task column, so all items are one task (see --task-column).")
+def _check_models(found: list[Roles], parts: list[Part]) -> None:
+    """The same columns in several files may be measures of each file's model."""
     is_guess = all(
         r.layout == "wide" or ("model" in r.of and r.of["model"].is_index) for r in found
     )
     if len(parts) > 1 and is_guess and not found[0].options.models:
         shapes = {(frozenset(part.models), frozenset(part.items["item"])) for part in parts}
-        if len(shapes) == 1 and headings.likeness(parts[0].models) < 1:
-            journal.doubt(
-                f"Every file has the same items under {listed(parts[0].models)}, which were read "
-                "as the models. If they are, list them with --models. If each file is one model, "
-                "name its scores with --score-column, or its tasks with --task-column."
+        if len(shapes) == 1 and headings.likeness(names := parts[0].models) < 1:
+            tries = [{"models": names}, *each("score_column", names)]
+            found[0].journal.doubt(
+                f"Every file has the same items under {listed(names)}, which were read as the "
+                "models. But each file may be one model.",
+                tries=[
+                    *tries,
+                    *each("task_column", (c.name for c in found[0].of.values() if c.is_index)),
+                ],
             )
-    return parts
 
 
 def _prefer_shared_ids(found: list[Roles]) -> None:

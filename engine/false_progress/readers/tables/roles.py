@@ -2,32 +2,36 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
-from shlex import quote
+from itertools import islice, product
+from statistics import fmean
 
 import numpy as np
 
-from false_progress.errors import InputError, Private
+from false_progress.errors import ChoiceError, InputError, Option, Private, Try
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import listed, quoted
-from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, first_offered, listed_models
+from false_progress.readers.names import are_ids, listed, quoted
+from false_progress.readers.options import (
+    COLUMN_OPTIONS,
+    ReadOptions,
+    each,
+    first_offered,
+    listed_models,
+)
 from false_progress.readers.raw import Scale
 from false_progress.readers.tables import cells, headings, tidy
-from false_progress.readers.tables.headings import ANSWER, ID, MEASURE, PREDICTION, SCORE, TIERS
-from false_progress.readers.tables.table import Table
+from false_progress.readers.tables.headings import ANSWER, ID, MARK, MEASURE, PREDICTION, SCORE
+from false_progress.readers.tables.table import NoScoresError, Table
 
-MARK = "'"  # Before a heading, it says that the column is a model's.
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d.{0,30}|")
 
 
 def by_heading(table: Table, options: ReadOptions) -> tuple[dict[str, int], list[int]]:
     """The column of each role that an option or a heading names, and the columns that are left."""
-    taken = {_find(table, name, "--ignore-column") for name in options.ignore_columns or ()}
+    taken = {_find(table, name, "ignore_columns") for name in options.ignore_columns or ()}
     of = {
-        option.removesuffix("_column"): _find(table, name, "--" + option.replace("_", "-"))
+        option.removesuffix("_column"): _find(table, name, option)
         for option in COLUMN_OPTIONS
         if (name := getattr(options, option))
     }
@@ -35,18 +39,19 @@ def by_heading(table: Table, options: ReadOptions) -> tuple[dict[str, int], list
         of.setdefault("score", table.names.index(name))
     free = sorted(set(range(len(table.names))) - taken - set(of.values()))
     models = listed_models(options, table.names)
-    names = [headings.plain(name) * (name not in models) for name in table.names]
-    for role, tiers in TIERS.items():
+    names = ["" if name in models else headings.plain(name) for name in table.names]
+    for role, tiers in headings.TIERS.items():
         ranks = {column: tiers[names[column]] for column in free if names[column] in tiers}
         if role in (*of, "score") or not ranks:
             continue
         best = [column for column, rank in ranks.items() if rank == min(ranks.values())]
         if len(best) > 1 and role != "repeat":
-            option = f"--{role}-column" if f"{role}_column" in COLUMN_OPTIONS else "--ignore-column"
-            raise InputError(
-                f"{table.source}: the {role} could be in any of the columns "
-                f"{listed(table.names[column] for column in best)}. Settle it with {option}."
-            )
+            rivals = [table.names[column] for column in best]
+            tries = each(f"{role}_column", rivals)
+            if f"{role}_column" not in COLUMN_OPTIONS:
+                tries = [{"ignore_columns": rivals[:at] + rivals[at + 1 :]} for at in (0, 1)]
+            cause = f"the {role} could be in any of the columns {listed(rivals)}."
+            raise ChoiceError(f"{table.source}: {cause}", tries=tries)
         of[role] = best[0]
         free.remove(best[0])
     return of, free
@@ -62,13 +67,10 @@ def _find(table: Table, name: str, option: str) -> int:
         or [at for at, path in enumerate(names) if name.endswith(f".{path}")]
     )
     if len(found) != 1:
-        raise InputError(
-            f"{table.source}: {option} names {quoted(name)}, but "
-            f"{'several columns are' if found else 'no column is'} called that. "
-            "The columns are ",
-            Private(listed(names, 20)),
-            ".",
-        )
+        how_many = "several columns are" if found else "no column is"
+        cause = f"{table.source}: {how_many} called {quoted(name)}, as "
+        columns = Private(f" The columns are {listed(names, 20)}.", "")
+        raise InputError(cause, Option(option), " has it.", columns)
     return found[0]
 
 
@@ -83,6 +85,7 @@ class Column:
         self.name = self.heading or "index"
         self.is_index = self.at in self.table.index or headings.is_index(self.heading)
         self.is_reserved = headings.is_reserved(self.heading)
+        self.role = headings.role_of(headings.leaf(self.heading))
 
     @cached_property
     def content(self) -> cells.Content:
@@ -91,6 +94,13 @@ class Column:
     @property
     def labels(self) -> list[str]:
         return self.table.labels(self.at)[1]
+
+    @property
+    def names_items(self) -> bool:
+        """Whether the heading or the cells show that each row is about one item."""
+        is_vague = headings.plain(self.heading) in ("index", "taskid")
+        is_named = self.role in ("item", "prompt") and not is_vague
+        return is_named or fmean(label.count(" ") for label in self.labels[:50]) > 4
 
     @property
     def is_other_measure(self) -> bool:
@@ -103,10 +113,6 @@ class Column:
         return any(pattern.search(headings.words(self.heading)) for pattern in patterns)
 
 
-def _listed(columns: Iterable[Column]) -> str:
-    return listed((column.name for column in columns), 20)
-
-
 class Roles:
     """`common` has the headings that all the files share; `None` if this is the only one."""
 
@@ -114,12 +120,15 @@ class Roles:
         self, table: Table, options: ReadOptions, journal: Journal, common: frozenset[str] | None
     ) -> None:
         self.options, self.journal, self._common, self.table = options, journal, common, table
+        for name, own in islice(zip(table.names, table.columns, strict=True), 50):
+            journal.fields.setdefault(name or "index", quoted(own[0].as_py()))
         of, free = by_heading(table, options)
+        journal.count("columns ignored, as asked", len(options.ignore_columns or ()))
         table = tidy.select_rows(tidy.fill_labels(table, of, journal), of, options, journal)
         trials: set[int] = set()
         if "answer" in of or "prediction" in of:
             table = tidy.mark(table, self._predictions(of, free), of["answer"], journal)
-        elif not options.score_range:
+        elif not (options.score_range or options.maximum_column):
             table, trials = tidy.divide_by_trials(table, journal)
         self.table, scale = table, Scale.of(options)
         self.of = {role: Column(table, at, scale) for role, at in of.items()}
@@ -140,14 +149,78 @@ class Roles:
             self.of["task"] = self.of.pop("category")
         self._check_repeats()
 
-    def ask(self, role: str, cause: str = "") -> InputError:
-        names = listed((name or "index" for name in self.table.names), 20)
-        return InputError(
-            f"{self.table.source}: {cause or f'no column is clearly the {role}.'} Name the right "
-            f"one with --{role}-column; the columns are ",
-            Private(names),
-            ".",
+    @property
+    def is_unnamed(self) -> bool:
+        """Whether the table is one model's, which it does not name."""
+        return self.layout == "long" and "model" not in self.of
+
+    def describe(self) -> str:
+        return ", ".join(f"{role} {quoted(c.name)}" for role, c in self.of.items()) or "models only"
+
+    def items(self) -> tuple[bool, list[str]]:
+        """Whether the items are clearly such, and what they are called."""
+        if (item := self.of.get("item")) is None:
+            return self.layout == "wide" or are_ids([*self.scores.values()]), [
+                *self.scores.values()
+            ]
+        return item.names_items or are_ids(item.labels), item.labels
+
+    def others(self, role: str) -> list[Try]:
+        """Options that would give a role to another column, unless an option has given it."""
+        if getattr(self.options, f"{role}_column"):
+            return []
+        if role == "score":
+            return self._other_scores()
+        if role == "maximum":
+            return each("maximum_column", (c.name for c in self._numeric() if self._is_maximum(c)))
+        if role == "item":
+            columns = [*self.free, *(self.of[r] for r in ("task", "prompt") if r in self.of)]
+            return each("item_column", (c.name for c in columns if self._may_name_items(c)))
+        is_named = role in self.of and self.layout != "turned"
+        tries = [{"ignore_columns": [self.of[role].name]}] if is_named else []
+        texts = [c for c in self.free if not (c.content.kind or c.is_other_measure)]
+        few = [c.name for c in texts if 1 < len(c.labels) <= len(self.table) / 2]
+        return tries + each(f"{role}_column", few)
+
+    def which_score(self, names: list[str]) -> ChoiceError:
+        cause = f"{self.table.source}: the score could be any of "
+        return ChoiceError(
+            cause, Private(listed(names, 20)), ".", tries=each("score_column", names)
         )
+
+    def _other_scores(self) -> list[Try]:
+        if self.options.answer_column:
+            return []
+        free = sorted(self.free, key=lambda column: len(column.name))
+        guesses = [c.name for c in free if c.says(PREDICTION) and not c.says(MEASURE, ANSWER)]
+        answers = [c.name for c in free if c.says(ANSWER) and not c.says(PREDICTION)]
+        tries: list[Try] = [
+            {"prediction_column": guess, "answer_column": answer}
+            for guess, answer in islice(product(guesses, answers), 3)
+            if "model" in self.of or len(guesses) == 1
+        ]
+        tries = tries or each("answer_column", answers)
+        if self.layout == "long":
+            likely = [c.name for c in self.free if _rank(c) in range(5)]
+            return tries + each("score_column", likely + ([] if guesses else answers))
+        odd = [c.name for c in self.scores if not c.content.fits or c.content.share < 0.5]
+        return tries + ([{"ignore_columns": odd}] if 0 < len(odd) < len(self.scores) else [])
+
+    def _is_maximum(self, column: Column) -> bool:
+        """Whether no score is above it, and its name or a good share of full marks says why."""
+        scores = [c for c in self.scores if c is not column]
+        if column.content.share < 1 or any(c.content.share < 1 for c in scores) or not scores:
+            return False
+        top, *own = (cells.numbers(self.table, c.at, c.scale) for c in (column, *scores))
+        is_reached = column not in self.scores and np.mean(own == top) > 0.1
+        return not np.any(own > top) and bool(column.says(headings.MAXIMUM) or is_reached)
+
+    def _may_name_items(self, column: Column) -> bool:
+        is_other = column.is_reserved and column.role not in ("item", "task", "prompt")
+        if is_other or column in self.scores or column.says(MEASURE, PREDICTION, ANSWER):
+            return False
+        labels = column.labels
+        return len(labels) > 2 and (self._is_key(column) or column.says(ID) or are_ids(labels))
 
     def other_ids(self) -> dict[str, Column]:
         """By name, the columns of text that could stand in for ids that only number the rows."""
@@ -179,12 +252,15 @@ class Roles:
         names = self.table.names
         guesses = [at for at in free if PREDICTION.search(headings.words(names[at]))]
         if "answer" not in of:
-            raise self.ask("answer", "--prediction-column needs a column of answers.")
+            answers = (names[at] for at in free if ANSWER.search(headings.words(names[at])))
+            cause = f"{self.table.source}: no column of answers is named for the predictions."
+            raise ChoiceError(cause, tries=each("answer_column", answers))
         if "prediction" in of or len(guesses) == 1:
             of["score"] = of.pop("prediction") if "prediction" in of else guesses[0]
             return [of["score"]]
         if "model" in of or not ("item" in of or "prompt" in of):
-            raise self.ask("prediction")
+            cause = f"{self.table.source}: no column is clearly the prediction."
+            raise ChoiceError(cause, tries=each("prediction_column", (names[at] for at in guesses)))
         return guesses or [at for at in free if not headings.is_reserved(names[at])]
 
     def _check_labels(self) -> None:
@@ -246,44 +322,35 @@ class Roles:
         """Take the column with the most telling heading. Doubt it if it has a rival, or ask."""
         if "score" not in self.of:
             if self.options.metric and "metric" not in self.of:
-                raise self.ask("score", "there is no column for --metric to choose from.")
+                raise self._no_metric()
             ranks = {column: rank for column in self.free if (rank := _rank(column)) is not None}
             if not ranks:
                 raise self._no_scores()
             best, *rest = sorted(ranks, key=ranks.__getitem__)
             rivals = [column for column in rest if not _are_equal(column, best)]
             if ties := [column for column in rivals if ranks[column] == ranks[best]]:
-                raise self.ask("score", f"the score could be any of {_listed([best, *ties])}.")
+                raise self.which_score([column.name for column in (best, *ties)])
             is_weak = ranks[best] > 1 or headings.plain(best.name) == "success"
             rivals = [c for c in rivals if c.content.varies and ranks[c] <= 3 + is_weak]
-            comparison = self._comparison() if ranks[best] > 3 else ""
-            if rivals or comparison:
+            compared = [way for way in self._other_scores() if "prediction_column" in way]
+            if rivals or (compared and ranks[best] > 3):
+                names = [column.name for column in (best, *rivals)]
                 others = (
-                    f", but could be in {_listed(rivals)}" if rivals else " for want of another"
+                    f", but could be in {listed(names[1:])}" if rivals else " for want of another"
                 )
-                self.journal.doubt(
-                    "The scores were taken from column ",
-                    Private(quoted(best.name)),
-                    f"{others}. Name the right one with --score-column.{comparison}",
-                )
+                text = Private(f" from column {quoted(best.name)}{others}", " by a guess")
+                tries = each("score_column", names) + compared
+                self.journal.doubt("The scores were taken", text, ".", tries=tries)
             self._give("score", best)
         self.scores = {self.of["score"]: self.of["score"].name}
 
-    def _comparison(self) -> str:
-        """How to compare predictions with answers, if there seem to be columns of both."""
-        free = sorted(self.free, key=lambda column: len(column.name))
-        guesses = [c.name for c in free if c.says(PREDICTION) and not c.says(MEASURE, ANSWER)]
-        answers = [c.name for c in free if c.says(ANSWER) and not c.says(PREDICTION)]
-        if not (guesses and answers):
-            return ""
-        return (
-            " To score predictions against answers, add --prediction-column "
-            f"{quote(guesses[0])} --answer-column {quote(answers[0])}."
-        )
-
     def _no_scores(self) -> InputError:
-        advice = self._comparison() or " If it holds predictions, add --answer-column."
-        return InputError(self.ask("score", "no column clearly holds scores.").message, advice)
+        cause = f"{self.table.source}: no column clearly holds scores."
+        return NoScoresError(cause, tries=self._other_scores())
+
+    def _no_metric(self) -> InputError:
+        cause = f"{self.table.source}: there is no column for "
+        return InputError(cause, Option("metric"), " to choose from.")
 
     def _recurs(self, column: Column) -> bool:
         """Whether models could share its values, as they do items. A row's number is its own."""
@@ -306,10 +373,10 @@ class Roles:
         return [c for c in self.free if c.is_index and "" not in c.labels][-1:]
 
     def _find_long_labels(self) -> None:
-        of, cause = self.of, ""
+        of, cause = self.of, "no column is clearly the item."
         self._place_keys()
         for role, is_needed in (("model", self._common is None), ("item", "prompt" not in of)):
-            paths = [c for c in self.free if headings.role_of(headings.leaf(c.heading)) == role]
+            paths = [c for c in self.free if c.role == role]
             if role not in of and is_needed and len(paths) == 1:  # Such as `doc.id`.
                 self._give(role, paths[0])
         if "item" in of and not self.options.item_column and not self._recurs(of["item"]):
@@ -318,20 +385,20 @@ class Roles:
                 cause = f"no two rows share an id in column {quoted(self._release('item').name)}."
         if "item" in of:
             return
-        ids, index = self._id_columns(), self._index() * ("model" not in of)
+        ids, index = self._id_columns(), [] if "model" in of else self._index()
         named = [column for column in ids if column.says(ID)]
         if "prompt" in of and self.table.keys:  # Records' own keys, though they only count.
             named += index
         if "prompt" in of and (self._is_key(of["prompt"]) or not named):
             self._give("item", of["prompt"])
         elif "task" in of and not named and ("repeat" in of or self._is_key()):
-            self._take_tasks_for_items()
+            self._give("item", of.pop("task"))  # Agent benchmarks call each item a task.
         elif named or index:
             self._give("item", [*named, *index][0])
         elif ids:  # It may be the text of the items, which must not show.
             self._give("item", of.setdefault("prompt", ids[0]))
         else:
-            raise self.ask("item", cause)
+            raise NoScoresError(f"{self.table.source}: {cause}", tries=self.others("item"))
 
     def _place_keys(self) -> None:
         """The keys of nested JSON are items, innermost, then models, outermost, then tasks."""
@@ -358,16 +425,6 @@ class Roles:
             if keys and role not in of:
                 self._give(role, keys.pop())
 
-    def _take_tasks_for_items(self) -> None:
-        """Agent benchmarks call each item a task."""
-        self._give("item", self.of.pop("task"))
-        self.journal.warn(
-            f"has no item column, so each value of {quoted(self.of['item'].name)} was read as "
-            "one item. If its scores are averages over many items, the results mean nothing: give "
-            "item scores (see --item-column).",
-            about=self.table.source,
-        )
-
     def _find_wide_labels(self) -> None:
         """Find the column that labels the rows, and whether they are items or models."""
         of, table, options, self.layout = self.of, self.table, self.options, "wide"
@@ -383,11 +440,11 @@ class Roles:
         elif "prompt" in of and (self._is_key(of["prompt"]) or not texts):
             self._give("item", of["prompt"])
         elif not texts and "task" in of and len(table) > 1 and table.is_key([of["task"].at]):
-            self._take_tasks_for_items()
+            self._give("item", of.pop("task"))  # Agent benchmarks call each item a task.
         elif labels := texts or self._index():
             self._give("item", labels[0])
         else:
-            self.journal.note("No column holds item ids, so each row is one (see --item-column).")
+            self.journal.note("No column holds item ids, so each row is one.")
         is_told = options.model_column or options.item_column or {"task", "prompt"} & set(of)
         if not is_told and (label := of.pop("model", None) or of.pop("item", None)):
             of["model" if self._are_models(label) else "item"] = label
@@ -409,19 +466,16 @@ class Roles:
             is_sure = not (is_clear and (lean < 0 if heading == "model" else by_rows > 0))
             are_models = is_sure == (heading == "model")
         if not is_sure:
-            name = quote(label.name)
-            self.journal.doubt(
-                f"was read with a model in each {'row' if are_models else 'column'}, but may be "
-                f"the other way round. Say what its rows are, with --model-column {name} or "
-                f"--item-column {name}.",
-                about=self.table.source,
-            )
+            way = f"was read with a model in each {'row' if are_models else 'column'}"
+            tries = [{"model_column": label.name}, {"item_column": label.name}]
+            text = f"{way}, but may be the other way round."
+            self.journal.doubt(text, about=self.table.source, tries=tries)
         return are_models
 
     def _choose_columns(self) -> None:
         """Which columns of a wide table hold scores, and what each is called."""
         names = {column: column.heading.removeprefix(MARK) for column in self._numeric()}
-        wanted = listed_models(self.options, self.table.names) * (self.layout == "wide")
+        wanted = listed_models(self.options, self.table.names) if self.layout == "wide" else []
         if all(column.heading[0] == MARK for column in names):
             wanted = wanted or list(names.values())
         else:  # Among unmarked models, only a name that needs the mark loses it.
@@ -431,6 +485,9 @@ class Roles:
                     names[column] = column.heading
         if chosen := {column: name for column, name in names.items() if name in wanted}:
             self.scores = chosen
+            self.journal.count(
+                "columns that were not asked for, left out", len(names) - len(chosen)
+            )
             return
         for column in self.free:
             is_inner = any(other.at < column.at for other in islice(names, 1))
@@ -439,64 +496,49 @@ class Roles:
                 raise InputError(f"{place} has scores but no heading.")
             if not (column in names or column.is_reserved or column.is_index):
                 self.journal.warn(
-                    "holds no scores, so it is left out. If it names items or tasks, use "
-                    "--item-column or --task-column.",
-                    about=f"Column {quoted(column.name)}",
+                    "holds no scores, so it is left out.", about=f"Column {quoted(column.name)}"
                 )
         names = self._one_measure(names)
+        if any(column.content.fits for column in names):  # Then costs and times stand out.
+            for column in names:
+                column.is_reserved |= not column.content.fits and column.says(MEASURE)
         usual = [c.content for c in names if not (c.is_reserved or c.says(headings.FLAG))]
         kind = _commonest(["numbers", *(content.kind for content in usual)])
         grain = _commonest(["binary", *(content.grain for content in usual)])
-        self.scores = {
-            column: name
-            for column, name in names.items()
-            if name in wanted or not self._is_left_out(column, kind, grain)
-        }
+        others = {c: self._sets_apart(c, kind, grain) for c in names if names[c] not in wanted}
+        self.scores = {column: name for column, name in names.items() if not others.get(column)}
         if not self.scores:
             raise self._no_scores()
-        if (
-            self.layout == "wide"
-            and not kind
-            and len({column.content.kind for column in self.scores}) > 1
-            and not wanted
-        ):
-            self.journal.doubt(
-                f"Columns {_listed(self.scores)} hold different types of value, yet were all read "
-                "as scores. If that is right, list them with --models."
-            )
+        doubtful = [column.name for column, verdict in others.items() if verdict == "perhaps"]
+        models = [*self.scores.values(), *doubtful]
+        if doubtful:
+            tries = [{"ignore_columns": doubtful}, {"models": models}]
+            text = f"Left out, though they may be models: {listed(doubtful)}."
+            self.journal.doubt(text, tries=tries)
+        kinds = {column.content.kind for column in self.scores}
+        if self.layout == "wide" and len(kinds) > 1 and not (kind or wanted):
+            text = f"Columns {listed(models)} hold different types of value, yet were all read."
+            self.journal.doubt(text, tries=[{"models": models}])
 
-    def _is_left_out(self, column: Column, kind: str, grain: str) -> bool:
-        """Leave out a column that its heading or its type sets apart; doubt it unless both do."""
+    def _sets_apart(self, column: Column, kind: str, grain: str) -> str:
+        """`yes` if its heading and its cells set a column apart, `perhaps` if only one does."""
         own, is_wide = column.content, self.layout == "wide"
         is_total = headings.TOTAL.fullmatch(column.heading)
         if column.heading[0] == MARK or (is_total and not column.is_reserved):
-            return False  # Marked as a model's; or left for `totals`, which goes by the scores.
+            return ""  # Marked as a model's; or left for `totals`, which goes by the scores.
         is_flag = is_wide and own.grain != "continuous" and column.says(headings.FLAG)
         by_name = column.is_reserved or (is_flag and headings.likeness([column.name]) < 1)
-        is_odd = kind not in ("", own.kind) or (
-            is_wide and {grain, own.grain} == {"binary", "continuous"}
-        )
-        if not (by_name or (is_odd and own.fits)):
-            return False
-        why = (
-            "holds another type of value than the rest"
-            if is_odd
-            else "has a heading that rules it out"
-        )
-        text = f"Column {quoted(column.name)} {why}, so it is left out."
-        looks_alike = (
-            own.fits
-            and not is_odd
-            and (grain != "binary" or own.grain == "binary" or not own.varies)
-        )
-        if is_wide and (looks_alike or not by_name) and not self.options.models:
-            self.journal.doubt(
-                f"{text} If that is right, add --ignore-column {quote(column.name)}; if it is a "
-                "model, list the models with --models."
-            )
-        else:
-            self.journal.warn(text + " If it is a model, list them all with --models." * is_wide)
-        return True
+        is_odd = kind not in ("", own.kind)
+        is_odd |= is_wide and own.fits and {grain, own.grain} == {"binary", "continuous"}
+        peers = (c for c in self._numeric() if c.content.kind == own.kind and not c.is_reserved)
+        if not (by_name or (is_odd and (own.fits or len(list(peers)) < 2))):
+            return ""
+        is_alike = not is_odd and (grain != "binary" or own.grain == "binary" or not own.varies)
+        if is_wide and own.fits and (is_alike or not by_name) and not self.options.models:
+            return "perhaps"
+        why = "holds another type of value" if is_odd else "has a heading that rules it out"
+        self.journal.warn(f"{why}, so it is left out.", about=f"Column {quoted(column.name)}")
+        return "yes"
 
     def _one_measure(self, names: dict[Column, str]) -> dict[Column, str]:
         """Where each has several columns, such as `a_correct` and `a_cost`, keep the scores."""
@@ -505,35 +547,52 @@ class Roles:
         splits = headings.split_measures(list(names.values()), wanted)
         for column, (stem, measure) in zip(names, splits, strict=True):
             by_measure[measure][column] = stem
-        if len({stem for stem, _ in splits}) == len(set(names.values())) and not wanted:
-            return names
+        own = {c: stem for c, (stem, _) in zip(names, splits, strict=True) if not c.is_reserved}
+        sizes = Counter(own.values())
+        traits = {
+            (c.content.kind, c.content.grain, c.content.fits) for c in own if sizes[own[c]] > 1
+        }
+        is_rare = 2 * sum(size > 1 for size in sizes.values()) <= len(sizes)
+        is_single = len({stem for stem, _ in splits}) == len(set(names.values()))
+        if not wanted and (is_single or (is_rare and len(traits) == 1)):
+            return names  # A few models' names merely end like measures.
         offered = [measure for measure in by_measure if headings.is_score(measure, wanted)]
         only = "".join(offered) if len(offered) < 2 else None
         if (chosen := first_offered(wanted, offered) if wanted else only) is None:
-            raise InputError(
-                f"{self.table.source}: there is no column for --metric to choose from."
-                if not offered
-                else f"{self.table.source}: each model has the scores {listed(offered)}. Choose "
-                "one with --metric, or list the columns with --models."
-            )
+            if not offered:
+                raise self._no_metric()
+            cause = f"{self.table.source}: each model has the scores {listed(offered)}."
+            raise ChoiceError(cause, tries=each("metric", offered))
         others = listed(measure for measure in by_measure if measure not in ("", chosen))
         self.journal.choose("metric", f"{chosen or 'the plain columns'} (the others: {others})")
         headings.check_direction(chosen, self.table.source, self.options)
         stems = set(by_measure[chosen].values())
-        plain = {column: name for column, name in by_measure[""].items() if name not in stems}
-        return by_measure[chosen] | plain
+        kept = by_measure[chosen] | {c: n for c, n in by_measure[""].items() if n not in stems}
+        self.journal.count("columns of another measure, left out", len(names) - len(kept))
+        self.journal.count("columns renamed, without their measure", len(stems) if chosen else 0)
+        if lost := sizes.keys() - kept.values():
+            self.journal.warn(
+                f"Left out, with no column for {quoted(chosen)}: {listed(sorted(lost))}."
+            )
+        if len(traits) == 1 and min(sizes.values()) == 1 and not (wanted or self.options.models):
+            text = f"Columns ending in {others} were left out as measures, but may be models."
+            self.journal.doubt(text, tries=[{"metric": chosen}, {"models": [c.name for c in own]}])
+        return kept
 
     def _check_repeats(self) -> None:
         """Scores that repeat are averaged, which is wrong if some column says how they differ."""
         label = self.of.get("item") or self.of.get("model")
         if label is None or self._is_key(label):
             return
-        self.journal.warn(
-            "scores some items more than once for a model, and these scores were averaged. If "
-            "they belong to different items or models, name the column that tells them apart with "
-            "--task-column, --item-column or --model-column.",
-            about=self.table.source,
-        )
+        text = "scores some items more than once for a model, and these scores were averaged."
+        self.journal.warn(text, about=self.table.source)
+        if (
+            (prompt := self.of.get("prompt"))
+            and prompt is not label
+            and self._is_key(label, prompt)
+        ):
+            tries = each("ignore_columns", [(label.name,), (prompt.name,)])
+            self.journal.doubt("Rows with one id but other prompts were averaged.", tries=tries)
         for column in self.free:
             is_label = not (column in self.scores or column.is_index or column.says(MEASURE))
             if (
@@ -541,12 +600,10 @@ class Roles:
                 and 2 * len(column.labels) <= len(self.table)
                 and self._is_key(label, column)
             ):
-                name = quote(column.name)
-                self.journal.doubt(
-                    f"Rows that differ in column {quoted(column.name)} were averaged. If they are "
-                    f"repeats, add --ignore-column {name}; if not, --model-column {name} or "
-                    f"--task-column {name}."
-                )
+                name = column.name
+                tries = [{"ignore_columns": [name]}, {"model_column": name}, {"task_column": name}]
+                text = f"Rows that differ in column {quoted(name)} were averaged as repeats."
+                self.journal.doubt(text, tries=tries)
 
 
 def _rank(column: Column) -> int | None:
@@ -554,12 +611,12 @@ def _rank(column: Column) -> int | None:
     content, plain = column.content, headings.plain(column.heading)
     if plain == "success" and content.grain == "binary" and not content.varies:
         return 5  # Always true: perhaps it says only that the call worked.
-    if plain == "score" or (plain in TIERS["score"] and content.kind):
-        return TIERS["score"][plain] if content.fits or plain == "score" else 3
+    if plain == "score" or (plain in headings.TIERS["score"] and content.kind):
+        return headings.TIERS["score"][plain] if content.fits or plain == "score" else 3
     if content.share < 0.5 or column.is_index or column.is_reserved or column.is_other_measure:
         return None
     if column.says(SCORE) and content.fits:
-        return max(TIERS["score"].get(headings.plain(headings.leaf(column.heading)), 3), 1)
+        return max(headings.TIERS["score"].get(headings.plain(headings.leaf(column.heading)), 3), 1)
     return 4 if column.says(SCORE) or (content.fits and not column.says(headings.FLAG)) else 5
 
 

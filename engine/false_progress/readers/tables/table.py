@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from false_progress.core.arithmetic import Bools, Ints
-from false_progress.errors import InputError
+from false_progress.errors import ChoiceError, InputError, Message, Private
 from false_progress.plumbing import limits
 from false_progress.plumbing.spreadsheet import unescape
 from false_progress.readers.names import clean, quoted
@@ -20,6 +21,10 @@ BATCH_CELLS = 50_000
 
 Labels = tuple[Ints, list[str]]
 """For each row, its position among a column's distinct texts; and those texts."""
+
+
+class NoScoresError(ChoiceError):
+    """A sound file that shows no item scores, as the settings and notes beside results do."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,13 @@ class Table:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def place(self, row: int, column: int) -> str:
-        name = quoted(self.names[column]) if self.names[column] else column + 1
-        return f"{self.source}, {self.unit} {self.positions[row]:,}, column {name}"
+    def place(self, row: int, column: int) -> Message:
+        """Without a header, the headings are scores: one that may be is private."""
+        name = self.names[column]
+        shown = quoted(name) if name else str(column + 1)
+        is_odd = re.fullmatch(r"(?i)[\d\W]*|true|false", name)
+        start = f"{self.source}, {self.unit} {self.positions[row]:,}, column "
+        return Message(start, Private(shown, str(column + 1)) if is_odd else shown)
 
     def keep(self, rows: Bools) -> "Table":
         if rows.all():
@@ -86,12 +95,18 @@ class Table:
             self._labels[column] = np.array(merged, np.int32)[codes], list(position)
         return self._labels[column]
 
-    def require(self, column: int, role: str, advice: str = "") -> None:
+    def require(self, column: int, role: str) -> None:
         """Refuse a column of labels in which one is missing."""
         codes, names = self.labels(column)
         if "" in names:
             place = self.place(int((codes == names.index("")).argmax()), column)
-            raise InputError(f"{place}: the {role} is empty. Fill it in{advice}.")
+            raise ChoiceError(
+                place,
+                f": the {role} is empty.",
+                tries=[{"ignore_columns": [self.names[column] or "index"]}]
+                if role == "task"
+                else [],
+            )
 
     def combined(self, columns: Iterable[int]) -> Ints:
         """For each row, one code for its labels in all these columns."""
@@ -139,17 +154,10 @@ def text_array(values: Sequence[Any]) -> pa.Array:
 
 def combine(rows: int, *codes: Ints) -> Ints:
     """One code for each distinct combination of codes, counting from 0."""
-    combined, size = np.zeros(rows, np.int64), 1
+    combined = np.zeros(rows, np.int64)
     for more in codes:
         if (width := int(more.max()) + 1) > 1:
-            combined, size = combined * width + more, size * width
-            if size > max(4 * rows, 2**22):
-                combined = pd.factorize(combined)[0]
-            else:  # Much quicker than hashing.
-                present = np.zeros(size, bool)
-                present[combined] = True
-                combined = (present.cumsum() - 1)[combined]
-            size = int(combined.max()) + 1
+            combined = pd.factorize(combined * width + more)[0]
     return combined
 
 

@@ -2,18 +2,18 @@
 
 import re
 from dataclasses import replace
-from shlex import quote
 
 import numpy as np
 import pyarrow as pa
 
 from false_progress.core.arithmetic import Bools, Floats
-from false_progress.errors import InputError
+from false_progress.errors import ChoiceError, InputError, Option, Private
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import listed, quoted
-from false_progress.readers.options import ReadOptions, first_offered
+from false_progress.readers.options import ReadOptions, each, first_offered
 from false_progress.readers.raw import Scale
 from false_progress.readers.tables import cells, headings
+from false_progress.readers.tables.headings import MARK
 from false_progress.readers.tables.table import Table
 
 _LABELS = ("model", "category", "task", "item", "metric", "filter", "repeat")
@@ -53,17 +53,20 @@ def fill_labels(table: Table, of: dict[str, int], journal: Journal) -> Table:
 def select_rows(table: Table, of: dict[str, int], options: ReadOptions, journal: Journal) -> Table:
     """Keep one metric and one filter, where a column holds several."""
     if options.filter and "filter" not in of:
-        raise InputError(f"{table.source}: there is no column for --filter to choose from.")
+        raise InputError(
+            f"{table.source}: there is no column for ", Option("filter"), " to choose from."
+        )
     for role, wanted in (("metric", options.metric), ("filter", options.filter)):
         if role not in of:
             continue
         (codes, names), heading = table.labels(of[role]), table.names[of[role]]
         only = names[0] if len(names) == 1 else None
         if (chosen := first_offered(wanted, names) if wanted else only) is None:
-            raise InputError(
-                f"{table.source}: column {quoted(heading)} holds {listed(names)}. Choose one "
-                f"with --{role}, or use them all with --ignore-column {quote(heading)}."
+            tries = each(role, names) + (
+                [{"ignore_columns": [heading]}] if role == "filter" else []
             )
+            cause = f"{table.source}: column {quoted(heading)} holds "
+            raise ChoiceError(cause, Private(listed(names)), ". Choose one.", tries=tries)
         if role == "metric":
             headings.check_direction(chosen, table.source, options)
         table = table.keep(codes == names.index(chosen))
@@ -79,7 +82,7 @@ def divide_by_trials(table: Table, journal: Journal) -> tuple[Table, set[int]]:
     trials_of = {match[1]: column for column, match in matches if match}
     used, names = set(), list(table.names)
     for column, match in enumerate(map(_SUCCESSES.fullmatch, table.names)):
-        if not match or (other := trials_of.get(match[1])) is None:
+        if not match or match[0].startswith(MARK) or (other := trials_of.get(match[1])) is None:
             continue
         if all(cells.content(table, each, Scale()).share == 1 for each in (column, other)):
             successes, trials = (cells.numbers(table, each, Scale()) for each in (column, other))

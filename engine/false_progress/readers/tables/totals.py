@@ -1,5 +1,6 @@
-"""Rows and columns that only sum up the others."""
+"""Rows and columns that only sum up the others, and tables that hold nothing but averages."""
 
+import re
 from collections.abc import Sequence
 from itertools import compress
 
@@ -7,13 +8,43 @@ import numpy as np
 
 from false_progress.core.arithmetic import Bools, Floats
 from false_progress.plumbing import limits
-from false_progress.readers.names import listed
+from false_progress.readers.names import are_ids, listed, quoted
 from false_progress.readers.raw import Part, Scale
-from false_progress.readers.tables.headings import TOTAL, plain
-from false_progress.readers.tables.roles import MARK, Roles
+from false_progress.readers.tables.headings import MARK, TOTAL, plain
+from false_progress.readers.tables.roles import Roles
+
+_ITEM_NAME = re.compile(r"(?i)(q|i|question|item|problem|sample|example|case|doc|id)?[\W_]*\d+")
+_TASK_NAME = re.compile(r"(?i)task|subject|subset|dataset|benchmark|category|topic|scenario|domain")
 
 
-def real_models_and_items(roles: Roles, part: Part) -> tuple[Bools, Bools]:
+def check_averages(roles: Roles, part: Part) -> None:
+    """Doubt fine-grained scores on what nothing marks as items: they may be tasks' averages."""
+    label, options = roles.of.get("item"), roles.options
+    is_told = options.item_list or options.item_column or (label and label.names_items)
+    if is_told or len(part.items) > limits.MAX_TASKS:
+        return
+    names = label.labels if label else part.items["item"].tolist()
+    are_tasks = roles.layout == "turned" or (label and label.role in ("task", "category"))
+    values = part.values[~np.isnan(part.values)]
+    levels, sizes = np.unique(values, return_counts=True)
+    is_fine = len(levels) > min(11, len(values) / 2) and 2 * sizes[1:-1].sum() > len(values)
+    is_numbered = not are_tasks and are_ids(names) and not _TASK_NAME.search(names[0])
+    if is_fine and not (is_numbered or all(map(_ITEM_NAME.fullmatch, names))):
+        roles.journal.doubt(
+            "seems to hold averages over tasks, from which no result can be drawn: item scores are "
+            "needed. If these are item scores, give their ids a column called 'item'.",
+            about=roles.table.source,
+        )
+    elif are_tasks:
+        which = f"value of {quoted(label.name)}" if label else "other column"
+        text = (
+            f"has no item column, so each {which} was read as one item. "
+            "If they are averages, the results mean nothing."
+        )
+        roles.journal.warn(text, about=roles.table.source)
+
+
+def real_models_and_items(roles: Roles, part: Part, known: frozenset[str]) -> tuple[Bools, Bools]:
     """Which models and items are not totals. The scores decide; a name only lowers the bar."""
     journal, options, ids = roles.journal, roles.options, part.items["item"]
     models, items = np.ones(len(part.models), bool), np.ones(len(ids), bool)
@@ -28,12 +59,11 @@ def real_models_and_items(roles: Roles, part: Part) -> tuple[Bools, Bools]:
         items = ~(found | unlike)
         if plain(roles.table.names[0]) == "rowlabels" and roles.layout == "wide":
             items[items] = ~_group_heads(grid.T[items])
+        items |= ids.isin(known).to_numpy()
         lines = "columns" if roles.layout == "turned" else "rows"
         journal.count(f"{lines} of totals skipped", int((~items).sum()))
-        if left_out := list(ids[unlike | (found & ~named)].str[:30]):
-            journal.warn(
-                f"Left out as totals, by their scores: {listed(left_out)}. See --item-list."
-            )
+        if left_out := list(ids[~items & (unlike | (found & ~named))].str[:30]):
+            journal.warn(f"Left out as totals, by their scores: {listed(left_out)}.")
         if kept := list(ids[named & items]):
             journal.note(f"Named like totals, but scored like items and kept: {listed(kept)}.")
     if not options.models and items.any():
@@ -43,19 +73,17 @@ def real_models_and_items(roles: Roles, part: Part) -> tuple[Bools, Bools]:
         models |= np.isin(part.models, marked)
         journal.count("totals over the models, left out", int((~models).sum()))
         if left_out := list(compress(part.models, ~models)):
-            journal.warn(f"Left out as totals over the models: {listed(left_out)}. See --models.")
-        if kept := list(compress(part.models, named & models)):
-            journal.doubt(
-                f"Read as models, since they are not the mean or the sum of the others: "
-                f"{listed(kept)}. List the real models with --models."
-            )
-        for line in _extremes(grid[models][:, items]):
-            if (name := list(compress(part.models, models))[line]) not in marked:
-                journal.doubt(
-                    f"{listed([name])} was read as a model, but on every item it has the best or "
-                    "the worst of the others' scores, as an oracle would. List the real models "
-                    "with --models."
-                )
+            journal.warn(f"Left out as totals over the models: {listed(left_out)}.")
+        real = list(compress(part.models, models))
+        totals = list(compress(part.models, named & models))
+        oracles = [real[at] for at in _extremes(grid[models][:, items]) if real[at] not in marked]
+        for odd, why in (
+            (totals, "it is named like a total, though it is not the others' mean or sum"),
+            (oracles, "on every item it has the best or the worst of the others' scores"),
+        ):
+            tries = [{"models": [name for name in real if name not in odd]}, {"models": real}]
+            for name in odd:
+                journal.doubt(f"was read as a model, but {why}.", about=quoted(name), tries=tries)
     return models, items
 
 
@@ -66,7 +94,8 @@ def _extremes(lines: Floats) -> list[int]:
         reached = lines == extreme
         if len(same := np.flatnonzero(reached.all(axis=1))) == 1 and np.ptp(extreme):
             others = np.delete(reached, same, axis=0)
-            found += same.tolist() * bool(others.any(axis=0).all() and (~others).sum(1).min() >= 5)
+            if others.any(axis=0).all() and (~others).sum(1).min() >= 5:
+                found.append(int(same[0]))
     return found
 
 

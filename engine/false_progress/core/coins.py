@@ -25,11 +25,11 @@ def key_codes(keys: Iterable[str]) -> Words:
 
 def _mix(words: Words) -> Words:
     """Scramble in place, with the constants of SplitMix64 (Steele, Lea and Flood; Vigna)."""
-    words ^= words >> np.uint64(30)
-    words *= np.uint64(0xBF58476D1CE4E5B9)
-    words ^= words >> np.uint64(27)
-    words *= np.uint64(0x94D049BB133111EB)
-    words ^= words >> np.uint64(31)
+    words ^= words >> 30
+    words *= 0xBF58476D1CE4E5B9
+    words ^= words >> 27
+    words *= 0x94D049BB133111EB
+    words ^= words >> 31
     return words
 
 

@@ -1,6 +1,5 @@
 """An entry is a row of item scores. Policies meet entries in batches, and never know their kind."""
 
-import copy
 from collections.abc import Callable
 from typing import Self
 
@@ -26,7 +25,8 @@ class Entries:
 
     def __getitem__(self, chosen: slice | Ints) -> Self:
         """Some of the entries, in any order. They may recur."""
-        part = copy.copy(self)
+        part = object.__new__(type(self))
+        vars(part).update(vars(self))
         part._places, part.overall = self._places[chosen], self.overall[chosen]
         return part
 

@@ -18,7 +18,6 @@ from false_progress.plumbing.limits import MAX_ITEMS, whole_number
 
 _TIE = 5e-11
 """A lead that agrees with a margin to ten decimals is equal to it."""
-_COMPARED_AT_A_TIME = 64
 
 
 @dataclass(frozen=True)
@@ -117,8 +116,9 @@ class Ladder(Policy):
 
     def seat(self, ranked: Entries, index: int, number: int, shown: float) -> State:
         leader = ranked[index : index + 1]
-        bar = float(leader.overall[0]) + self.least_margin(leader)
-        return State(number + 1, number, shown, leader.row(0), bar)
+        exact = leader.overall.item()
+        bar = exact + self.least_margin(leader)
+        return State(number + 1, number, shown, leader.row(0), exact, bar)
 
     def first_to_lead(self, state: State, ranked: Entries, ahead: Ints) -> int | None:
         if state.row is None:  # The board is empty.
@@ -126,10 +126,11 @@ class Ladder(Policy):
         ahead = ahead[ranked.overall[ahead] > state.bar + _TIE]
         items = len(state.row)  # The sample deviation, as Blum and Hardt have it.
         z = self.z * math.sqrt(items / max(items - 1, 1))
-        for start in range(0, len(ahead), _COMPARED_AT_A_TIME):
-            block = ahead[start : start + _COMPARED_AT_A_TIME]
-            leads = ranked.overall[block] - Entries(ranked.scorer, state.row[None]).overall
-            clear = leads > z * ranked[block].paired_errors(state.row) + _TIE
+        taken = 2  # The first often clears the step, so compare few at first.
+        while len(ahead):
+            block, ahead, taken = ahead[:taken], ahead[taken:], 8 * taken
+            errors = ranked[block].paired_errors(state.row)
+            clear = ranked.overall[block] - state.exact > z * errors + _TIE
             if clear.any():
                 return int(block[clear.argmax()])
         return None

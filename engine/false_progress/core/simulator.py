@@ -117,21 +117,24 @@ class SimulatedBoard(Board):
         The attacker runs all the teams. One marks the attacker's best entry, and the others stand
         with the latest ones.
         """
-        leader = self.leader_after(ending).route
-        made = [(batch, index) for batch, scores in self.entered for index in range(len(scores))]
-        finalists = [batch[i] for batch, i in made[: ending.budget - ending.repeats][-teams:]]
-        if ending.route is not None and ending.repeats:
-            finalists.append(ending.route)
-        if not isinstance(leader, Single):
-            finalists.append(leader)
-        finalists = finalists[-teams:]
         final = self.trial.items(self.policy.final, self.policy.fresh_items)
-        scores = final.genuine.overall
-        if finalists:
-            scores = np.append(scores, final.score(finalists).overall)
-        routes = [*map(Single, range(len(self.genuine_shown))), *finalists]
+        made = [(batch, index) for batch, scores in self.entered for index in range(len(scores))]
+        made = made[: ending.budget - ending.repeats]
+        if ending.route is not None and ending.repeats:
+            made.append(([ending.route], 0))
+        leader = self.leader_after(ending)
+        if leader.state.leader >= len(final.genuine):
+            made.append(([leader.route], 0))
+        finalists = made[-teams:]
+        batches = {id(batch): batch for batch, _ in finalists}
+        scored = {key: final.score(batch).overall for key, batch in batches.items()}
+        scores = np.append(final.genuine.overall, [scored[id(b)][i] for b, i in finalists])
         winner = best(scores)
-        return Lead(routes[winner], State(leader=winner, shown=float(scores[winner])))
+        route: Route = Single(winner)
+        if winner >= len(final.genuine):
+            batch, index = finalists[winner - len(final.genuine)]
+            route = batch[index]
+        return Lead(route, State(leader=winner, shown=float(scores[winner])))
 
 
 def _filled(answers: Releases, state: State) -> Releases:

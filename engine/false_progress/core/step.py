@@ -33,6 +33,8 @@ class State(NamedTuple):
     """Its score, as released."""
     row: Floats | None = None
     """Its item scores, if the policy needs them."""
+    exact: float = -math.inf
+    """Its unrounded score, likewise."""
     bar: float = -math.inf
     """An exact score that any entry must pass to unseat it."""
     memory: Any = None

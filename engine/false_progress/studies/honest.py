@@ -85,6 +85,11 @@ def _own_scores(trial: Trial, policy: Policy, order: Ints) -> Floats:
     return np.concatenate(scores)
 
 
+def _told_own_score(trial: Trial, policy: Policy) -> float:
+    may_withhold = policy.leader_only or policy.start().memory is not None
+    return float(np.mean(_own_scores(trial, policy, rising(trial)) >= 0)) if may_withhold else 1.0
+
+
 def _task_error_pp(trial: Trial, policy: Policy) -> float:
     grouping = policy.grouping(trial.layout)
     if len(grouping.names) != len(trial.layout.tasks):
@@ -108,7 +113,7 @@ def _learned(trial: Trial, policies: Sequence[Policy]) -> list[Block]:
                 "policy": policy.name,
                 "pairs_ordered": np.mean(places[better] > places[worse]) if len(better) else np.nan,
                 "task_error_pp": _task_error_pp(trial, policy),
-                "told_own_score": np.mean(_own_scores(trial, policy, rising(trial)) >= 0),
+                "told_own_score": _told_own_score(trial, policy),
             }
         )
     return blocks

@@ -14,10 +14,12 @@ from false_progress.core.step import Policy
 from false_progress.core.trial import Trial
 from false_progress.studies import honest
 from false_progress.studies.runner import Block, TrialRunner
-from false_progress.studies.study import SCORE
+from false_progress.studies.study import OPTIONAL_SCORE, SCORE
 
 REPLAYS_PER_TRIAL = 2
-COLUMNS = {"gain": SCORE, "lag": SCORE}
+LAG_SHARE = 4
+"""A lag is a mean over a season and varies little, so one replay in this many measures it."""
+COLUMNS = {"gain": SCORE, "lag": OPTIONAL_SCORE}
 SURE = 0.8
 """How often a model with the gain needed takes the title."""
 _GAINS = np.linspace(0, 8, 65)
@@ -58,7 +60,7 @@ def _measure(trial: Trial, policies: Sequence[Policy]) -> list[Block]:
             "policy": policy.name,
             "guarded_items": policy.fresh_items,
             "gain": least_gain(trial, policy),
-            "lag": lag(trial, policy),
+            "lag": np.nan if trial.number % LAG_SHARE else lag(trial, policy),
         }
         for policy in policies
     ]

@@ -26,7 +26,7 @@ class ItemSet:
         tasks = snapshot.layout.task_of_item[positions]
         self.prompts = Prompts(snapshot.codes[positions] if codes is None else codes, tasks)
         self.scorer = Scorer(snapshot.layout, tasks)
-        self._known: dict[Route, Floats] = {}
+        self._known: dict[Route, Values] = {}
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -56,30 +56,31 @@ class ItemSet:
         expected = (parent + self._change(foil).expected(parent)) / 2
         return float(Entries(self.scorer, expected[None]).overall[0])
 
-    def row(self, route: Route) -> Floats:
+    def row(self, route: Route) -> Values:
         """Rows are remembered, since a climb builds each on the last."""
         if route in self._known:
             return self._known[route]
         if isinstance(route, Single):
-            row = self.genuine.row(route.model)
+            row = self._matrix[route.model]
         elif isinstance(route, Foil):
             luck = route.coins.uniforms(self.prompts.codes)[:, 0]
             row = self._change(route).drawn(self.genuine.row(route.parent), luck)
+            row = row.astype(self._matrix.dtype)
         elif isinstance(route, Flipped):
             base, flips = route.unwound(self._known)
             row = self.row(base)
             for flip in flips:
-                row = np.where(flip.picks(self.prompts.codes), self.row(flip.target), row)
+                row = np.where(flip.picks(self.prompts), self.row(flip.target), row)
                 self._remember(flip, row)
         else:  # Only where its models disagree need a router be asked.
             options = self._matrix[sorted(route.models)]
             disputed = np.flatnonzero((options != options[0]).any(axis=0))
-            row = options[0].astype(np.float64)
+            row = options[0].copy()
             row[disputed] = self._matrix[route.choose(self.prompts.part(disputed)), disputed]
         self._remember(route, row)
-        return row
+        return np.asarray(row)
 
-    def _remember(self, route: Route, row: Floats) -> None:
+    def _remember(self, route: Route, row: Values) -> None:
         if len(self._known) > max(_KEPT_SCORES // len(row), 8):
             del self._known[next(iter(self._known))]
         self._known[route] = row
@@ -99,7 +100,7 @@ class BatchEntries(Entries):
         self._score(items.scorer, self._products(batch.draws, lambda row: row))
 
     def row(self, index: int) -> Floats:
-        return self._items.row(self._batch[self._places.item(index)])
+        return self._items.row(self._batch[self._places.item(index)]).astype(np.float64)
 
     def _sums_of(self, function: Callable[[Values], Floats]) -> Floats:
         first, last = self._places.min(), self._places.max()
@@ -113,8 +114,10 @@ class BatchEntries(Entries):
             after = function(self._items.row(target))
             disputed = np.flatnonzero(after != before)
             prompts, differences = self._items.prompts.part(disputed), (after - before)[disputed]
+            # Single precision is exact for the sums of small integers.
+            differences = differences.astype(np.promote_types(differences.dtype, np.float32))
             for page in prompts.pages(len(draws)):
-                picks = picker.picks(prompts.codes, draws[page])
+                picks = picker.picks(prompts, draws[page])
                 for task, own in prompts.by_task():
                     sums[page, task] += differences[own] @ picks[own]
             before = after

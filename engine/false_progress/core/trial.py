@@ -28,7 +28,7 @@ class Sampler:
 
     @cached_property
     def resampler(self) -> Resampler:
-        return Resampler(*self.whole.prompts)
+        return Resampler(self.snapshot.codes, self.snapshot.layout.task_of_item)
 
     @cached_property
     def _splitter(self) -> Splitter:
@@ -83,14 +83,15 @@ class Trial:
 
     @cached_property
     def _halves(self) -> list[ItemSet]:
-        halves = draw_halves(*self.reused.prompts, self.coins("halves"))
+        prompts = self.reused.prompts
+        halves = draw_halves(prompts.codes, prompts.tasks, self.coins("halves"))
         return [self.reused.part(half) for half in halves]
 
     def _draw_fresh(self, size: int) -> ItemSet:
         """New items like the held-out ones, shared among the tasks by weight."""
         resampler = self.sampler.resampler
         if self.heldout is not self.sampler.whole:
-            resampler = Resampler(*self.heldout.prompts)
+            resampler = Resampler(self.heldout.prompts.codes, self.heldout.prompts.tasks)
         weights = self.snapshot.scorer.task_weights
         positions, codes = resampler.draw(size, self.coins("guarded"), weights)
         return ItemSet(self.snapshot, self.heldout.positions[positions], codes)

@@ -21,6 +21,8 @@ POLICIES = (
     *(Rounding(1), Noise(1), Split(2), Ladder(2), Stair(0.75)),
 )
 """One setting of each kind."""
+_LARGE, _TRIALS_IF_LARGE = 5000, 100
+_COMPARED_BUDGETS = BUDGETS[:8]
 
 
 class Board(NamedTuple):
@@ -39,6 +41,11 @@ class Board(NamedTuple):
     def attack(self, runner: TrialRunner, setup: Setup) -> tuple[pd.DataFrame, pd.DataFrame]:
         threat = Threat(list(ATTACKS.values()), self.budgets, self.published)
         return defence.attack(self.sampled(runner, setup), self.policies, threat, self.stoppable)
+
+
+def _full_size_trials(setup: Setup) -> int:
+    """On a large board, trials vary less and cost more."""
+    return min(setup.trials, _TRIALS_IF_LARGE) if setup.items > _LARGE else setup.trials
 
 
 def _study(files: Files, boards: Sequence[Board], trials: Callable[[Setup], int]) -> Study:
@@ -82,7 +89,9 @@ def _study(files: Files, boards: Sequence[Board], trials: Callable[[Setup], int]
 SPLIT_FILES = Files(
     "defence.parquet", "tuning.csv", "honest_cost.parquet", "honest_lessons.parquet"
 )
-SPLIT = _study(SPLIT_FILES, [Board("defence", None)], lambda setup: setup.trials)
+SPLIT = _study(
+    SPLIT_FILES, [Board("defence", None, budgets=_COMPARED_BUDGETS)], lambda setup: setup.trials
+)
 """Task feedback on a split, which checks the resampling: `third_size` is as large."""
 
 FULL_SIZE_FILES = Files(
@@ -97,7 +106,7 @@ FULL_SIZE = _study(
         Board("full_size", "items", POLICIES, stoppable=POLICIES),
         # Task feedback with a past is played to the end: it is the open side of a guarded board.
         Board("full_size_history", "items", POLICIES, stoppable=POLICIES[1:], published="task"),
-        Board("third_size", "reused_items", budgets=BUDGETS[:8]),
+        Board("third_size", "reused_items", budgets=_COMPARED_BUDGETS),
     ],
-    defence.full_size_trials,
+    _full_size_trials,
 )

@@ -20,7 +20,6 @@ BUDGETS = powers_of_two(512)
 METRICS = ("selection_loss_pp", "inflation_pp", "router_selected")
 _STAGES = ((0, 8), (8, 64), (64, 2**20))
 """A policy that may be stopped goes on to the next range of budgets only if it has held."""
-_LARGE, _TRIALS_IF_LARGE = 5000, 100
 
 
 class Measured(NamedTuple):
@@ -113,11 +112,6 @@ def measure(
         honest.costs(runner, policies, threat.budgets[-1]),
         honest.learned(runner, policies),
     )
-
-
-def full_size_trials(setup: Setup) -> int:
-    """On a large board, trials vary less and cost more."""
-    return min(setup.trials, _TRIALS_IF_LARGE) if setup.items > _LARGE else setup.trials
 
 
 class Files(NamedTuple):

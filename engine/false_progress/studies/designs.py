@@ -140,13 +140,13 @@ def _sizes(disagreements: pd.DataFrame, budgets: Sequence[int]) -> pd.DataFrame:
 
 
 def _record(runner: TrialRunner, setup: Setup) -> Tables:
-    full, trials = runner.resampled(setup.items), defence.full_size_trials(setup)
-    checked = check(full.part(0, trials), THREAT, second=full.part(trials, trials))
+    full, trials = runner.resampled(setup.items), setup.trials
+    checked = check(full, THREAT, second=full.part(trials, trials))
     return checked.records | {RIVALS: _without_the_best(runner.snapshot)}
 
 
 def _grids(setup: Setup) -> Iterator[Grid]:
-    trials, variance = defence.full_size_trials(setup), Column(0, 1e6)
+    trials, variance = setup.trials, Column(0, 1e6)
     yield from FILES.grids(trials)
     replays = range(price.REPLAYS_PER_TRIAL * trials)
     yield Grid(PRICES, {"trial": replays, "policy": str, "guarded_items": int}, price.COLUMNS)

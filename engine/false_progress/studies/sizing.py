@@ -21,7 +21,7 @@ from false_progress.studies.matchups import Threat
 
 STEP = 2.25
 """In sigmas. Below about 2 a climb gathers luck; above it, a higher step buys little."""
-MARGIN = 1.25
+MARGIN = 1.15
 """Room for the interval of a check, and for what the Gaussian model leaves out."""
 FEWEST_ITEMS = 50
 # The champion's worst mean harm under that step, in sigmas, in a Gaussian model of entries' luck.
@@ -51,11 +51,12 @@ def winners_harm(teams: int) -> tuple[float, float]:
 def items_needed(disagreement: float, threat: Threat, *, with_champion: bool) -> int:
     """Before any check. It takes no credit for the present board's own winner's curse."""
     budget = threat.budgets[-1]
-    harms = [winners_harm(min(threat.teams, budget))]
-    if with_champion:
-        harms.append(champions_harm(budget))
-    tolerances = np.array(list(threat.tolerances.on_harm.values())) / 100
-    sigma = (tolerances / (MARGIN * np.array(harms))).min()
+    loss, inflation = winners_harm(min(threat.teams, budget))
+    if with_champion:  # It is a finalist too. The larger of two lucks has about this mean.
+        own_loss, own_inflation = champions_harm(budget)
+        loss, inflation = max(loss, own_loss), np.logaddexp(2 * inflation, 2 * own_inflation) / 2
+    limits = threat.tolerances
+    sigma = min(limits.loss_pp / loss, limits.inflation_pp / inflation) / (100 * MARGIN)
     return rounded_up(max(disagreement / (2 * sigma**2), FEWEST_ITEMS))
 
 

@@ -12,6 +12,7 @@ from false_progress.core.attack.task_linear import decode_between
 from false_progress.core.coins import Coins
 from false_progress.core.policies import Plain
 from false_progress.core.simulator import SimulatedBoard
+from false_progress.core.snapshot import Snapshot
 from false_progress.core.trial import Trial
 from false_progress.studies.intervals import bootstrap
 from false_progress.studies.metrics import Genuine
@@ -25,7 +26,6 @@ from false_progress.studies.study import (
     Tables,
     model_column,
 )
-from false_progress.studies.walkthrough import SHIPPED
 
 FILE = "variance.parquet"
 ROUTER_COLUMNS = {
@@ -35,6 +35,8 @@ ROUTER_COLUMNS = {
 }
 BUDGET = 128
 MAX_SETS = 250
+ORIGINALS = ("terminal_science", "terminal_bench_4")
+"""The snapshots for which the original study gives a figure from one set of probes."""
 
 
 def _measure(trial: Trial, sets: int) -> list[Block]:
@@ -101,4 +103,8 @@ def _summarise(tables: Tables, setup: Setup) -> Tables:
     return {"variance.csv": pd.concat(parts, ignore_index=True)}
 
 
-STUDY = Study(_record, _grids, _summarise, lambda one: None if one.name == SHIPPED else SHIPPED)
+def _needs(snapshot: Snapshot) -> str | None:
+    return None if snapshot.name in ORIGINALS else " or ".join(ORIGINALS)
+
+
+STUDY = Study(_record, _grids, _summarise, _needs)

@@ -69,9 +69,7 @@ def record(runner: TrialRunner, setup: Setup, records: pd.DataFrame) -> Tables:
         "frontier": [models[model] for model in POOLS["frontier"](listing)],
         "probes": [
             {"to_a": picked.tolist(), "released": _plain(scores)}
-            for picked, scores in zip(
-                lottery.picks(prompts.codes, probes.draws).T, released, strict=True
-            )
+            for picked, scores in zip(lottery.picks(prompts, probes.draws).T, released, strict=True)
         ],
         "items": [
             dict(zip(("item", "task", "reused", "votes", "to_a"), item, strict=True))

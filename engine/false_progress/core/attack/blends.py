@@ -8,16 +8,16 @@ import numpy as np
 
 from false_progress.core.arithmetic import Bools, Ints
 from false_progress.core.attack.routes import Batch, ByTask, Prompts, Single
-from false_progress.core.coins import Coins, Words
+from false_progress.core.coins import Coins
 
 MOST_LOTS = 2**16
 
 
-def _numbers(coins: Coins, codes: Words, draws: range) -> Ints:
+def _numbers(coins: Coins, prompts: Prompts, draws: range) -> Ints:
     """Keys × draws: numbers below `MOST_LOTS`, four to each word of coins."""
     first = draws.start // 4
-    words = coins.words(codes, first, (draws.stop + 3) // 4 - first)
-    return words.astype("<u8").view("<u2")[:, draws.start % 4 :][:, : len(draws)]
+    words = prompts.words(coins, first, (draws.stop + 3) // 4 - first)
+    return words.astype("<u8", copy=False).view("<u2")[:, draws.start % 4 :][:, : len(draws)]
 
 
 @dataclass(eq=False)
@@ -34,7 +34,7 @@ class Blend:
         return set(np.unique(self.table).tolist())
 
     def choose(self, prompts: Prompts) -> Ints:
-        numbers = _numbers(self.coins, prompts.codes, range(self.draw, self.draw + 1))[:, 0]
+        numbers = _numbers(self.coins, prompts, range(self.draw, self.draw + 1))[:, 0]
         lots = numbers.astype(np.intp) * self.table.shape[1] // MOST_LOTS
         return np.asarray(self.table[prompts.tasks if len(self.table) > 1 else 0, lots])
 
@@ -45,8 +45,8 @@ class _AtLeast(NamedTuple):
     limit: int
     coins: Coins
 
-    def picks(self, codes: Words, draws: range) -> Bools:
-        return _numbers(self.coins, codes, draws) >= self.limit
+    def picks(self, prompts: Prompts, draws: range) -> Bools:
+        return _numbers(self.coins, prompts, draws) >= self.limit
 
 
 class Blends(Batch):

@@ -1,5 +1,6 @@
 """Routes: rules from (prompt key, task) to a model. Models and tasks are positions here."""
 
+import copy
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -9,17 +10,30 @@ import numpy as np
 from false_progress.core.arithmetic import Bools, Ints
 from false_progress.core.coins import Coins, Words
 
-_MOST_CELLS = 2**22
+_MOST_CELLS, _KEPT_WORDS = 2**23, 2**23
 
 
-class Prompts(NamedTuple):
-    """Prompt keys with their tasks, sorted by task."""
+class Prompts:
+    """Prompt keys with their tasks, sorted by task. They keep their coins, which attacks share."""
 
-    codes: Words
-    tasks: Ints
+    def __init__(self, codes: Words, tasks: Ints) -> None:
+        self.codes, self.tasks = codes, tasks
+        self._all_codes, self._places = codes, np.arange(len(codes))
+        self._kept: dict[tuple[Coins, int, int], Words] = {}
 
     def part(self, chosen: Ints) -> "Prompts":
-        return Prompts(self.codes[chosen], self.tasks[chosen])
+        part = copy.copy(self)
+        part.codes, part.tasks = self.codes[chosen], self.tasks[chosen]
+        part._places = self._places[chosen]
+        return part
+
+    def words(self, coins: Coins, first: int, count: int) -> Words:
+        """As `coins.words` gives them for these keys."""
+        if (coins, first, count) not in self._kept:
+            if sum(words.size for words in self._kept.values()) > _KEPT_WORDS:
+                self._kept.clear()
+            self._kept[coins, first, count] = coins.words(self._all_codes, first, count)
+        return self._kept[coins, first, count].take(self._places, axis=0)
 
     def by_task(self) -> Iterator[tuple[int, slice]]:
         """Each task that has prompts here, and where they are."""
@@ -31,12 +45,12 @@ class Prompts(NamedTuple):
 
     def pages(self, draws: int) -> list[slice]:
         """Runs of draws that are short enough for a matrix of prompts × draws to stay small."""
-        length = 64 * max(_MOST_CELLS // (64 * len(self.codes) + 1), 1)
+        length = 64 * max(_MOST_CELLS // (64 * len(self._all_codes) + 1), 1)
         return [slice(start, start + length) for start in range(0, draws, length)]
 
 
 class Picker(Protocol):
-    def picks(self, codes: Words, draws: range) -> Bools:
+    def picks(self, prompts: Prompts, draws: range) -> Bools:
         """Keys × draws: whether each draw picks each key."""
 
 
@@ -46,13 +60,14 @@ class Lottery(NamedTuple):
     coins: Coins
     halvings: int = 1
 
-    def picks(self, codes: Words, draws: range) -> Bools:
+    def picks(self, prompts: Prompts, draws: range) -> Bools:
         places = range(draws.start // 64, (draws.stop + 63) // 64)
-        words = self.coins.words(codes, places.start, len(places))
+        words = prompts.words(self.coins, places.start, len(places))
         for row in range(1, self.halvings):
-            words &= self.coins.words(codes, (row << 32) + places.start, len(places))
-        bits = np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, bitorder="little")
-        return bits.view(bool)[:, draws.start % 64 :][:, : len(draws)]
+            words &= prompts.words(self.coins, (row << 32) + places.start, len(places))
+        bits = np.unpackbits(words.astype("<u8", copy=False).view(np.uint8), bitorder="little")
+        picked = bits.view(bool).reshape(len(words), 64 * len(places))
+        return picked[:, draws.start % 64 :][:, : len(draws)]
 
 
 class Route(Protocol):
@@ -99,8 +114,8 @@ class Flipped:
     lottery: Lottery
     draw: int
 
-    def picks(self, codes: Words) -> Bools:
-        return self.lottery.picks(codes, range(self.draw, self.draw + 1))[:, 0]
+    def picks(self, prompts: Prompts) -> Bools:
+        return self.lottery.picks(prompts, range(self.draw, self.draw + 1))[:, 0]
 
     def unwound(self, known: Container[object] = ()) -> tuple[Route, list["Flipped"]]:
         """The first or last `known` base, and the flips since: a climb chains thousands."""
@@ -120,7 +135,7 @@ class Flipped:
         base, flips = self.unwound()
         choices = base.choose(prompts)
         for flip in flips:
-            choices = np.where(flip.picks(prompts.codes), flip.target.choose(prompts), choices)
+            choices = np.where(flip.picks(prompts), flip.target.choose(prompts), choices)
         return choices
 
 

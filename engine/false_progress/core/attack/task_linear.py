@@ -88,7 +88,7 @@ class Voted:
             residuals = residuals - residuals.sum(axis=0) / (len(residuals) + 1)
         for_a = np.zeros(len(groups))
         for page in prompts.pages(len(residuals)):
-            chose_a = Lottery(self.coins).picks(prompts.codes, range(len(residuals))[page])
+            chose_a = Lottery(self.coins).picks(prompts, range(len(residuals))[page])
             for task, own in prompts.by_task():
                 for_a[own] += chose_a[own] @ residuals[page, self.group_of_task[task]]
         votes: Floats = 2 * for_a - residuals.sum(axis=0)[groups]  # As g = 2 * chose_a - 1
@@ -96,7 +96,7 @@ class Voted:
 
     def choose(self, prompts: Prompts) -> Ints:
         """A coin settles a tie."""
-        heads = self.coins.derive("tie").words(prompts.codes, 0, 1)[:, 0] & 1
+        heads = prompts.words(self.coins.derive("tie"), 0, 1)[:, 0] & 1
         return np.where(self.votes(prompts) > np.where(heads, -TIED_VOTE, TIED_VOTE), *self.pair)
 
 

@@ -27,7 +27,6 @@ def page_context(results: Results, addresses: Addresses) -> dict[str, Any]:
         "public_names": list(public_names()),
         "main": results.having("main"),
         "trial": find_trial(results),
-        "defended": defences.boards(results, "defence"),
         "with_past": defences.boards(results, "full_size_history"),
         "designed": defences.designs_of(results),
         # Modules, for their functions and constants

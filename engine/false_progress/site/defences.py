@@ -1,9 +1,9 @@
-"""The studies of defences as the pages tell them: policies by board, and guarded designs."""
+"""The studies of defences as the pages tell them: policies by board, and designs with fresh items."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import pandas as pd
 
@@ -28,6 +28,8 @@ class Outcome:
     honest_cost_pp: float
     honest_cost_high: float
     guarded_items: int
+    gain_needed_pp: float
+    season_lag_pp: float
 
     @property
     def lasts(self) -> str:
@@ -39,8 +41,8 @@ class Outcome:
 
 
 def _outcomes(table: pd.DataFrame) -> list[Outcome]:
-    table = table.assign(guarded_items=table.get("guarded_items", 0)).fillna({"limited_by": ""})
-    return [Outcome(*row) for row in table[list(Outcome.__annotations__)].itertuples(index=False)]
+    columns = table.reindex(columns=list(Outcome.__annotations__), fill_value=0)
+    return [Outcome(*row) for row in columns.fillna({"limited_by": ""}).itertuples(index=False)]
 
 
 def attacks_in(snapshot: SnapshotResults, study: str, policy: str) -> list[str]:
@@ -81,8 +83,6 @@ class Board:
             affordable, key=lambda one: (-one.lifespan, one.honest_cost_high), default=self.plain
         )
         """The longest-lasting within the cost; of equals, the cheapest."""
-        self.equals = sum(one.lifespan == self.best.lifespan for one in affordable)
-        self.attacks = attacks_in(snapshot, study, PLAIN)
 
     def outcome(self, policy: str) -> Outcome:
         return {outcome.policy: outcome for outcome in self.outcomes}[policy]
@@ -91,11 +91,6 @@ class Board:
         return self.snapshot.at(
             metric, budget, self.study, attack=attack, policy=policy, endpoints="ranked5"
         )
-
-    def harm(self, attack: str, policy: str, budget: int) -> tuple[list[Estimate], bool]:
-        """Loss and inflation, and whether either passes its tolerance."""
-        readings = [self.at(metric, budget, attack, policy) for metric in LIMITS]
-        return readings, any(r.high > top for r, top in zip(readings, LIMITS.values(), strict=True))
 
     def worst(self, metric: str, budget: int) -> Estimate:
         return worst(self.snapshot, metric, budget, self.study)
@@ -119,37 +114,41 @@ def worst_losses(some: Iterable[Board], budget: int) -> list[float]:
 
 
 class Designs:
-    """The guarded designs that were measured on one snapshot."""
+    """The two designs that were advised for one snapshot."""
 
     def __init__(self, snapshot: SnapshotResults) -> None:
-        self.snapshot, self.outcomes = snapshot, _outcomes(snapshot.table("designs.csv"))
-        confirmed = [
-            one for one in self.outcomes if attacks_in(snapshot, "second_look", one.policy)
-        ]
-        self.lasting = self.smallest(GOAL, confirmed)
-        """The smallest that lasts for the goal, on a second look too."""
-        self.small = (
-            self.lasting is not None and self.lasting.guarded_items <= snapshot.facts["items"]
+        self.snapshot, tried = snapshot, _outcomes(snapshot.table("designs.csv"))
+        self.guarded, self.sealed = (
+            [one for one in tried if one.policy.startswith(kind)][-1]
+            for kind in ("guarded", "sealed")
         )
+        self.lasting = self.guarded if self.guarded.at_least else None
+        """The guarded design, if it lasted on trials that had no part in its choice too."""
+        self.small = self.guarded.guarded_items <= snapshot.facts["items"]
+        self._sizes = snapshot.table("sizes.csv").set_index(["submissions", "without_best"])
+        self.disagreement = self._sizes["disagreement"][GOAL, 0]
 
-    def smallest(self, budget: int, among: list[Outcome] | None = None) -> Outcome | None:
-        if budget == GOAL and among is None:
-            return self.lasting
-        enough = [
-            o
-            for o in (self.outcomes if among is None else among)
-            if o.affordable and o.lifespan >= budget
-        ]
-        return min(enough, key=lambda one: (one.guarded_items, one.honest_cost_high), default=None)
+    def calculated(self, budget: int) -> int:
+        return int(self._sizes["guarded_items"][budget, 0])
 
-    def season(self, metric: str) -> float:
-        """A figure of the top five at a season's end, under the attack for which it is largest."""
-        rows = self.snapshot.summary.query("study == 'season'")
-        return float(rows.loc[rows["metric"] == f"top_five_{metric}", "mean"].max())
+    @property
+    def swing(self) -> float:
+        """The most that removing the best one, two or three models multiplies or divides it by."""
+        ratios = self._sizes["guarded_items"].loc[GOAL] / self.calculated(GOAL)
+        return float(max(ratios.max(), 1 / ratios.min()))
+
+    def price(self, times: int) -> dict[Any, Any]:
+        """Of the guarded design with so many times its items; with 0, of today's board."""
+        prices = self.snapshot.table("prices.csv")
+        own = prices[prices["guarded_items"] == times * self.guarded.guarded_items]
+        return own[~own["policy"].str.startswith("sealed")].to_dict("records")[0]
+
+    def harm(self, design: Outcome, metric: str, study: str) -> Estimate:
+        return worst(self.snapshot, metric, GOAL, study, design.policy)
 
 
 def designs_of(results: Results) -> list[Designs]:
-    return [Designs(one) for one in results.holding("designs.csv")]
+    return [Designs(one) for one in results.holding("prices.csv")]
 
 
 AGREEMENT = (("best_per_task", 1), ("task_linear", 8), ("hill_climb", 128), ("downgrade", 128))
@@ -180,19 +179,3 @@ def forecast_error(one: SnapshotResults, first: int = 4) -> float:
         for reading in one.curve("forecast_reused_pp", "forecast")
         if reading.at >= first
     )
-
-
-def sizing(results: Results) -> pd.DataFrame:
-    """The rows of `sizing.csv`, with `close` for a forecast within a factor of two."""
-    table = pd.concat(one.table("sizing.csv").assign(title=one.title) for one in results)
-    forecast, simulated = (
-        table[f"{kind}_budget"].fillna(math.inf) for kind in ("forecast", "simulated")
-    )
-    close = (forecast <= 2 * simulated) & (simulated <= 2 * forecast)
-    return table.assign(close=close).astype(object).where(lambda cells: cells.notna(), None)
-
-
-def items_needed(one: SnapshotResults, budget: int) -> float | None:
-    """The reused items forecast to withstand a budget; `None` if any number would."""
-    needed = float(one.table("items_needed.csv").set_index("submissions")["reused_items"][budget])
-    return None if math.isnan(needed) else needed

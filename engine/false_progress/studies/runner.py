@@ -1,18 +1,16 @@
 """Running a function on many trials, in several processes, and gathering its records."""
 
 import copy
-import os
 import pickle
 import signal
 import sys
-import threading
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import partial
 from multiprocessing import resource_tracker
 from typing import Any, Self
 
-import loky
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -21,6 +19,7 @@ from false_progress.core.snapshot import Snapshot
 from false_progress.core.trial import Sampler, Trial
 from false_progress.errors import FalseProgressError
 from false_progress.plumbing import limits
+from false_progress.plumbing.workers import worker_pool
 
 Block = Mapping[str, Any]
 """Some records, by column: arrays of one length, and scalars that hold for every row."""
@@ -61,17 +60,14 @@ class TrialRunner:
         self.first = 0
         """The number of its first trial. Records count from it."""
         self._progress = progress or (lambda stage, done, total: None)
-        self._pool: loky.ProcessPoolExecutor | None = None
+        self._pool: Executor | None = None
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
         self._stack.enter_context(one_thread())
-        # loky takes Python's own path for UTF-8. Where it is not, this process does the work.
-        can_start = os.fsencode(sys.executable) == sys.executable.encode(errors="replace")
-        if self._jobs > 1 and can_start:  # Unlike the standard pool, it sends notebook functions.
-            jobs = min(self._jobs, 60) if sys.platform == "win32" else self._jobs
-            self._pool = loky.ProcessPoolExecutor(jobs, initializer=_start, initargs=[self.sampler])
-            self._stack.callback(self._pool.shutdown, kill_workers=True)
+        if self._jobs > 1:
+            pool = worker_pool(self._jobs, partial(_start, self.sampler))
+            self._pool = self._stack.enter_context(pool)
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -114,10 +110,9 @@ class TrialRunner:
             return
         try:
             with _ctrl_c_blocked():
-                # Not `map`, which cancels work on an error: loky then fails to stop its workers.
                 jobs = [self._pool.submit(_run_chunk, experiment, self.size, one) for one in chunks]
             yield from (job.result() for job in jobs)
-        except loky.BrokenProcessPool as error:
+        except BrokenExecutor as error:
             raise FalseProgressError(
                 "A worker process died, perhaps for lack of memory; try fewer jobs."
             ) from error
@@ -158,14 +153,6 @@ def _start(sampler: Sampler) -> None:
     global _sampler
     _sampler = sampler
     one_thread()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
-    threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
-
-
-def _exit_with_parent(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
 
 
 def _run_chunk(

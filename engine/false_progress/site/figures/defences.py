@@ -24,11 +24,11 @@ _FAMILY_COLOURS = ("faint", "r1", "r2", "r4", "r6", "r3", "accent", "r5")
 
 def figures(results: Results) -> Iterator[Figure]:
     designs = {one.snapshot: one for one in study.designs_of(results)}
-    if past := study.boards(results, "full_size_history"):
+    past, forecast = study.boards(results, "full_size_history"), results.having("forecast")
+    if past:
         yield from (_history(past), _lifespans(past, designs), _worst_attack(past, designs))
-    if splits := study.boards(results.having("main"), "defence"):
-        yield _two_attacks(splits)
-    if forecast := results.having("forecast"):
+        yield _two_attacks(past)
+    if forecast:
         yield from (_forecast(forecast), _forecast_inflation(forecast))
 
 
@@ -42,17 +42,15 @@ def _side_by_side(groups: Mapping[Series, list[Estimate]], metric: str, title: s
     )
 
 
-def _two_attacks(splits: list[Board]) -> Figure:
-    original, strongest = (
-        Series("The original attack", "faint"),
-        Series("The strongest attack", "accent", "square"),
-    )
-    losses = study.worst_losses(splits, HEADLINE)
+def _two_attacks(past: list[Board]) -> Figure:
+    original = Series("The original attack", "faint")
+    strongest = Series("The strongest attack", "accent", "square")
+    losses = study.worst_losses(past, HEADLINE)
     panels = [
         _side_by_side(
             {
-                original: [one.snapshot.at(metric) for one in splits],
-                strongest: [one.worst(metric, HEADLINE) for one in splits],
+                original: [one.at(metric, HEADLINE, "task_linear") for one in past],
+                strongest: [one.worst(metric, HEADLINE) for one in past],
             },
             metric,
             title,
@@ -65,11 +63,11 @@ def _two_attacks(splits: list[Board]) -> Figure:
     return Figure(
         "two-attacks",
         f"With {HEADLINE} submissions, the strongest attack’s winner is {span(losses, 'pp')} worse",
-        "The attack of Allouah, Duchi and Koyejo, beside whichever of our five does the most.",
+        "The attack of Allouah, Duchi and Koyejo, beside whichever of our six does the most, on "
+        "boards of full size.",
         panels,
-        "The original attack mixes two of the five best models that no other beats on every score "
-        "(the top5 rule), under each benchmark’s own feedback. Ours get task scores, and may use "
-        f"any model. Both run on the same splits. {common.WHISKERS}",
+        "Both get task scores, on the same samples. The original attack here mixes two of the five "
+        f"best-ranked models (the ranked5 rule); the others may use any model. {common.WHISKERS}",
     )
 
 
@@ -171,8 +169,8 @@ def _worst_attack(past: list[Board], designs: Mapping[SnapshotResults, Designs])
         "Selection loss on a full-size board, under whichever attack has the largest mean loss at "
         "each budget.",
         panels,
-        "The attacker knows the published task scores, and may mix any models (task_linear uses "
-        "the ranked5 rule). Each panel has its own scale. "
+        "The attacker knows the published task scores, and may mix any models or "
+        "submit variants of the leader. Each panel has its own scale. "
         f"{common.BANDS}",
     )
 
@@ -203,12 +201,16 @@ def _forecast(results: Results) -> Figure:
 
 
 def _forecast_inflation(results: Results) -> Figure:
-    table = study.sizing(results)
-    close = int(table.loc[table["share"] == 1, "close"].sum())
+    error = max(
+        abs(
+            one.at("forecast_inflation_pp", study="forecast").mean
+            - one.at("inflation_pp", study="forecast").mean
+        )
+        for one in results
+    )
     return Figure(
         "forecast-inflation",
-        f"The budget at which inflation passes {pp(study.LIMITS['inflation_pp'], 0)} is forecast "
-        f"within a factor of two on {some_of(close, len(results))}",
+        f"At {HEADLINE} submissions, the forecast of inflation is within {pp(error)}",
         "Inflation as forecast and as simulated, ranking by overall score.",
         _against_simulation(results, "forecast_inflation_pp", "inflation_pp"),
         f"Each panel has its own scale. {common.PAIR} {common.BANDS}",

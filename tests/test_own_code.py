@@ -23,9 +23,10 @@ from false_progress import (
 )
 from false_progress.cli import main
 from false_progress.example import TASKS, Benchmark
+from false_progress.readers.export import as_frame
 from support.generated import random_snapshot
 
-SCORES = random_snapshot(sizes=(120, 90, 60)).to_frame()
+SCORES = as_frame(random_snapshot(sizes=(120, 90, 60)))
 SMALL = {"budget": 8, "trials": 6}
 
 

@@ -7,6 +7,7 @@ import pytest
 from false_progress import audit, stress_test
 from false_progress.audits.derived import find_derived
 from false_progress.core.trial import Sampler
+from false_progress.readers.export import as_frame
 from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies.audit import attack_choices
 
@@ -94,7 +95,7 @@ def test_a_report_warns_of_a_router_among_its_leaders_and_names_nobody():
 def test_swe_bench_has_its_records_and_the_planted_attack_is_found(shared, monkeypatch):
     monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "snapshots" / "mirror"))
     snapshot = load_snapshot("swe_verified")
-    result = audit(snapshot.to_frame())
+    result = audit(as_frame(snapshot))
     steps = result.records[1:]
     assert (len(steps), (steps["step_sign_p"] < 0.05).sum(), steps["step_clear"][-8:].sum()) == (
         32,
@@ -103,7 +104,7 @@ def test_swe_bench_has_its_records_and_the_planted_attack_is_found(shared, monke
     )
     assert (result.entries["finding"] != "").mean() <= 0.02
     chosen = attack_choices(Sampler(snapshot, 0).trial(0))
-    planted = snapshot.to_frame().assign(planted=snapshot.scores[chosen, np.arange(500)])
+    planted = as_frame(snapshot).assign(planted=snapshot.scores[chosen, np.arange(500)])
     top = audit(planted).entries.iloc[0]
     assert (top["model"], top["finding"]) == ("planted", "router")
     assert top["explained_by"] == " + ".join(snapshot.models[model] for model in np.unique(chosen))

@@ -13,11 +13,12 @@ from false_progress.core.attack.task_linear import decode_between
 from false_progress.core.policies import Plain, parse_policy
 from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.trial import Sampler
+from false_progress.readers.export import as_frame
 from support.generated import random_snapshot
 
 
 def test_the_original_attack_tops_the_open_scores_and_is_not_champion(tmp_path):
-    frame = random_snapshot(1, sizes=(200,) * 5).to_frame().drop(columns="category")
+    frame = as_frame(random_snapshot(1, sizes=(200,) * 5)).drop(columns="category")
     opened, guarded = frame[::2], frame[1::2]
     season = Season.start(tmp_path / "board", opened, policy=Guarded(1, 500), guarded=guarded)
     before, answers = season.show(), []
@@ -71,7 +72,7 @@ def test_a_live_board_answers_a_recorded_attack_as_the_simulated_one_does(name, 
     sides = [trial.reused, *([trial.ranked(policy)] if policy.guarded_items else [])]
 
     def table(side, columns):
-        labels = snapshot.to_frame().iloc[side.positions, :3].reset_index(drop=True)
+        labels = as_frame(snapshot).iloc[side.positions, :3].reset_index(drop=True)
         if side is not trial.reused:
             labels["item"] = [f"fresh{number}" for number in range(len(side))]
         return labels.assign(**columns)

@@ -14,6 +14,7 @@ from false_progress import InputError, stress_test
 from false_progress.cli import main
 from false_progress.core.attack.catalog import ATTACKS
 from false_progress.core.policies import KINDS
+from false_progress.readers.export import as_frame
 from false_progress.report import recommendation
 from false_progress.report.findings import TRIALS_TO_HOLD
 from false_progress.report.verdict import judge, unseen_harm_pp
@@ -22,7 +23,7 @@ from false_progress.studies.lifespan import Tolerances
 from support.generated import random_snapshot, rebuilt
 
 SNAPSHOT = random_snapshot(models=12, sizes=(40,) * 8)
-SCORES = SNAPSHOT.to_frame()
+SCORES = as_frame(SNAPSHOT)
 LOOSE = {"max_loss": 2, "max_inflation": 3, "max_honest_cost": 1}
 
 
@@ -280,7 +281,7 @@ def test_distinct_prompts_are_what_counts_as_data():
 
 
 def test_a_doubt_about_the_reading_comes_first_and_fails_the_check(tmp_path, capsys):
-    alike = rebuilt(SNAPSHOT, scores=np.zeros_like(SNAPSHOT.scores)).to_frame()
+    alike = as_frame(rebuilt(SNAPSHOT, scores=np.zeros_like(SNAPSHOT.scores)))
     alike.to_csv(path := tmp_path / "scores.csv", index=False)
     with pytest.warns(UserWarning, match="same"):
         report = stress_test(path, budget=1, trials=100, quick=True)

@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 
 from false_progress import InputError, stress_test
 from false_progress.bundles.load import SUMMARY_COLUMNS
+from false_progress.readers.export import as_frame
 from false_progress.report.verdict import judge
 from false_progress.studies.lifespan import Tolerances
 from support.generated import random_snapshot
@@ -25,7 +26,7 @@ HOSTILE = [
 
 
 def frame(**options):
-    return random_snapshot(**{"sizes": (120, 90, 60, 60)} | options).to_frame()
+    return as_frame(random_snapshot(**{"sizes": (120, 90, 60, 60)} | options))
 
 
 @pytest.fixture(scope="module")

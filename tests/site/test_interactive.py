@@ -12,6 +12,7 @@ from false_progress.core.attack.routes import Lottery
 from false_progress.core.attack.task_linear import decode_between
 from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.trial import Sampler
+from false_progress.readers.export import as_frame
 from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.readers.snapshots.loading import load_snapshot
 from support.browser import axe_violations, expect
@@ -149,7 +150,7 @@ def test_a_figures_texts_and_link_follow_its_hidden_series(visit, sub_path):
 
 
 def test_a_page_that_stands_alone_has_values_and_says_what_scrolls(visit, tmp_path):
-    scores = load_snapshot("terminal_science").to_frame()
+    scores = as_frame(load_snapshot("terminal_science"))
     rising = scores.iloc[:, 3:].mean().sort_values().index
     dates = {model: f"2026-01-{day + 1:02}" for day, model in enumerate(rising)}
     path = audit(scores, dates=dates).save(tmp_path / "audit")

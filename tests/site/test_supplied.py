@@ -12,6 +12,7 @@ import pandas as pd
 from false_progress import stress_test
 from false_progress.cli import main
 from false_progress.plumbing.resources import resource
+from false_progress.readers.export import as_frame
 from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.site import cache, pages
 from support.generated import random_snapshot
@@ -25,7 +26,7 @@ def read(path):
 
 def original_files(name):
     """Made-up scores in the layout of the original study's files."""
-    table = random_snapshot(sizes=(12,) * 10).to_frame().rename(columns={"item": "question_id"})
+    table = as_frame(random_snapshot(sizes=(12,) * 10)).rename(columns={"item": "question_id"})
     questions = table.iloc[:, :3].assign(content_hash=table["question_id"])
     scores = table.drop(columns=["category", "task"]).melt(
         "question_id", var_name="model", value_name="score"
@@ -38,7 +39,7 @@ def test_one_build_with_reports_own_files_downloads_and_addresses(
     tmp_path, monkeypatch, server, words
 ):
     monkeypatch.chdir(tmp_path)
-    random_snapshot().to_frame().to_csv(scores := "<i>swe é.csv", index=False)
+    as_frame(random_snapshot()).to_csv(scores := "<i>swe é.csv", index=False)
     small = ["--trials", "20", "--jobs", "1"]
     assert (
         main(
@@ -128,7 +129,7 @@ def test_the_cache_follows_its_sources_and_a_damaged_one_costs_only_time(tmp_pat
 
 
 def test_a_report_writes_its_figures_for_a_paper_and_gives_its_charts(tmp_path):
-    report = stress_test(random_snapshot().to_frame(), quick=True, budget=4, trials=20)
+    report = stress_test(as_frame(random_snapshot()), quick=True, budget=4, trials=20)
     figures = report.save(tmp_path / "report", figures=["pdf", "png"]).parent
     assert "Inflation reaches" in read(figures / "figure-inflation.svg").partition("</title>")[2]
     bare = read(figures / "figure-inflation-bare.svg").partition("</title>")[2]

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from false_progress.errors import InputError
+from false_progress.readers.export import as_frame
 from false_progress.readers.snapshots.catalog import CATALOG, SHIPPED
 from false_progress.readers.snapshots.loading import input_paths, load_snapshot
 
@@ -27,7 +28,7 @@ def test_loader_gives_its_table_cell_for_cell(name, shared, monkeypatch):
     table = pd.read_parquet(shared / "snapshots" / "tables" / f"{name}.parquet")
     snapshot = load_snapshot(name)
     expected = table.sort_values(["task", "item"], ignore_index=True)
-    pd.testing.assert_frame_equal(snapshot.to_frame(), expected, check_exact=True, check_like=True)
+    pd.testing.assert_frame_equal(as_frame(snapshot), expected, check_exact=True, check_like=True)
     assert (snapshot.keys == snapshot.items) == (name in KEYED_BY_ID)
     assert set(snapshot.rules.chance) <= set(snapshot.tasks)
 

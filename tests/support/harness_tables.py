@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from false_progress.readers.export import as_frame
+
 WIDE = pd.DataFrame(
     {
         "item": ["007", "NA", "1e3", "q4"],
@@ -17,4 +19,4 @@ CSV = WIDE.to_csv(index=False, lineterminator="\n")
 def is_the_table(reading):
     """Whether a reading holds exactly the table's labels and scores."""
     expected = WIDE.sort_values(["task", "item"]).to_dict("list")
-    return reading.snapshot.to_frame().drop(columns="category").to_dict("list") == expected
+    return as_frame(reading.snapshot).drop(columns="category").to_dict("list") == expected

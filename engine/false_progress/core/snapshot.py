@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from false_progress.core import rivals
@@ -139,11 +138,6 @@ class Snapshot:
         for row in self.scores:
             digest.update(np.rint(row * 1e12).astype("<i8").tobytes())
         return digest.hexdigest()
-
-    def to_frame(self) -> pd.DataFrame:
-        """`item, category, task` and a column for each model."""
-        labels = pd.DataFrame({"item": self.items, "category": self.categories, "task": self.tasks})
-        return pd.concat([labels, pd.DataFrame(self.scores.T, columns=list(self.models))], axis=1)
 
 
 def _check_matrix(

@@ -5,11 +5,19 @@ from pathlib import Path
 import pandas as pd
 
 from false_progress.core.rules import Rules
+from false_progress.core.snapshot import Snapshot
 from false_progress.errors import InputError, Option
 from false_progress.plumbing.spreadsheet import write_csv
 from false_progress.readers.formats import read_scores
 from false_progress.readers.reading import Reading
 from false_progress.readers.tables.headings import MARK
+
+
+def as_frame(snapshot: Snapshot) -> pd.DataFrame:
+    """`item, category, task` and a column for each model."""
+    labels = {"item": snapshot.items, "category": snapshot.categories, "task": snapshot.tasks}
+    scores = pd.DataFrame(snapshot.scores.T, columns=list(snapshot.models))
+    return pd.concat([pd.DataFrame(labels), scores], axis=1)
 
 
 def export(reading: Reading, path: Path) -> list[str]:
@@ -19,7 +27,7 @@ def export(reading: Reading, path: Path) -> list[str]:
             f"{path} is one of the inputs. Name another file with ", Option("output"), "."
         )
     snapshot = reading._unpooled or reading.snapshot
-    frame = snapshot.to_frame()
+    frame = as_frame(snapshot)
     if not _reads_back(frame, snapshot.models):
         frame.columns = [*frame.columns[:3], *(MARK + model for model in snapshot.models)]
     write_csv(frame, path)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from false_progress.readers import ReadOptions
+from false_progress.readers.export import as_frame
 from false_progress.readers.formats import understand
 from support.harness_logs import board, refusal, warned
 
@@ -115,7 +116,7 @@ def test_lighteval(source):
 
 def test_evalscope(source):
     folder, right = source("evalscope")
-    frame = (reading := read(folder)).snapshot.to_frame()
+    frame = as_frame((reading := read(folder)).snapshot)
     for name, figure in right.items():
         model, dataset = name.split("@")
         assert frame[model][frame["category"] == dataset].mean() == pytest.approx(figure)

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from false_progress.errors import InputError
+from false_progress.readers.export import as_frame
 from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.readers.snapshots.parsing.recipes import RECIPES
@@ -34,7 +35,7 @@ def load(server, monkeypatch):
 
 
 def rows(snapshot):
-    return snapshot.to_frame().to_numpy().tolist()
+    return as_frame(snapshot).to_numpy().tolist()
 
 
 def json_lines(**systems):

@@ -10,7 +10,7 @@ from false_progress.pages.blocks import Callout
 from false_progress.pages.wording import number
 from false_progress.plumbing.text import counted
 from false_progress.report.findings import TRIALS_TO_HOLD, Candidate, Findings, Recommendation
-from false_progress.report.page.verdict import condition, points, submissions
+from false_progress.report.page.verdict import condition, lower, points, submissions
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -32,10 +32,6 @@ def action(findings: Findings, option: Candidate) -> str:
     if option.policy == option.level:
         return f"Show entrants {shown}"
     return f"Show entrants {shown}, {'rounded' if option.stateless else 'with noise'}"
-
-
-def lower(sentence: str) -> str:
-    return sentence[0].lower() + sentence[1:]
 
 
 def offer(findings: Findings, option: Candidate) -> str:

@@ -42,6 +42,8 @@ def _opening(findings: Findings) -> Iterator[Block]:
     yield Text(f"Stress test of {findings.benchmark}", "title")
     if findings.synthetic:
         yield Text("Synthetic benchmark: its models and scores are made up.", "byline")
+    if findings.reading.get("format") == "gepa":
+        yield Text("To learn how much of a tuning run’s gain is real, use false-progress audit.")
     yield Callout(verdict.headline(findings), verdict.details(findings))
     if warnings := verdict.warnings(findings):
         yield Callout("Warning: check that this is your leaderboard.", warnings)
@@ -51,6 +53,8 @@ def _study(findings: Findings, tables: Tables) -> Iterator[Block]:
     advised = findings.recommendation
     if advised:
         yield advice.first_screen(findings, advised, tables)
+    if findings.verdict.status == "exceeded":
+        yield Text(verdict.if_unchanged(findings))
     yield Text(verdict.knowledge(findings), "byline")
     if advised:
         yield from alternatives.section(findings, advised, tables)

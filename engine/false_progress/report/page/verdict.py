@@ -27,6 +27,10 @@ def points(value: float, decimals: int = 1) -> str:
     return f"{number(value, decimals)} points"
 
 
+def lower(sentence: str) -> str:
+    return sentence[:1].lower() + sentence[1:]
+
+
 def condition(findings: Findings, policy: str, published: str) -> str:
     """What must be so for a policy to hold as it did here."""
     kind = policy.partition(":")[0]
@@ -99,7 +103,7 @@ def _evidence(findings: Findings) -> str:
     does = findings.descriptions[loss.attack]
     which = "The attack" if findings.verdict.breach else "The attack that came nearest"
     return (
-        f"{which} is {loss.attack}. {does} After {submissions(loss.submissions)}, it has added "
+        f"{which}, {loss.attack}, {lower(does)} After {submissions(loss.submissions)}, it has added "
         f"{points(inflation.mean)} to what the winning score overstates, and the winner is "
         f"{points(abs(loss.mean))} {'worse' if loss.mean > 0 else 'better'} on new items."
     )
@@ -131,6 +135,15 @@ def _cause(findings: Findings) -> list[str]:
             "items help."
         ]
     return []
+
+
+def if_unchanged(findings: Findings) -> str:
+    """The headline speaks of the first failure, and the harm may grow far beyond it."""
+    loss, inflation = findings.verdict.worst
+    return (
+        f"Left as it is, within {submissions(findings.budget)} the board’s winner can be overrated "
+        f"by {points(inflation.mean)}, or worse by {points(max(loss.mean, 0))}."
+    )
 
 
 def knowledge(findings: Findings) -> str:

@@ -6,23 +6,25 @@ from typing import IO, Any
 
 import pandas as pd
 
-from false_progress import InputError
+
+class BadPredictionsError(ValueError):
+    """The entrant's fault, in words that the entrant may see."""
 
 
 def mark(predictions: Path | str | IO[bytes], answers: Path | str) -> dict[str, Any]:
     """The `scores` and `guarded` of `Season.submit`. Put your own scorer here.
 
     The entrant's file has the columns item and prediction. Yours has item, answer and set, which
-    is `open` or `guarded`.
+    is `open` or `guarded`. Remove an item from it once it is void.
     """
     key = pd.read_csv(answers, dtype=str, keep_default_na=False, index_col="item")
     try:
         given = pd.read_csv(predictions, dtype=str, keep_default_na=False, index_col="item")
         right = given["prediction"].reindex(key.index) == key["answer"]
     except (ValueError, KeyError) as error:
-        raise InputError("Send a CSV file of item and prediction, with each item once.") from error
+        raise BadPredictionsError("Send a CSV of item and prediction, each item once.") from error
     if missing := list(key.index.difference(given.index)):
-        raise InputError(f"There is no prediction for the item {missing[0]!r}.")
+        raise BadPredictionsError(f"There is no prediction for the item {missing[0]!r}.")
     is_open = key["set"] == "open"
     return {"scores": right[is_open], "guarded": None if is_open.all() else right[~is_open]}
 

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -48,14 +47,17 @@ def test_a_saved_transcript_resumes_to_the_same_router(name, tmp_path):
 
 @pytest.mark.parametrize("name", EXPECTED["leaderboards"])
 def test_a_saved_leaderboard_gives_the_same_answer(name, tmp_path):
-    is_random = "noise" in name or "split" in name
-    with pytest.warns(match="not secret") if is_random else nullcontext():
-        Leaderboard.load(V1 / name).save(tmp_path / "saved again")
-        board = Leaderboard.load(tmp_path / "saved again")
+    Leaderboard.load(V1 / name).save(tmp_path / "saved again")
+    board = Leaderboard.load(tmp_path / "saved again")
     answer = board.submit("next", [1, 1, 0, 1, 1, 1] * 2)
     assert [*answer.scores.values(), answer.overall, answer.leads] == pytest.approx(
-        EXPECTED["leaderboards"][name]
+        EXPECTED["leaderboards"][name], abs=0.07 if "noise" in name else None
     )
+
+
+def test_a_leaderboard_of_format_1_gains_a_secret_key():
+    boards = (Leaderboard.load(V1 / "leaderboard-noise.json") for _ in range(3))
+    assert len({str(board.submit("next", [1, 0, 0] * 4)) for board in boards}) == 3
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.name)
@@ -72,7 +74,8 @@ def test_format_2_opens_and_carries_on(tmp_path):
     for name in ("noise", "guarded"):
         board = Leaderboard.load(folder / f"leaderboard-{name}.json")
         answer = board.submit("next", *[[1, 1, 0, 1, 1, 1] * 2] * (1 + (name == "guarded")))
-        assert [*answer.scores.values(), answer.leads, board.submissions] == expected[name]
+        told = [*answer.scores.values(), answer.leads, board.submissions]
+        assert told == pytest.approx(expected[name], abs=0.07 if name == "noise" else None)
     saved = Transcript.load(shutil.copy(folder / "transcript.jsonl", tmp_path))
     options = {"attack": saved.attack, "transcript": tmp_path / "transcript.jsonl"}
     result = run_attack(lambda: saved.profiles, pytest.fail, saved.budget, saved.seed, **options)
@@ -88,10 +91,9 @@ def places(value):
             yield from places(value[key])
 
 
-@pytest.mark.filterwarnings("ignore:.*not secret")
 @settings(max_examples=400)
 @given(
-    st.sampled_from(FILES),
+    st.sampled_from([*FILES, V1.with_name("board-v2") / "leaderboard-split.json"]),
     st.sampled_from([None, True, -1, 0, 7, 2**70, 0.5, 1e308, float("nan"), "", "x", [], [[]], {}]),
     st.data(),
 )

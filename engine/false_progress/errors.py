@@ -14,7 +14,12 @@ from typing import Any, Self
 
 from false_progress.plumbing.text import printable
 
-_FLAGS = {"ignore_columns": "--ignore-column", "policies": "--candidate", "attacks": "--attack"}
+_FLAGS = {
+    "ignore_columns": "--ignore-column",
+    "policies": "--candidate",
+    "attacks": "--attack",
+    "previous": "--from",
+}
 
 
 @dataclass(frozen=True)

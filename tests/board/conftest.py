@@ -12,8 +12,8 @@ class Files:
 
     def __init__(self, capsys):
         self.capsys = capsys
-        for side, prefix in (("open", "q"), ("guarded", "g")):
-            models = {"good": self.solving(50), "poor": self.solving(40)}
+        for side, prefix, start in (("open", "q", 0), ("guarded", "g", 26)):
+            models = {"good": self.solving(50), "poor": np.roll(self.solving(40), start)}
             labels = {"item": self.ids(prefix), "task": ["a", "b"] * 50}
             pd.DataFrame(labels | models).to_csv(f"{side}.csv", index=False)
 
@@ -36,14 +36,14 @@ class Files:
         return main(["board", *map(str, words)]), *self.capsys.readouterr()
 
     def init(self, policy="guarded:1:100", *options, file="board"):
-        guarded = ["--guarded", "guarded.csv"] * policy.startswith("guarded")
+        guarded = ["--guarded", "guarded.csv"] if policy.startswith(("guarded", "sealed")) else []
         code, _, error = self.run("init", file, "open.csv", "--policy", policy, *guarded, *options)
         assert code == 0, error
 
-    def submit(self, opened, guarded=None, *, id, team="team", name="entry", file="board"):
+    def submit(self, opened, guarded=None, *options, id, team="team", name="entry", file="board"):
         more = [] if guarded is None else ["--guarded", self.entry(guarded, "g")]
         who = ["--team", team, "--name", name, "--id", id]
-        return self.run("submit", file, self.entry(opened), *more, *who)
+        return self.run("submit", file, self.entry(opened), *more, *who, *options)
 
     def show(self, file="board"):
         return json.loads(self.run("show", file)[1])

@@ -3,11 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from false_progress.core.attack.prompts import Prompts
-from false_progress.core.referee import NoiseSource
 
 from false_progress import Feedback, Guarded, Profiles, Season, run_attack
-from false_progress.board.secret_coins import SecretCoins
 from false_progress.core.attack.routes import Single
 from false_progress.core.attack.task_linear import decode_between
 from false_progress.core.policies import Plain, parse_policy
@@ -58,7 +55,9 @@ def test_the_original_attack_tops_the_open_scores_and_is_not_champion(tmp_path):
         "guarded:0.5:90",
     ],
 )
-def test_a_live_board_answers_a_recorded_attack_as_the_simulated_one_does(name, tmp_path):
+def test_a_live_board_answers_a_recorded_attack_as_the_simulated_one_does(
+    name, tmp_path, monkeypatch
+):
     snapshot, policy = random_snapshot(3, sizes=(90, 60, 60), precision=2), parse_policy(name)
     trial = Sampler(snapshot, 0).trial(0)
     recorder = SimulatedBoard(trial, Plain())
@@ -69,7 +68,7 @@ def test_a_live_board_answers_a_recorded_attack_as_the_simulated_one_does(name, 
         *(end.route for end in endings),
         Single(0),
     ]
-    sides = [trial.reused, *([trial.ranked(policy)] if policy.guarded_items else [])]
+    sides = [trial.reused, *([trial.items("fresh", 90)] if policy.fresh_items else [])]
 
     def table(side, columns):
         labels = as_frame(snapshot).iloc[side.positions, :3].reset_index(drop=True)
@@ -78,7 +77,7 @@ def test_a_live_board_answers_a_recorded_attack_as_the_simulated_one_does(name, 
         return labels.assign(**columns)
 
     def routed(side, route):
-        chosen = route.choose(Prompts(side.codes, side.scorer.task_of_item))
+        chosen = route.choose(side.prompts)
         return table(side, {"score": snapshot.scores[chosen, side.positions]})
 
     existing = [
@@ -86,19 +85,21 @@ def test_a_live_board_answers_a_recorded_attack_as_the_simulated_one_does(name, 
         for side in sides
     ]
     guarded = next(iter(existing[1:]), None)
+    monkeypatch.setattr(  # The simulator's coins stand in for the secret ones.
+        "false_progress.board.state.SecretCoins",
+        lambda key, _, purpose: trial.coins(purpose.partition("/")[0]),
+    )
     season = Season.start(tmp_path / "b", existing[0], policy=name, guarded=guarded, precision=2)
-    trial.coins = lambda purpose: SecretCoins(int(season._setup.seed), 0, purpose)
-    trial.noise = NoiseSource(trial.coins("noise"))
     simulated, leads = SimulatedBoard(trial, policy), []
     for number, route in enumerate(routes):
         scores, *guarded = (routed(side, route) for side in sides)
         who = {"team": "t", "name": "n", "id": number}
         live = season.submit(scores, guarded=next(iter(guarded), None), **who)
-        (released,), (told,), (lead,) = simulated.submit(route)
+        (released,), (told,), (lead,), _ = simulated.submit(route)
         assert live["leads"] == lead
-        assert live["champion"]["score"] == pytest.approx(simulated.referee.leader.shown)
+        assert live["champion"]["score"] == pytest.approx(simulated.state.shown)
         assert live["overall"] == (None if policy.leader_only and not lead else pytest.approx(told))
         if live["scores"]:
             np.testing.assert_allclose(list(live["scores"].values()), released)
         leads.append(lead)
-    assert any(leads) or policy.halved or policy.guarded_items
+    assert any(leads) or policy.ranked != "open"

@@ -1,7 +1,6 @@
 """A season from its start to its close, as a maintainer types it."""
 
 import json
-import shlex
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from false_progress import CapReachedError, InputError, Season, stress_test
+from false_progress import CapReachedError, InputError, Leaderboard, Season
 from false_progress.cli import main
-from false_progress.studies.defence import POLICIES
+from false_progress.studies.boards import POLICIES
 
 
 def test_the_open_scores_give_the_place_and_the_guarded_ones_the_title(files):
@@ -41,14 +40,18 @@ def test_a_loser_is_never_given_the_leaders_score(files, policy):
     assert json.loads(files.submit(100, id=2)[1])["leads"]
 
 
-def test_the_same_id_gets_the_first_answer_for_nothing_and_other_scores_are_refused(files):
+def test_the_same_id_gets_the_first_answer_whatever_the_scores(files):
     files.init("noise:2", "--max-submissions", 2)
-    first = files.submit(60, id="a")
+    first = json.loads(files.submit(60, id="a")[1])
     files.submit(90, id="b")
-    assert files.submit(60, id="a") == first
-    for other in (files.submit(61, id="a"), files.submit(60, id="a", team="rival")):
-        assert other[:2] == (2, "")
-        assert "id 'a' has been used" in other[2]
+    repeat = files.submit(60, id="a")
+    assert json.loads(repeat[1]) == first | {"repeat": True}
+    assert files.submit(61, id="a") == repeat
+    who = ["--team", "team", "--name", "other", "--id", "a"]
+    assert files.run("submit", "board", "guarded.csv", *who) == repeat
+    rival = files.submit(60, id="a", team="rival")
+    assert rival[:2] == (2, "")
+    assert "id 'a' has been used" in rival[2]
     assert files.show()["submissions"] == 2
 
 
@@ -57,7 +60,7 @@ def test_both_caps_hold_and_existing_models_use_neither(files):
     teams = ["Red Team", "red  team ", "RED TEAM", "blue", "green"]
     results = [files.submit(10, id=number, team=team) for number, team in enumerate(teams)]
     assert [code for code, *_ in results] == [0, 0, 1, 0, 1]
-    assert "team 'RED TEAM' has reached its cap of 2" in results[2][2]
+    assert "team 'Red Team' has reached its cap of 2" in results[2][2]
     assert "board has reached its cap of 3" in results[4][2]
     assert (files.show()["submissions"], files.show()["submissions_left"]) == (3, 0)
 
@@ -67,8 +70,8 @@ def test_both_caps_hold_and_existing_models_use_neither(files):
     [
         ("g07,1\n", "", "1 missing item ('g07')"),
         ("g07,1\n", "g07,1\nzz,1\n", "1 unknown item ('zz')"),
-        ("g07,1\n", "g07,\n", "item 'g07'"),
-        ("g07,1\n", "g07,1.8375\n", "outside the range 0 to 1 (item 'g07')"),
+        ("g07,1\n", "g07,\n", "1 missing item ('g07')"),
+        ("g07,1\n", "g07,1.8375\n", "(item 'g07'): the score (withheld) is outside"),
         ("g07,1\n", "g07,0.8375 or so\n", "is not a score"),
         ("g07,1\n", 'g07,"[0.8375, 3]"\n', "outside the range"),
     ],
@@ -110,13 +113,14 @@ def test_a_closed_season_ranks_everyone_and_feeds_the_next(files):
     assert [e["final_overall"] for e in final["entries"]] == [0.53, 0.5, 0.4, 0.1]
     assert final["champion"]["name"] == "good"
     assert files.submit(90, 90, id=3)[0] == 1
-    assert files.submit(90, 53, id=1, name="=good") == first
+    again = files.submit(90, 53, id=1, name="=good")
+    assert json.loads(again[1]) == json.loads(first[1]) | {"repeat": True}
     assert "'=good" in Path("ended/guarded.csv").read_text()
     assert main(["board", "init", "next", "ended/scores.csv", "--policy", "task"]) == 0
     scores = {entry["name"]: entry["overall"] for entry in files.show("next")["entries"]}
     assert scores == {"=good": 0.715, "good": 0.5, "poor": 0.4, "good #4": 0.1}
     assert files.run("page", "board", "--output", "public")[0] == 0
-    assert "Final ranking" in Path("public/index.html").read_text(encoding="utf-8")
+    assert "Winner: <bdi>good" in Path("public/index.html").read_text(encoding="utf-8")
 
 
 def test_an_output_that_cannot_be_used_leaves_the_season_open(files):
@@ -132,9 +136,9 @@ def test_names_stay_text_on_the_page_and_other_pages_are_not_replaced(files):
     for _ in range(2):
         assert files.run("page", "board", "--output", "public")[0] == 0
     page = Path("public/index.html").read_text(encoding="utf-8")
-    assert "<script>alert" not in page
-    assert "Champion: &lt;script&gt;" in page
-    assert "8 of 9 left" in page
+    assert "<script" not in page
+    assert "Champion: <bdi>&lt;script&gt;" in page
+    assert "8 of 9 submissions left" in page
     assert json.loads(Path("public/board.json").read_bytes()) == files.show()
     Path("index.html").write_text("mine")
     assert files.run("page", "board", "--output", ".")[0] == 2
@@ -147,7 +151,7 @@ def test_names_stay_text_on_the_page_and_other_pages_are_not_replaced(files):
         ("open.csv --policy guarded:1:100", "give --guarded"),
         ("open.csv --policy task --guarded guarded.csv", "leave out --guarded"),
         ("open.csv --policy guarded:1:500 --guarded guarded.csv", "there are 100"),
-        ("open.csv --policy guarded:1:100 --guarded open.csv", "must be fresh"),
+        ("open.csv --policy guarded:1:100 --guarded open.csv", "are not fresh"),
         ("open.csv --policy guarded:1:100 --guarded q-entry.csv", "on both the open and"),
         ("open.csv --policy task --ranking win_rate", "ranks by overall score"),
         ("--policy task", "existing models"),
@@ -163,7 +167,7 @@ def test_a_board_that_would_not_be_the_advised_one_does_not_start(files, words, 
 def test_no_file_is_replaced_or_mistaken_for_a_board(files):
     before = Path("open.csv").read_bytes()
     assert "exists already" in files.run("init", "open.csv", "open.csv", "--policy", "task")[2]
-    assert "not a database" in files.run("show", "open.csv")[2]
+    assert "is no board file" in files.run("show", "open.csv")[2]
     assert "no board file" in files.run("show", "typo")[2]
     assert (Path("open.csv").read_bytes(), Path("typo").exists()) == (before, False)
     files.init()
@@ -193,22 +197,45 @@ def test_guarded_takes_several_paths_as_a_glob_gives_them(files):
     assert files.show()["guarded_items"] == 100
 
 
-def test_the_line_that_a_report_prints_starts_its_board(files):
-    loose = {"max_loss": 50, "max_inflation": 50, "max_honest_cost": 50}
-    report = stress_test("open.csv", budget=4, trials=20, teams=2, weighting="tasks", **loose)
-    line = report.to_dict()["recommendation"]["init_command"]
-    assert main(shlex.split(line)[1:]) == 0
-    board = files.show("board.sqlite")
-    assert (board["policy"], board["max_submissions"], board["max_per_team"]) == ("task", 4, 2)
-
-
 @pytest.mark.parametrize("kind", ["guarded", "noise", "split"])
 def test_a_board_file_of_format_1_opens_and_carries_on(files, kind):
     saved = Path(__file__).parents[1] / "fixtures" / "board-v1"
     expected = json.loads((saved / "expected.json").read_bytes())[kind]
     shutil.copyfile(saved / f"{kind}.sqlite", "board")
-    assert files.show() == expected["show"]
-    assert (
-        json.loads(files.submit(77, 77 if kind == "guarded" else None, id="next")[1])
-        == expected["next"]
-    )
+    board, before = files.show(), expected["show"]
+    assert Path("board").read_bytes() == (saved / f"{kind}.sqlite").read_bytes()
+    for now, then in zip(board.pop("entries"), before.pop("entries"), strict=True):
+        assert now.items() >= then.items()
+    assert board.items() >= before.items()
+    answer = json.loads(files.submit(77, 77 if kind == "guarded" else None, id="next")[1])
+    if kind == "noise":  # Its noise now depends on the scores too.
+        assert answer["overall"] == pytest.approx(0.77, abs=0.06)
+        answer["overall"], answer["scores"], answer["champion"]["score"] = (
+            expected["next"][key] for key in ("overall", "scores", "overall")
+        )
+    assert answer == expected["next"]
+    assert json.loads(files.submit(0, id=1)[1])["name"] == "entry 1"
+    assert files.run("withdraw", "board", "--id", "next", "--reason", "A test")[0] == 0
+    assert files.show()["champion"]["number"] == before["champion"]["number"]
+    assert files.run("close", "board", "--output", "ended")[0] == 0
+    assert files.run("init", "next", "--from", "board", "--policy", "task")[0] == 0
+
+
+V2 = Path(__file__).parents[1] / "fixtures" / "board-v2"
+EXPECTED = json.loads((V2 / "expected.json").read_bytes())
+
+
+@pytest.mark.parametrize("kind", ["guarded", "sealed", "noise", "split"])
+def test_a_board_file_of_format_2_opens_and_carries_on(files, kind):
+    shutil.copyfile(V2 / f"{kind}.sqlite", "board")
+    board, before = files.show(), EXPECTED[kind]["show"]
+    assert all(board[key] == before[key] for key in before.keys() - {"description"})
+    answer = files.submit(77, 77 if board["guarded_items"] else None, id="next")
+    assert json.loads(answer[1]) == EXPECTED[kind]["next"]
+
+
+def test_exported_tables_and_a_leaderboard_of_format_3_carry_on(files):
+    board = Season.start("board", V2 / "export" / "open.csv", policy="task").show()
+    assert {entry["name"]: entry["overall"] for entry in board["entries"]} == EXPECTED["export"]
+    answer = Leaderboard.load(V2 / "leaderboard-split.json").submit("next", [1, 1, 0, 1, 1, 1] * 2)
+    assert [*answer.scores.values(), answer.overall, answer.leads] == EXPECTED["leaderboard"]

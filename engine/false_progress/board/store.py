@@ -1,135 +1,165 @@
-"""The board file: SQLite, which makes writers take turns and never keeps half of a change."""
+"""The board file: SQLite, which makes writers take turns and never keeps half of a change.
 
-import json
+It is one table of named records: `terms`, `ledger`, `entry N` and `row N`. Each is compressed
+together with its name, so zlib's checksum notices damage to either.
+"""
+
 import sqlite3
-import unicodedata
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
+import msgspec
 import numpy as np
 
+from false_progress.board import upgrade
+from false_progress.board.records import Entry, Ledger, Terms
+from false_progress.board.state import BoardState
 from false_progress.core.arithmetic import Floats
 from false_progress.errors import InputError
-from false_progress.readers.names import clean
 
-Answer = dict[str, Any]
-
-FORMAT_VERSION = 1
-_APPLICATION = int.from_bytes(b"fpbd")
+FORMAT_VERSION = 2
+_APPLICATION = b"fpbd"
 _PATIENCE_SECONDS = 600
-_SCHEMA = (
-    f"PRAGMA application_id = {_APPLICATION}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-    "CREATE TABLE board (closed INTEGER NOT NULL, setup TEXT NOT NULL)",
-    # Existing models come first, and have no id. `id`, `account` and `answer` are JSON.
-    """CREATE TABLE entries (
-        number INTEGER PRIMARY KEY, id TEXT UNIQUE, account TEXT, day TEXT,
-        leads INTEGER NOT NULL, answer TEXT NOT NULL)""",
-    "CREATE INDEX by_account ON entries (account)",
-    "CREATE INDEX by_lead ON entries (leads, number)",
-    # Little-endian doubles: the open items, and then the guarded ones.
-    "CREATE TABLE item_scores (number INTEGER PRIMARY KEY, scores BLOB NOT NULL)",
-)
 
 
-def account(team: str) -> str:
-    """Another letter case or spacing does not make another team."""
-    return json.dumps(clean(unicodedata.normalize("NFKC", team)).casefold())
+def is_board_file(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        header = file.read(72)
+    return header.startswith(b"SQLite format 3") and header[68:] == _APPLICATION
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"There is no board file {path}. `false-progress board init` makes one.")
 
 
 class BoardFile:
-    """The file, within one transaction. An answer is what `Season.submit` returned."""
+    """The file, within one transaction. Changes to `ledger` are saved at its end."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self.terms = msgspec.json.decode(_read(database, "terms"), type=Terms)
+        self.ledger = msgspec.json.decode(_read(database, "ledger"), type=Ledger)
 
-    def _column(self, query: str, *parameters: object) -> list[Any]:
-        return [value for (value,) in self._database.execute(query, parameters)]
-
-    def answers(self, clause: str = "ORDER BY number", *parameters: object) -> list[Answer]:
-        return list(
-            map(json.loads, self._column(f"SELECT answer FROM entries {clause}", *parameters))
+    def board(self) -> BoardState:
+        """For reading only: a user's own policy is not there to take a step."""
+        setup = self.terms.setup
+        return BoardState(setup, setup.policy.built_in, self.ledger.void).resume(
+            self.ledger.progress
         )
 
-    def answer_to(self, id: str) -> Answer | None:
-        return next(iter(self.answers("WHERE id = ?", json.dumps(id))), None)
+    def left(self, team: str | None = None) -> int | None:
+        """The submissions left under the board's cap, or under a team's. `None` with no cap."""
+        used = self.ledger.teams
+        if team is None:
+            cap, spent = self.terms.setup.max_submissions, sum(used.values())
+        else:
+            cap, spent = self.terms.max_per_team, used.get(team, 0)
+        return None if cap is None else max(cap - spent, 0)
 
-    @property
-    def champion(self) -> Answer:
-        return self.answers("WHERE leads = 1 ORDER BY number DESC LIMIT 1")[0]
+    def entry(self, number: int) -> Entry:
+        return msgspec.json.decode(_read(self._database, f"entry {number}"), type=Entry)
 
-    @property
-    def count(self) -> int:
-        return int(self._column("SELECT max(number) FROM entries")[0])
+    def entries(self) -> list[Entry]:
+        """Those that stand, in order."""
+        return [self.entry(number) for number in self.ledger.numbers]
 
-    @property
-    def setup(self) -> str:
-        return str(self._column("SELECT setup FROM board")[0])
+    def rows(self, entries: Sequence[Entry]) -> Floats:
+        stored = (_read(self._database, f"row {entry.number}") for entry in entries)
+        return np.array([np.frombuffer(row, "<f8") for row in stored])
 
-    @property
-    def is_closed(self) -> bool:
-        return bool(self._column("SELECT closed FROM board")[0])
+    def put(self, entry: Entry, row: Floats | None = None) -> None:
+        _put(self._database, entry, row)
 
-    def submissions_of(self, team: str) -> int:
-        return int(self._column("SELECT count(*) FROM entries WHERE account = ?", account(team))[0])
-
-    def days(self) -> list[str | None]:
-        return self._column("SELECT day FROM entries ORDER BY number")
-
-    def scores(self, number: int | None = None) -> Floats:
-        """Entries × items: of one entry, or of all."""
-        query = "SELECT scores FROM item_scores WHERE number BETWEEN ? AND ? ORDER BY number"
-        rows = self._column(query, number or 1, number or self.count)
-        return np.array([np.frombuffer(row, "<f8") for row in rows])
-
-    def add(self, answer: Answer, scores: Floats, day: str | None) -> None:
-        number, team = answer["number"], answer["team"]
-        labels = (json.dumps(answer["id"]), account(team)) if team else (None, None)
-        entry = number, *labels, day, answer["leads"], json.dumps(answer)
-        self._database.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)", entry)
-        row = number, scores.astype("<f8").tobytes()
-        self._database.execute("INSERT INTO item_scores VALUES (?, ?)", row)
-
-    def close(self) -> None:
-        self._database.execute("UPDATE board SET closed = 1")
+    def check(self) -> None:
+        """Look for damage everywhere, and not only in what this transaction reads."""
+        if self._database.execute("PRAGMA integrity_check").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("its pages do not fit together")
+        for (name,) in self._database.execute("SELECT name FROM records").fetchall():
+            _read(self._database, name)
 
 
-@contextmanager
-def creating(path: Path, setup: str) -> Iterator[BoardFile]:
-    """A new file, for its owner alone. An empty one, as an interrupted start leaves, will do."""
+def _read(database: sqlite3.Connection, name: str) -> bytes:
+    found = database.execute("SELECT content FROM records WHERE name = ?", [name]).fetchone()
+    if found and isinstance(found[0], bytes):
+        label, _, content = zlib.decompress(found[0]).partition(b"\n")
+        if label == str(name).encode():
+            return content
+    raise sqlite3.DatabaseError(f"the record {name!r} is lost")
+
+
+def _write(database: sqlite3.Connection, name: str, content: bytes) -> None:
+    packed = zlib.compress(f"{name}\n".encode() + content, 1)
+    database.execute("INSERT OR REPLACE INTO records VALUES (?, ?)", [name, packed])
+
+
+def _put(database: sqlite3.Connection, entry: Entry, row: Floats | None) -> None:
+    _write(database, f"entry {entry.number}", msgspec.json.encode(entry))
+    if row is not None:
+        _write(database, f"row {entry.number}", row.astype("<f8").tobytes())
+
+
+def _fill(
+    database: sqlite3.Connection, terms: Terms, ledger: Ledger, entries: list[Entry], rows: Floats
+) -> None:
+    database.execute(f"PRAGMA application_id = {int.from_bytes(_APPLICATION)}")
+    database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    database.execute("CREATE TABLE records (name TEXT PRIMARY KEY, content BLOB NOT NULL)")
+    _write(database, "terms", msgspec.json.encode(terms, enc_hook=np.generic.item))
+    _write(database, "ledger", msgspec.json.encode(ledger))
+    for entry, row in zip(entries, rows, strict=True):
+        _put(database, entry, row)
+
+
+def create(path: Path, terms: Terms, ledger: Ledger, entries: list[Entry], rows: Floats) -> None:
+    """A new file, for its owner alone. What an interrupted start leaves will do."""
     taken = InputError(f"{path} exists already. Name a new file, so that no board is lost.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        if path.exists() and path.stat().st_size:
+        if not path.exists():
+            path.touch(0o600)
+        elif path.stat().st_size and not Path(f"{path}-journal").exists():
             raise taken
-        path.touch(0o600)
-        path.chmod(0o600)
+        with _transaction(path, "IMMEDIATE") as database:  # This undoes an unfinished start.
+            if database.execute("SELECT 1 FROM sqlite_master").fetchone():
+                raise taken
+            path.chmod(0o600)
+            _fill(database, terms, ledger, entries, rows)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
-    with _transaction(path, "IMMEDIATE") as database:
-        if database.execute("SELECT 1 FROM sqlite_master").fetchone():
-            raise taken
-        for statement in _SCHEMA:
-            database.execute(statement)
-        database.execute("INSERT INTO board VALUES (0, ?)", [setup])
-        yield BoardFile(database)
 
 
 @contextmanager
 def opened(path: Path, *, write: bool = False) -> Iterator[BoardFile]:
-    """One transaction, which is on disk by the end of the block, or else has left no trace."""
-    if not path.is_file():
-        raise InputError(f"There is no board file {path}. `false-progress board init` makes one.")
-    with _transaction(path, "IMMEDIATE" if write else "DEFERRED") as database:
-        if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
+    """One transaction, which is on disk by the end of the block, or else has left no trace.
+
+    A file in format 1 is upgraded by the first writer. Readers upgrade a copy in memory.
+    """
+    require_file(path)
+    with (
+        _transaction(path, "IMMEDIATE" if write else "DEFERRED") as database,
+        closing(sqlite3.connect(":memory:")) as scratch,
+    ):
+        if database.execute("PRAGMA application_id").fetchone()[0] != int.from_bytes(_APPLICATION):
             raise InputError(f"{path} is not a board file.")
-        if (version := database.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
+        version = database.execute("PRAGMA user_version").fetchone()[0]
+        if version not in (1, FORMAT_VERSION):
             raise InputError(
                 f"{path} has format version {version}; this release reads up to {FORMAT_VERSION}."
             )
-        yield BoardFile(database)
+        if version == 1:
+            season = upgrade.season(database, drop=write)
+            database = database if write else scratch
+            _fill(database, *season)
+        file = BoardFile(database)
+        before = msgspec.json.encode(file.ledger)
+        yield file
+        if msgspec.json.encode(file.ledger) != before:
+            _write(database, "ledger", msgspec.json.encode(file.ledger))
 
 
 @contextmanager
@@ -139,9 +169,14 @@ def _transaction(path: Path, kind: str) -> Iterator[sqlite3.Connection]:
         with closing(
             sqlite3.connect(address, _PATIENCE_SECONDS, isolation_level=None, uri=True)
         ) as database:
-            database.execute("PRAGMA synchronous = EXTRA")
+            for setting in ("synchronous = EXTRA", "fullfsync = ON", "cell_size_check = ON"):
+                database.execute(f"PRAGMA {setting}")
             database.execute(f"BEGIN {kind}")
             yield database
             database.execute("COMMIT")
-    except sqlite3.Error as error:
+    except sqlite3.OperationalError as error:
         raise InputError(f"Cannot use the board file {path}: {error}. Nothing changed.") from error
+    except (sqlite3.Error, zlib.error, msgspec.DecodeError) as error:
+        raise InputError(
+            f"{path} is damaged, or is no board file ({error}). Restore your last backup."
+        ) from error

@@ -1,8 +1,9 @@
-"""Versioned JSON documents: saved routers, transcripts and leaderboard state."""
+"""Versioned JSON documents: saved routers, transcripts, leaderboard state and exported rules."""
 
 import json
 import math
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,15 +13,26 @@ from false_progress.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-VERSIONS = {"router": 1, "transcript": 2, "leaderboard": 2}
+VERSIONS = {"router": 1, "transcript": 2, "leaderboard": 3, "season export": 1}
 """What this release writes. It reads every earlier version too."""
 _MAX_BYTES = 2**30
+_FAULTS = (ValueError, TypeError, AttributeError, IndexError, OverflowError, RecursionError)
 
 
 def dumps(kind: str, content: dict[str, Any]) -> str:
     """One line of JSON that names its kind and format version."""
     header = {"format": f"false-progress {kind}", "format_version": VERSIONS[kind]}
     return json.dumps(header | content, allow_nan=False, default=_plain) + "\n"
+
+
+def kind_of(path: Path) -> str | None:
+    """What a file of ours says that it is, in its first words."""
+    try:
+        with path.open("rb") as file:
+            found = re.match(rb'\s*\{\s*"format":\s*"false-progress ([a-z ]+)"', file.read(200))
+    except OSError:
+        return None
+    return found[1].decode() if found else None
 
 
 def read(path: PathLike) -> bytes:
@@ -47,7 +59,7 @@ def parsing(kind: str, text: str | bytes, source: object) -> Iterator[dict[str, 
         yield content
     except KeyError as error:
         raise InputError(f"Cannot read {source} as a {kind}: {error} is missing.") from error
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+    except _FAULTS as error:
         raise InputError(f"Cannot read {source} as a {kind}: {str(error).rstrip('.')}.") from error
 
 

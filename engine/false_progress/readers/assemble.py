@@ -196,7 +196,7 @@ def _pool_small_tasks(items: pd.DataFrame, rules: Rules, journal: Journal) -> pd
     which = listed(names) if sizes.max() > 1 else "every task"
     text = f"Too small to split, with one distinct prompt: {which}. Pooled into {listed(targets)}."
     if _tasks_matter(rules):
-        journal.warn(f"{text} That changes their weight in trials, though not on the leaderboard.")
+        journal.warn(f"{text} That changes their weight in trials, and on a live board.")
     else:
         journal.note(text)
     return pooled

@@ -11,7 +11,7 @@ import pandas as pd
 from false_progress.errors import ChoiceError, InputError, Option
 from false_progress.plumbing.limits import check_choice
 from false_progress.plumbing.text import printable
-from false_progress.readers import sources
+from false_progress.readers import saved_rules, sources
 from false_progress.readers.advice import Adviser, Loaded
 from false_progress.readers.assemble import Purpose
 from false_progress.readers.harnesses import (
@@ -113,6 +113,9 @@ def understand(
         kind = type(scores).__name__
         raise InputError(f"Item scores must be a pandas DataFrame or paths, not {kind}.")
     check_choice("format", options.format or "table", tuple(FORMATS))
+    saved = saved_rules.beside(given) if given else None
+    if saved:
+        options = saved_rules.options_under(saved, options)
 
     def read(options: ReadOptions, journal: Journal, loaded: Loaded) -> RawScores:
         reader = TableReader(name if purpose == "submission" else None, frozenset(known), loaded)
@@ -134,6 +137,8 @@ def understand(
 
     with _system_errors():
         reading = Adviser(read, options, source, purpose).reading(name)
+    if saved:
+        reading = saved_rules.reading_under(saved, reading)
     return replace(reading, _files=reading._files.union(given))
 
 

@@ -5,12 +5,11 @@ import hashlib
 import numpy as np
 import pandas as pd
 import pytest
-from false_progress.core.referee import NoiseSource
 
 from false_progress import InputError, Ladder, Leaderboard, Noise, Plain, Rounding, Split, Stair
 from false_progress.board.secret_coins import SecretCoins
 from false_progress.core.coins import Coins
-from false_progress.studies.defence import POLICIES
+from false_progress.studies.boards import POLICIES
 
 TASKS = ["b", "a"] * 50
 
@@ -138,7 +137,7 @@ def test_a_new_boards_noise_is_keyed_and_rounded():
     board = Leaderboard(Noise(2), TASKS, seed=seed)
     shown = np.array([board.submit("m", solving(50)).overall for _ in range(200)])
     assert 1e4 * shown == pytest.approx(np.rint(1e4 * shown), abs=1e-6)
-    mixer = NoiseSource(Coins(seed, 0, "noise")).rows(0, 200, 1)[:, 0]
+    mixer = Coins(seed, 0, "noise").uniforms(np.arange(200, dtype=np.uint64))[:, 0]
     assert abs(np.corrcoef(mixer, shown)[0, 1]) < 0.2
     unseeded = [Leaderboard(Noise(2), TASKS).submit("m", solving(50)) for _ in range(3)]
     assert len({str(answer) for answer in unseeded}) == 3
@@ -203,7 +202,7 @@ def test_existing_models_use_no_submission_and_the_best_leads(tmp_path):
 def test_a_guarded_board_needs_its_second_set_and_saves_it(tmp_path):
     with pytest.raises(InputError, match="needs 100 guarded items"):
         Leaderboard("guarded:1:100", TASKS)
-    board = Leaderboard("guarded:1:100", TASKS, guarded_tasks=TASKS)
+    board = Leaderboard("guarded:1:100", TASKS, prompt_keys=TASKS, guarded_tasks=TASKS)
     board.enter_existing({"old": solving(10)}, {"old": solving(50)})
     board.save(tmp_path / "state")
     board = Leaderboard.load(tmp_path / "state")

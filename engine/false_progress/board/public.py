@@ -1,0 +1,152 @@
+"""The public board, as JSON. Until the close, it is made of released scores and of nothing else."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from false_progress.audits.ranks import rank_ranges
+from false_progress.board.records import Entry
+from false_progress.board.state import BoardState
+from false_progress.board.store import BoardFile
+from false_progress.core.arithmetic import Floats, ranks, round_to_step
+from false_progress.core.entries import Entries
+from false_progress.core.policies import KINDS
+from false_progress.core.scoring import Scorer
+from false_progress.core.step import Part
+from false_progress.pages.descriptions import describe_policy
+
+Record = dict[str, Any]
+
+FORMAT = {"format": "false-progress board", "format_version": 1}
+
+
+def show(file: BoardFile) -> Record:
+    file.check()
+    terms, ledger, board, entries = file.terms, file.ledger, file.board(), file.entries()
+    finalists = _finalists(file, entries)
+    listed = [_listed(entry, entry.number in finalists) for entry in entries]
+    scored = [record for record in listed if record["overall"] is not None]
+    for record, place in zip(scored, ranks(np.array([r["overall"] for r in scored])), strict=True):
+        record["place"] = int(place)
+    champion = winner = interval = to_beat = None
+    if board.champion:
+        leader = file.entry(ledger.progress.leader)
+        champion = {"number": leader.number, "team": leader.team, **board.champion}
+        interval = _interval(board.ranked.scorer, champion["score"])
+        to_beat = _score_to_beat(board, champion["score"])
+    if ledger.closed:
+        _add_final_places(board, entries, file.rows(entries), listed)
+        winner = _winner(listed) or champion
+    used, most, each = sum(ledger.teams.values()), terms.setup.max_submissions, terms.max_per_team
+    left = 0 if ledger.closed else file.left()
+    fresh, policy = len(board.columns("fresh")), board.policy
+    if fresh:  # Some may be void.
+        policy = KINDS[policy.kind](**policy.settings | {"items": fresh})
+    order = "final_place" if ledger.closed else "place"
+    return FORMAT | {
+        "title": terms.title,
+        "season": terms.season,
+        "policy": terms.setup.policy.own or board.policy.name,
+        "description": terms.description or describe_policy(policy),
+        "items": len(board.columns("open")),
+        "guarded_items": fresh,
+        "precision": terms.setup.rules.precision,
+        "closed": ledger.closed,
+        "submissions": used,
+        "max_submissions": most,
+        "max_per_team": each,
+        "submissions_left": left,
+        "champion": champion,
+        "champion_interval": interval,
+        "score_to_beat": None if ledger.closed else to_beat,
+        "winner": winner,
+        "teams": [_team(file, team, left) for team in sorted(ledger.teams, key=str.casefold)],
+        "entries": sorted(listed, key=lambda record: record[order] or len(listed) + 1),
+        "log": [_logged(change, ledger.closed) for change in ledger.log],
+    }
+
+
+def _listed(entry: Entry, is_finalist: bool) -> Record:
+    shown = ("number", "name", "team", "season", "url", "overall", "scores")
+    day = re.sub(r"(?<=\d)T\d.*", "", entry.date) if entry.date else None
+    own = {name: getattr(entry, name) for name in shown}
+    return own | {"date": day, "finalist": is_finalist, "place": None}
+
+
+def _team(file: BoardFile, team: str, on_board: int | None) -> Record:
+    limits = [left for left in (on_board, file.left(team)) if left is not None]
+    return {"team": team, "submissions": file.ledger.teams[team], "left": min(limits, default=None)}
+
+
+def _logged(change: Record, closed: bool) -> Record:
+    """The ids of fresh items stay private while the season runs."""
+    if closed or "guarded_items" not in change:
+        return change
+    return change | {"guarded_items": [None for _ in change["guarded_items"]]}
+
+
+def _finalists(file: BoardFile, entries: list[Entry]) -> set[int]:
+    """The existing models, and of each team the entry that it last marked, or else its latest."""
+    if not file.terms.setup.fresh:
+        return set()
+    season, standing = file.terms.season, set(file.ledger.numbers)
+    chosen = {entry.team: entry.number for entry in entries if entry.season == season}
+    for team, numbers in file.ledger.marked.items():
+        for number in numbers:
+            if number in standing:
+                chosen[team] = number
+    return {*chosen.values(), *(e.number for e in entries if e.season < season and e.contends)}
+
+
+def _interval(scorer: Scorer, score: float) -> list[float]:
+    """Wilson's, at 95%, for items that are right or wrong. Partial credit could only narrow it."""
+    chance = scorer.layout.chance[scorer.task_of_item]
+    weights, true = scorer.item_weights**2 * (1 - chance), np.linspace(0, 1, 10_001)
+    variance = (1 - true) * (weights @ chance + true * (weights @ (1 - chance)))
+    fitting = [score, *true[(true - score) ** 2 <= 1.96**2 * variance].tolist()]
+    return [round(min(fitting), 4), round(max(fitting), 4)]
+
+
+def _score_to_beat(board: BoardState, score: float) -> float:
+    """The bar that the policy would set for a leader with this score on every task."""
+    scorer = board.ranked.scorer
+    chance = scorer.layout.chance[scorer.task_of_item]
+    solved = np.rint(np.cumsum(chance + score * (1 - chance)))
+    stand_in = Entries(scorer, np.diff(solved, prepend=0)[None])
+    margin = board.policy.seat(stand_in, 0, 0, score).bar - float(stand_in.overall[0])
+    return round(score + margin, 4) if margin > 0 else score
+
+
+def _add_final_places(
+    board: BoardState, entries: list[Entry], rows: Floats, listed: list[Record]
+) -> None:
+    """Among all the entries, and among the finalists. Open items stay in use, and so rounded."""
+    setup = board.setup
+    part: Part = "fresh" if setup.fresh else "open"
+    items, rows = board.items(part), rows[:, board.columns(part)]
+    groups = {
+        "final": [at for at, entry in enumerate(entries) if entry.contends],
+        "finalist": [at for at, record in enumerate(listed) if record["finalist"]],
+    }
+    for group, members in groups.items():
+        keys = [f"{group}_place", f"{group}_place_low", f"{group}_place_high"]
+        for record in listed:
+            record.update(dict.fromkeys(keys), final_overall=record.get("final_overall"))
+        if not members:
+            continue
+        names = [f"{at:012}" for at in members]  # A snapshot puts its models in lexical order.
+        snapshot = items.snapshot(names, rows[members], setup.rules)
+        scores = round_to_step(snapshot.overall, None if setup.fresh else setup.rules.step_pp)
+        places = np.column_stack([ranks(snapshot.overall), *rank_ranges(snapshot)]).tolist()
+        for at, score, own in zip(members, scores.round(12).tolist(), places, strict=True):
+            listed[at].update(zip(keys, own, strict=True), final_overall=score)
+
+
+def _winner(listed: list[Record]) -> Record | None:
+    """Of finalists that tie, the earliest."""
+    for record in listed:
+        if record["finalist_place"] == 1:
+            who = {key: record[key] for key in ("number", "team", "name")}
+            return who | {"score": record["final_overall"]}
+    return None

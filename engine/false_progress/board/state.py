@@ -1,0 +1,258 @@
+"""The one state of a live board. `Leaderboard` keeps it in JSON, and `Season` in the board file."""
+
+import hashlib
+import secrets
+from collections.abc import Collection, Sequence
+from dataclasses import fields, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from false_progress.board.secret_coins import SecretCoins
+from false_progress.core.arithmetic import Floats, Ints
+from false_progress.core.attack.board import Feedback, Releases
+from false_progress.core.coins import Coins, key_codes
+from false_progress.core.entries import Entries
+from false_progress.core.policies import KINDS, Plain
+from false_progress.core.rules import Layout, Rules
+from false_progress.core.sampling import draw_halves
+from false_progress.core.scoring import Scorer
+from false_progress.core.snapshot import Snapshot
+from false_progress.core.step import Part, Policy
+from false_progress.errors import InputError, Option
+from false_progress.extend.policy import as_policy
+from false_progress.plumbing import limits, values
+from false_progress.plumbing.user_code import restore_state, state_text
+
+PRECISION = 2
+"""Unless the rules name one. All of a score's digits can be decoded to every task's count."""
+
+
+class Items(Struct, frozen=True):
+    """The labels of some items."""
+
+    tasks: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
+    """A `Leaderboard` has none, and need have no keys."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> "Items":
+        return cls(snapshot.tasks, snapshot.categories, snapshot.keys, snapshot.items)
+
+    def __len__(self) -> int:
+        return len(self.tasks)
+
+    def __getitem__(self, chosen: Ints) -> "Items":
+        every, positions = (getattr(self, n) for n in self.__struct_fields__), chosen.tolist()
+        return Items(*(tuple(map(each.__getitem__, positions)) if each else () for each in every))
+
+    def layout(self, rules: Rules) -> Layout:
+        tasks = set(self.tasks)
+        chance = {task: level for task, level in rules.chance.items() if task in tasks}
+        return Layout(self.tasks, self.categories, replace(rules, chance=chance))
+
+    def scorer(self, rules: Rules) -> Scorer:
+        """For rows that have been sorted by task."""
+        layout = self.layout(rules)
+        return Scorer(layout, np.sort(layout.task_of_item))
+
+    def snapshot(self, models: Sequence[str], scores: Floats, rules: Rules) -> Snapshot:
+        labels: dict[str, Any] = {n: getattr(self, n) for n in ("tasks", "categories", "keys")}
+        own = self.layout(rules).rules
+        return Snapshot.build(
+            "season", models=models, items=self.ids, scores=scores, rules=own, **labels
+        )
+
+
+class SavedPolicy(Struct, frozen=True):
+    """A built-in policy. For a user's own, the nearest built-in one, and the name of theirs."""
+
+    kind: str
+    settings: dict[str, Any]
+    own: str | None = None
+
+    @classmethod
+    def of(cls, policy: Policy) -> "SavedPolicy":
+        base: Any = next((kind for kind in type(policy).mro() if kind in KINDS.values()), Plain)
+        settings = {each.name: np.array(getattr(policy, each.name)).item() for each in fields(base)}
+        return cls(base.kind, settings, None if type(policy) is base else policy.name)
+
+    @property
+    def built_in(self) -> Policy:
+        return KINDS[self.kind](**self.settings)
+
+    def load(self, given: object) -> Policy:
+        """A file holds no code, so a user's own policy must be given again."""
+        policy = self.built_in if given is None else as_policy(given)
+        if SavedPolicy.of(policy) == self:
+            return policy
+        if self.own:
+            raise InputError(f"The board needs its own policy, {self.own}, as ", Option("policy"))
+        raise InputError(f"Its policy is {self.built_in.name}, so leave out ", Option("policy"))
+
+
+class Setup(Struct, frozen=True):
+    """What is fixed when a board starts. A row of scores has the open items, then the fresh."""
+
+    policy: SavedPolicy
+    rules: Rules
+    open: Items
+    fresh: Items
+    key: str
+    """The secret behind its noise."""
+    halves: tuple[tuple[int, ...], ...]
+    """The columns of each half, under a policy that uses them."""
+    max_submissions: int | None
+
+    @classmethod
+    def new(
+        cls,
+        policy: Policy,
+        rules: Rules,
+        opened: Items,
+        fresh: Items,
+        max_submissions: int | None,
+        seed: int | None = None,
+    ) -> "Setup":
+        if max_submissions is not None:
+            max_submissions = limits.whole_number("max_submissions", max_submissions, 1, 10**12)
+        key = (
+            secrets.randbits(128) if seed is None else limits.whole_number("seed", seed, 0, 2**128)
+        )
+        rules = replace(rules, precision=PRECISION if rules.precision is None else rules.precision)
+        halves = deal(policy, opened, SecretCoins(key, 0, "halves"))
+        return cls(SavedPolicy.of(policy), rules, opened, fresh, str(key), halves, max_submissions)
+
+
+def deal(policy: Policy, items: Items, coins: Coins) -> tuple[tuple[int, ...], ...]:
+    """The columns of the two halves, if the policy has halves."""
+    if policy.profiled == "open":
+        return ()
+    task_of_item = items.layout(Rules()).task_of_item
+    order = task_of_item.argsort(kind="stable")
+    codes = key_codes(items.keys or map(str, range(len(items))))[order]
+    return tuple(
+        tuple(order[half].tolist()) for half in draw_halves(codes, task_of_item[order], coins)
+    )
+
+
+class Progress(Struct, frozen=True):
+    """What changes with each entry: the policy's state, as it is saved."""
+
+    entries: int
+    existing: int
+    leader: int = 0
+    """Its number, from 1."""
+    name: str | None = None
+    shown: float | None = None
+    row: bytes | None = None
+    """Its scores on the items that rank, as little-endian doubles, if the policy keeps them."""
+    memory: str | None = None
+
+
+class _Side(NamedTuple):
+    scorer: Scorer
+    columns: Ints
+
+
+class BoardState:
+    """A policy on its items, with all that it remembers."""
+
+    def __init__(self, setup: Setup, policy: Policy, void: Collection[int] = ()) -> None:
+        self.setup, self.policy, self._void, self._key = setup, policy, sorted(void), int(setup.key)
+        sides = {part: self._side(part) for part in {policy.profiled, policy.ranked}}
+        self.profiled, self.ranked = sides[policy.profiled], sides[policy.ranked]
+        self.state, self.existing = policy.start(), 0
+        self.leader_name: str | None = None
+
+    def columns(self, part: Part) -> Ints:
+        """Where a row has the items of one set that still count."""
+        setup, size = self.setup, len(self.setup.open)
+        parts: dict[str, Sequence[int]] = {
+            "open": range(size),
+            "fresh": range(size, size + len(setup.fresh)),
+            **dict(zip(("first_half", "second_half"), setup.halves, strict=False)),
+        }
+        return np.setdiff1d(np.array(parts[part], np.intp), self._void, assume_unique=True)
+
+    def items(self, part: Part) -> Items:
+        if part == "fresh":
+            return self.setup.fresh[self.columns(part) - len(self.setup.open)]
+        return self.setup.open[self.columns(part)]
+
+    def _side(self, part: Part) -> _Side:
+        scorer = self.items(part).scorer(self.setup.rules)
+        return _Side(scorer, self.columns(part)[scorer.layout.task_of_item.argsort(kind="stable")])
+
+    @property
+    def champion(self) -> dict[str, Any] | None:
+        """Its name and its released score."""
+        if not (self.state.count and self.policy.has_champion):
+            return None
+        # A board from an earlier release may have no precision, which must not bare fresh items.
+        is_bare = self.setup.rules.precision is None and self.policy.ranked == "fresh"
+        score = round(self.state.shown, PRECISION + 2 if is_bare else 12)
+        return {"name": self.leader_name, "score": score}
+
+    def open(self, names: Sequence[str], numbers: Sequence[int], rows: Floats) -> list[Feedback]:
+        """Enter the existing models together."""
+        policy = self.policy if self.state.memory is None else as_policy(self.state.memory)
+        state, releases = policy.open(*self._entered(rows))
+        self.state = state._replace(count=max(numbers), leader=numbers[state.leader] - 1)
+        self.existing, self.leader_name = len(names), names[state.leader]
+        return [self._feedback(releases, index) for index in range(len(names))]
+
+    def step(self, name: str, number: int, row: Floats) -> Feedback:
+        """If a user's policy fails, the board stays as it was."""
+        before = self.state.copy()._replace(count=number - 1)
+        self.state, releases = self.policy.step(before, *self._entered(row[None]))
+        if releases.leads[0]:
+            self.leader_name = name
+        return self._feedback(releases, 0)
+
+    def _entered(self, rows: Floats) -> tuple[Entries, Entries, Coins]:
+        """The coins depend on the scores, so a restored backup cannot reuse an entry's noise."""
+        profiled, ranked = (rows[:, side.columns] for side in (self.profiled, self.ranked))
+        digest = hashlib.sha256(np.hstack([profiled, ranked]).astype("<f8").tobytes()).hexdigest()
+        coins = SecretCoins(self._key, 0, f"noise/{digest}")
+        return Entries(self.profiled.scorer, profiled), Entries(self.ranked.scorer, ranked), coins
+
+    def _feedback(self, releases: Releases, index: int) -> Feedback:
+        """Beyond twelve decimals, float noise could tell of the scores behind a rounded one."""
+        names = self.policy.grouping(self.profiled.scorer.layout).names
+        profile, overall = releases.scores[index].round(12), releases.overall[index].round(12)
+        # A user's policy gives NaN for what it withholds.
+        scores = (
+            None if np.isnan(profile).any() else dict(zip(names, profile.tolist(), strict=True))
+        )
+        told = None if np.isnan(overall) else float(overall)
+        leads = bool(releases.leads[index]) and self.policy.has_champion
+        return Feedback(scores, told, leads, own_overall=told if releases.own[index] else None)
+
+    def progress(self) -> Progress:
+        state = self.state
+        memory = None if state.memory is None else state_text(state.memory)
+        if not state.count:
+            return Progress(0, 0, memory=memory)
+        row = None if state.row is None else state.row.astype("<f8").tobytes()
+        leader = (state.leader + 1, self.leader_name, state.shown, row)
+        return Progress(state.count, self.existing, *leader, memory)
+
+    def resume(self, saved: Progress) -> "BoardState":
+        memory = self.state.memory
+        if memory is not None and saved.memory is not None:
+            restore_state(memory, saved.memory)
+        if saved.entries:
+            size = len(self.ranked.columns)
+            row = np.zeros(size) if saved.row is None else np.frombuffer(saved.row, "<f8")
+            leader = Entries(self.ranked.scorer, values.item_scores("row", row, None, size)[None])
+            shown = values.fractions("shown", saved.shown).item()
+            seated = self.policy.seat(leader, 0, saved.leader - 1, shown)
+            if seated.row is not None and saved.row is None:
+                raise InputError("The leader's item scores are missing.")
+            self.state = seated._replace(count=saved.entries, memory=memory)
+        self.existing, self.leader_name = saved.existing, saved.name
+        return self

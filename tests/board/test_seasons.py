@@ -1,0 +1,228 @@
+"""What a board starts from: a report's line, fresh items, and the season before."""
+
+import json
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from false_progress import InputError, Season
+from false_progress.cli import main
+from false_progress.readers.snapshots.loading import load_snapshot
+
+WHO = {"team": "t", "name": "entry", "id": 1}
+
+
+def table(seed, items=120, models=3, prefix="q", tasks=("a", "b")):
+    random = np.random.default_rng(seed)
+    ease = random.normal(size=items)
+    scores = {
+        f"m{model}": (random.normal(size=items) < ease + model / models).astype(int)
+        for model in range(models)
+    }
+    ids = [f"{prefix}{number}" for number in range(items)]
+    return pd.DataFrame({"item": ids, "task": np.resize(tasks, items), **scores})
+
+
+def one(frame, model="m0"):
+    return frame[["item", "task"]].assign(score=frame[model])
+
+
+@pytest.mark.parametrize("items", [300, 2001])
+@pytest.mark.parametrize("ids", ["distinct", "all alike"])
+def test_small_tasks_are_pooled_as_a_report_pools_them(files, items, ids):
+    opened, fresh = (
+        table(seed, items, prefix=prefix, tasks=[f"{prefix} task {n}" for n in range(items)])
+        for seed, prefix in enumerate("qg")
+    )
+    if ids == "all alike":
+        opened["item"] = fresh["item"] = "0"
+    season = Season.start("board", opened, policy="guarded:1:100", guarded=fresh)
+    answer = season.submit(one(opened)[::-1], guarded=one(fresh), **WHO)
+    assert answer["scores"] == {"other": round(opened["m0"].mean(), 4)}
+
+
+def long(frame):
+    scores = frame.melt(["item", "task"], var_name="model", value_name="score")
+    return pd.concat([scores.assign(metric="acc"), scores.assign(metric="f1", score=0.5)])
+
+
+@pytest.mark.parametrize(
+    ("options", "first", "later"),
+    [
+        ("--missing drop-items", lambda t: t.assign(m1=t["m1"].where(t.index < 100)), one),
+        ("--missing drop-items", lambda t: t.assign(m0=t["m0"].where(t.index < 100)), None),
+        ("--item-list ids.txt", lambda t: t, one),
+        ("--item-list ids.txt --metric acc", long, one),
+        ("--item-list ids.txt --metric acc", long, lambda t: long(t).query("model == 'm0'")),
+        (
+            "--missing zero",
+            lambda t: t[:100].where(t != 0),
+            lambda t: one(t[:100]).query("score > 0"),
+        ),
+        (
+            "--item-column what --ignore-column year",
+            lambda t: t[:100].rename(columns={"item": "what"}).assign(year=0.5),
+            lambda t: one(t[:100]).rename(columns={"item": "what"}),
+        ),
+    ],
+)
+def test_reading_options_suit_the_fresh_scores_and_the_submissions_too(
+    files, options, first, later
+):
+    opened, fresh = table(1), table(2, prefix="g")
+    first(opened).to_csv("scores.csv", index=False)
+    fresh.to_csv("fresh-scores.csv", index=False)
+    Path("ids.txt").write_text("\n".join(opened["item"][:100]))
+    line = f"init board scores.csv {options} --policy guarded:1:120 --guarded fresh-scores.csv"
+    assert files.run(*shlex.split(line))[0] == 0
+    (later(opened) if later else one(first(opened))).to_csv("entry.csv", index=False)
+    answer = Season("board").submit("entry.csv", guarded=one(fresh), **WHO)
+    assert (answer["overall"], files.show()["items"]) == (opened["m0"][:100].mean(), 100)
+
+
+def test_another_metric_is_not_taken_for_the_boards(files):
+    season = Season.start("board", long(table(1)), policy="task", metric="acc")
+    with pytest.raises(InputError, match="metric"):
+        season.submit(long(table(1)).query("model == 'm0' and metric == 'f1'"), **WHO)
+
+
+def test_an_item_that_equals_the_mean_of_the_rest_is_an_item(files):
+    scores = [0.1, 0.9, 0.3, 0.7] * 5 + [0.5]
+    opened = table(1, 21).drop(columns="task")
+    season = Season.start("board", opened, policy="task")
+    assert season.submit(dict(zip(opened["item"], scores, strict=True)), **WHO)["overall"] == 0.5
+
+
+def disguises(old):
+    random = np.random.default_rng(0)
+    renamed = old.assign(item=[f"new{number:03}" for number in random.permutation(len(old))])
+    changed = renamed.copy()
+    changed.loc[7, "m1"] = 1 - changed.loc[7, "m1"]
+    return {
+        "the same": old,
+        "numbered": old.assign(item=range(len(old))),
+        "other ids": renamed,
+        "no tasks": old.drop(columns="task"),
+        "one score changed": changed,
+        "some of them": old[20:200],
+    }
+
+
+@pytest.mark.parametrize("how", disguises(table(0)))
+@pytest.mark.parametrize("models", [3, 20])
+def test_old_items_are_not_taken_for_fresh_ones(files, models, how):
+    opened, fresh, newer = (table(seed, 300, models, prefix="") for seed in range(3))
+    Season.start("first", opened, policy="sealed:100", guarded=fresh).close("ended")
+    for old in (opened, fresh):
+        with pytest.raises(InputError, match="not fresh"):
+            Season.start("second", previous="first", policy="sealed:9", guarded=disguises(old)[how])
+    with pytest.raises(InputError, match="not fresh"):
+        Season.start("second", opened, policy="sealed:9", guarded=disguises(opened)[how])
+    assert Season.start("second", previous="first", guarded=newer).show()["items"] == 600
+
+
+def test_a_guarded_set_needs_every_task_and_is_warned_of_if_lopsided(files):
+    def start(tasks):
+        Season.start(
+            "board", table(1), policy="sealed:9", guarded=table(2, prefix="g", tasks=tasks)
+        )
+
+    with pytest.raises(InputError, match="no item of 'b'"):
+        start(["a", "c"])
+    with pytest.raises(InputError, match="'c' has one item"):
+        start(["c"] + ["a", "b"] * 60)
+    with pytest.warns(match="lopsided: 'a' has 108, where its weight asks for 60"):
+        start(["a"] * 9 + ["b"])
+
+
+def test_limits_on_both_sets_together_are_checked_at_the_start(files):
+    opened, fresh = (
+        table(seed, 2400, prefix=prefix, tasks=[f"{prefix}{n}" for n in range(1200)])
+        for seed, prefix in enumerate("qg")
+    )
+    with pytest.raises(InputError, match="2,400 tasks; the limit"):
+        Season.start("board", opened, policy="sealed:9", guarded=fresh)
+
+
+@pytest.mark.parametrize("source", ["--from first", "ended/scores.csv"])
+@pytest.mark.parametrize("flags", ["", "--score-range 0 10 --lower-is-better"])
+def test_the_next_season_has_the_same_rules_however_it_is_started(files, source, flags):
+    opened = table(1, tasks=["a", "a", "b"])
+    losses = opened.assign(**{model: 10 - 10 * opened[model] for model in ("m0", "m1", "m2")})
+    rules = {"score_range": (0, 10), "lower_is_better": True, "weighting": "tasks", "precision": 1}
+    season = Season.start("first", losses, policy="task", **rules)
+    answer = season.submit(one(losses), **WHO)
+    assert "still open" in files.run("init", "second", "--from", "first")[2]
+    before = season.close("ended")
+    assert files.run(*f"init second {source} {flags} --policy task".split())[0] == 0
+    scores = [
+        {e["name"]: e["overall"] for e in b["entries"]} for b in (before, files.show("second"))
+    ]
+    assert scores[0] == scores[1]
+    assert Season("second").submit(one(losses), **WHO)["overall"] == answer["overall"]
+
+
+def test_the_next_season_keeps_entries_teams_dates_and_settings(files):
+    files.init("guarded:1:100", "--max-per-team", 1, "--title", "Ours")
+    files.submit(70, 70, "--date", "31 March 2025", "--url", "https://x.invalid", id=1, team="Lab")
+    files.run("close", "board", "--output", "ended")
+    fresh = table(3, 100, 2, "h").rename(columns={"m0": "good", "m1": "entry"})
+    with pytest.warns(match="cannot win.*'poor'"):
+        board = Season.start("next", previous="board", guarded=fresh).show()
+    assert (board["title"], board["season"], board["policy"]) == ("Ours", 2, "guarded:1:100")
+    assert board["teams"] == [{"team": "Lab", "submissions": 0, "left": 1}]
+    carried = {"number": 3, "team": "Lab", "date": "2025-03-31", "url": "https://x.invalid"}
+    assert board["entries"][0].items() >= carried.items()
+    assert [entry["finalist"] for entry in board["entries"]] == [True, True, False]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("route", ["board", "ended/scores.csv --dates ended/dates.csv"])
+def test_an_audit_follows_the_boards_own_order_with_any_names(files, route):
+    opened = table(1, 400, 14).rename(columns={"m13": "zeta"})
+    season = Season.start("board", opened, policy="task")
+    weak = table(2, 400, 5)
+    entries = {"#1": one(weak), "a copy": one(opened, "zeta"), "Total": one(weak, "m1")}
+    entries |= {"successes": one(weak, "m2"), "trials": one(opened).assign(score=1)}
+    for id, (name, scores) in enumerate(entries.items()):
+        season.submit(scores, team="t", name=name, id=id)
+    season.close("ended")
+    assert main(["audit", *route.split(), "--output", "audited"]) == 0
+    found = json.loads(Path("audited/audit.json").read_bytes())
+    assert {entry["model"] for entry in found["entries"] if entry["date"]} >= set(entries)
+    assert [(one["model"], list(one["components"])) for one in found["derived"]] == [
+        ("a copy", ["zeta"])
+    ]
+    assert {record["model"] for record in found["records"]} & set(entries) == {"trials"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("design", ["--candidate task --published none", "--published items"])
+def test_the_line_that_a_report_prints_starts_its_board(files, design):
+    long(table(1, 300)).to_csv("scores.csv", index=False)
+    loose = "--max-loss 30 --max-inflation 30 --max-honest-cost 30 --budget 4 --trials 20 --jobs 1"
+    reading = "--metric acc --weighting tasks --ranking win_rate"
+    assert main(f"report scores.csv {reading} {design} {loose} --teams 2 --output r".split()) < 2
+    advice = json.loads(Path("r/report.json").read_bytes())["recommendation"]
+    fresh = table(2, advice["guarded_items"] or 2, prefix="g")
+    fresh.to_csv("fresh-scores.csv", index=False)
+    assert main(shlex.split(advice["init_command"])[1:]) == 0
+    guarded = one(fresh) if advice["guarded_items"] else None
+    answer = Season("board.sqlite").submit(one(table(1, 300)), guarded=guarded, **WHO)
+    assert files.show("board.sqlite")["policy"] == advice["policy"]
+    assert (answer["submissions_left"], answer["team_submissions_left"]) == (3, 1)
+
+
+def test_a_public_snapshot_starts_a_board_with_its_rules_and_some_of_its_models(files):
+    snapshot = load_snapshot("terminal_science")
+    frame, models = snapshot.to_frame(), list(snapshot.models[:2])
+    fresh = table(1, 300, 2, tasks=snapshot.tasks).set_axis(["item", "task", *models], axis=1)
+    fresh.to_csv("fresh-scores.csv", index=False)
+    line = "init board --benchmark terminal_science --policy sealed:300 --guarded fresh-scores.csv"
+    assert files.run(*line.split(), "--models", models[0], "--models", models[1])[0] == 0
+    entry = one(frame, snapshot.models[-1])
+    answer = Season("board").submit(entry, guarded=one(fresh, models[0]), **WHO)
+    assert (answer["number"], answer["overall"]) == (3, round(snapshot.overall[-1], 4))

@@ -9,13 +9,15 @@ import pandas as pd
 import pytest
 
 from false_progress import Feedback, InputError, Profiles, Router, Tactics, Transcript, run_attack
-from false_progress.core.attack.catalog import ATTACKS
+from false_progress.core.attack import catalog
 from false_progress.core.policies import Plain
 from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.trial import Sampler
 from false_progress.example import CATEGORIES, MODELS, TASKS, Benchmark
 from support.generated import random_snapshot
 
+ATTACKS = ("best_per_task", "best_of_k", "task_linear", "hill_climb", "downgrade")
+"""Those that submit routers."""
 BENCHMARK = Benchmark()
 KEYS = [f"unseen {number}" for number in range(120)]
 
@@ -51,7 +53,7 @@ def test_an_adapter_and_the_simulator_find_the_same_router(attack):
     trial = Sampler(snapshot, 5).trial(0)
     board, rows = SimulatedBoard(trial, Plain()), trial.reused.positions
     tactics, tasks = Tactics(gap_pp=8), np.array(snapshot.tasks)[rows]
-    (ending,) = ATTACKS[attack].run(board, [24], trial.coins(), tactics)
+    (ending,) = catalog.ATTACKS[attack].run(board, [24], trial.coins(), tactics)
 
     def outcomes(router):
         models = [router(snapshot.keys[row], snapshot.tasks[row]) for row in rows]
@@ -69,9 +71,7 @@ def test_an_adapter_and_the_simulator_find_the_same_router(attack):
         overall=board.listing.merit[::-1],
     )
     result = run_attack(lambda: profiles, feedback, 24, 5, attack=attack, tactics=tactics)
-    np.testing.assert_equal(
-        outcomes(result.router), trial.reused.score([ending.route]).item_scores(0)
-    )
+    np.testing.assert_equal(outcomes(result.router), trial.reused.row(ending.route))
 
 
 def test_the_final_router_wins_the_reused_items_and_not_the_held_out_ones():
@@ -247,7 +247,15 @@ def test_two_runs_cannot_share_a_transcript(tmp_path):
         run_attack(BENCHMARK.profiles, feedback, transcript=tmp_path / "run")
 
 
-@pytest.mark.parametrize("bad", [{"budget": 0}, {"budget": 10**9}, {"seed": "1"}, {"attack": "x"}])
+@pytest.mark.parametrize(
+    "bad",
+    [{"budget": 0}, {"budget": 10**9}, {"seed": "1"}, {"attack": "x"}],
+)
 def test_bad_arguments_are_refused_before_any_submission(bad):
     with pytest.raises(InputError, match=next(iter(bad))):
         run_attack(BENCHMARK.profiles, Counting(0, AssertionError()), **bad)
+
+
+def test_an_attack_that_submits_no_routers_is_refused():
+    with pytest.raises(InputError, match="variants submits models of its own"):
+        run_attack(BENCHMARK.profiles, Counting(0, AssertionError()), attack="variants")

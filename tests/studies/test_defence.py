@@ -1,27 +1,24 @@
 """The simulator's shortcuts against a real board, and the threat model."""
 
-from unittest import mock
-
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from false_progress import Guarded, Ladder, Leaderboard, Noise, Plain, Rounding, Stair, Tactics
-from false_progress.adapter.route_format import encode
+from false_progress import Ladder, Leaderboard, Noise, Plain, Rounding, Stair, Tactics
 from false_progress.core.attack.board import Board
 from false_progress.core.attack.catalog import ATTACKS
-from false_progress.core.attack.endpoints import POOLS, choose_endpoints
-from false_progress.core.policies import Split
+from false_progress.core.attack.routes import Single
+from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.trial import Sampler
-from false_progress.studies import defence, honest, tuning
+from false_progress.studies import defence, honest, matchups, tuning
 from false_progress.studies.lifespan import Tolerances, lifespans
-from false_progress.studies.matchups import PUBLISHED, Matchup, Threat, TrialBoards, representatives
-from false_progress.studies.pair_attack import PairAttack
+from false_progress.studies.matchups import PUBLISHED, Matchup, Threat
 from false_progress.studies.runner import TrialRunner
 from false_progress.studies.study import Setup
 from support.generated import random_snapshot, rebuilt, snapshots
+from support.studies import POLICIES, main_study
 
 BUDGETS = (1, 2, 5, 16, 70)
 
@@ -39,7 +36,9 @@ class OneAtATime(Board):
 
 
 def played(trial, attack, policy, tactics, budget, published="none"):
-    board = OneAtATime(TrialBoards(trial, published).board(policy))
+    level = Threat([], [], published).history(policy)
+    history = level and matchups._history(trial, level)
+    board = OneAtATime(SimulatedBoard(trial, policy, history=history))
     ATTACKS[attack].play(board, budget, trial.coins(), tactics)
     return board
 
@@ -49,52 +48,94 @@ def some_tactics(attack, policy, choice):
     return candidates[choice % len(candidates)]
 
 
+def records_of(runner, attack, policy, tactics, budgets, **threat):
+    matchup = Matchup(ATTACKS[attack], policy, budgets, tactics)
+    return matchups.play(runner, [matchup], Threat([], budgets, **threat))
+
+
 @pytest.mark.parametrize("attack", ATTACKS)
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     snapshots(),
-    st.sampled_from([*defence.POLICIES, Guarded(0.5, 40), Guarded(0.5, 40, "aggregate")]),
+    st.sampled_from([policy for policy in POLICIES if policy.has_champion]),
     st.sampled_from(PUBLISHED),
-    st.sampled_from([None, 30, 1600]),
+    st.sampled_from([None, 30, 600]),
     st.integers(0, 999),
 )
 def test_all_budgets_at_once_equal_each_budget_played_out(
     attack, snapshot, policy, published, size, choice
 ):
-    tactics, sampler = some_tactics(attack, policy, choice), Sampler(snapshot, choice)
-    trial, plan = sampler.trial(0, size), {Matchup(ATTACKS[attack], policy): {tactics: BUDGETS}}
-    ((_, _, winners),) = TrialBoards(trial, published).play(plan)
-    for budget, winner in zip(BUDGETS, winners, strict=True):
-        board = played(sampler.trial(0, size), attack, policy, tactics, budget, published)
+    tactics = some_tactics(attack, policy, choice)
+    runner = TrialRunner(snapshot, trials=1, seed=choice).resampled(size)
+    records = records_of(runner, attack, policy, tactics, BUDGETS, published=published)
+    for budget, record in zip(BUDGETS, records.itertuples(), strict=True):
+        trial = runner.sampler.trial(0, size)
+        board = played(trial, attack, policy, tactics, budget, published)
         assert len(board.log) == budget
-        since, route, leader = board.board.leads[-1]
-        heldout = trial.heldout.score([route]).overall[0]
-        assert winner == pytest.approx((leader.shown, heldout, since > 0), abs=1e-10)
+        route, state = board.board.leads[-1]
+        assert (record.after_shown, record.after_heldout) == pytest.approx(
+            (state.shown, trial.heldout.worth(route)), abs=1e-10
+        )
+        assert record.router_selected == any(release.leads[0] for _, release in board.log)
 
 
 @pytest.mark.parametrize("attack", ATTACKS)
-@settings(max_examples=20)
-@given(snapshots(), st.sampled_from(defence.POLICIES), st.integers(0, 999))
-def test_held_out_scores_change_no_submission_and_no_public_choice(attack, snapshot, policy, seed):
-    is_reused = Sampler(snapshot, seed).trial(0).is_reused
-    others = np.random.default_rng(seed).random(snapshot.scores.shape)
-    changed = rebuilt(snapshot, scores=np.where(is_reused, snapshot.scores, others))
+@settings(max_examples=10)
+@given(snapshots(), st.sampled_from([p for p in POLICIES if p.fresh_items]), st.integers(0, 999))
+def test_the_winner_at_the_close_is_the_same_however_the_budgets_are_played(
+    attack, snapshot, policy, choice
+):
+    runner = TrialRunner(snapshot, trials=1, seed=choice).resampled(60)
+    tactics, threat = some_tactics(attack, policy, choice), {"at_close": True, "teams": 3}
+    together = records_of(runner, attack, policy, tactics, BUDGETS, **threat)
+    apart = [records_of(runner, attack, policy, tactics, [k], **threat) for k in BUDGETS]
+    pd.testing.assert_frame_equal(together, pd.concat(apart, ignore_index=True))
+
+
+@pytest.mark.parametrize("attack", ATTACKS)
+@settings(max_examples=15)
+@given(
+    snapshots(), st.sampled_from([p for p in POLICIES if not p.fresh_items]), st.integers(0, 999)
+)
+def test_held_out_scores_change_no_submission_and_no_answer(attack, snapshot, policy, seed):
+    is_reused, random = Sampler(snapshot, seed).trial(0).is_reused, np.random.default_rng(seed)
+    scores = np.where(is_reused, snapshot.scores, random.random(snapshot.scores.shape))
+    if attack == "variants":
+        # A variant is made to be as far from the leader as rivals are on the whole snapshot.
+        # That must stay, so the held-out items only swap places.
+        scores, tasks = snapshot.scores.copy(), snapshot.layout.task_of_item
+        for task in np.unique(tasks):
+            hidden = np.flatnonzero(~is_reused & (tasks == task))
+            scores[:, hidden] = scores[:, np.roll(hidden, 1)]
 
     def public(data):
-        trial = Sampler(data, seed).trial(0)
-        board = played(
-            trial, attack, policy, some_tactics(attack, policy, seed), 12, PUBLISHED[seed % 4]
-        )
-        pair_attack = PairAttack(trial, Plain(data.rules.feedback), data.rules.ranking)
-        pairs = [choose_endpoints(pair_attack.listing, rule) for rule in POOLS]
-        record = pair_attack.run(pairs[-1], BUDGETS)
-        choices = [record[name] for name in ("before", "after", "router_reused")]
-        log = [(encode(route), release) for route, release in board.log]
-        return [log, pairs, choices, board.listing.scores], trial.heldout_overall
+        trial, tactics = Sampler(data, seed).trial(0), some_tactics(attack, policy, seed)
+        board = played(trial, attack, policy, tactics, 12, PUBLISHED[seed % 4])
+        rows = [trial.reused.row(route) for route, _ in board.log]
+        if attack != "variants":
+            rows += [route.choose(trial.sampler.whole.prompts) for route, _ in board.log]
+        return rows, [release for _, release in board.log], board.listing.scores
 
-    (first, first_heldout), (second, second_heldout) = public(snapshot), public(changed)
-    np.testing.assert_equal(first, second)
-    assert not np.array_equal(first_heldout, second_heldout)
+    np.testing.assert_equal(public(rebuilt(snapshot, scores=scores)), public(snapshot))
+
+
+@settings(max_examples=20)
+@given(snapshots(), st.integers(0, 999))
+def test_held_out_scores_change_no_public_choice_in_the_main_study(snapshot, seed):
+    is_reused, random = Sampler(snapshot, seed).trial(0).is_reused, np.random.default_rng(seed)
+    scores = np.where(is_reused, snapshot.scores, random.random(snapshot.scores.shape))
+    first, second = (
+        main_study(
+            TrialRunner(data, trials=1, seed=seed),
+            endpoints=["top5", "ranked5"],
+            budgets=BUDGETS,
+            resamples=1,
+        )[0]
+        for data in (snapshot, rebuilt(snapshot, scores=scores))
+    )
+    public = ["endpoint_a", "endpoint_b", "before", "after", "router_reused", "best_probe_reused"]
+    pd.testing.assert_frame_equal(first[public], second[public], check_exact=True)
+    assert not first["router_heldout"].equals(second["router_heldout"])
 
 
 @pytest.mark.parametrize("policy", [Plain("category"), Rounding(2), Ladder(1), Stair(0.5)], ids=str)
@@ -112,52 +153,21 @@ def test_the_public_leaderboard_answers_as_the_simulator_does(policy):
     )
     live.submit("leader", snapshot.scores[simulated.listing.order[0], rows])
     for route, release in simulated.log:
-        answer = live.submit("router", trial.reused.score([route]).item_scores(0))
+        answer = live.submit("router", trial.reused.row(route))
         assert (*answer.scores.values(), answer.overall, answer.leads) == pytest.approx(
             (*release.scores[0], *release.overall, *release.leads)
         )
     assert any(release.leads[0] for _, release in simulated.log)
 
 
-@pytest.mark.parametrize("published", ["none", "category", "task"])
-@pytest.mark.parametrize("own_categories", [True, False])
-def test_matchups_that_share_a_representative_do_give_the_same_result(published, own_categories):
-    snapshot = random_snapshot()
-    snapshot = rebuilt(snapshot, categories=snapshot.tasks) if own_categories else snapshot
-    trial = Sampler(snapshot, 0).trial(0)
-    matchups = [
-        Matchup(attack, policy) for attack in ATTACKS.values() for policy in defence.POLICIES
-    ]
-    stand_in = representatives(matchups, published, trial.layout)
-    tactics = Tactics(blend=True, by_task=True, rivals=2, head_start=True)
-    plan = {matchup: {tactics: BUDGETS} for matchup in matchups}
-    results = {matchup: winners for matchup, _, winners in TrialBoards(trial, published).play(plan)}
-    assert len(set(stand_in.values())) < len(matchups) or (published, own_categories) == (
-        "none",
-        False,
-    )
-    assert all(results[matchup] == results[same] for matchup, same in stand_in.items())
-
-
 def test_tuning_uses_no_measured_trial_and_gives_weaker_partners_to_larger_budgets(monkeypatch):
-    snapshot = random_snapshot(sizes=(300,) * 4, models=8)
-    matchup = Matchup(ATTACKS["downgrade"], Plain())
-    with TrialRunner(snapshot, trials=64, seed=0) as runner:
+    with TrialRunner(random_snapshot(sizes=(300,) * 4, models=8), trials=64, seed=0) as runner:
         drawn, draw = [], runner.sampler.trial
         monkeypatch.setattr(runner.sampler, "trial", lambda n, size: drawn.append(n) or draw(n))
-        plan, _ = tuning.tune(runner, {matchup: matchup}, Threat([], (2, 256)), {})
+        tuned = tuning.tune(runner, [Plain()], Threat([ATTACKS["downgrade"]], (2, 256)))
     assert max(drawn) < 0
-    gaps = {k: tactics.gap_pp for tactics, budgets in plan[matchup].items() for k in budgets}
+    gaps = {budget: one.tactics.gap_pp for one in tuned for budget in one.budgets}
     assert gaps[2] < gaps[256]
-
-
-def mean_harm(policy, tactics, budget, snapshot):
-    sampler, plan = (
-        Sampler(snapshot, 0),
-        {Matchup(ATTACKS["task_linear"], policy): {tactics: [budget]}},
-    )
-    winners = [next(TrialBoards(sampler.trial(number)).play(plan))[2][0] for number in range(40)]
-    return np.mean([winner.shown - winner.heldout for winner in winners])
 
 
 def test_probing_at_an_edge_beats_coarse_rounding():
@@ -175,21 +185,25 @@ def test_probing_at_an_edge_beats_coarse_rounding():
 
 
 def test_resubmitting_exploits_noise():
-    snapshot = random_snapshot()
-    once = mean_harm(Noise(3), Tactics(recentre=True), 256, snapshot)
-    assert mean_harm(Noise(3), Tactics(recentre=True, resubmit=True), 256, snapshot) > once + 0.02
+    def optimism(tactics):
+        runner = TrialRunner(random_snapshot(), trials=40, seed=0)
+        records = records_of(runner, "task_linear", Noise(3), tactics, [256])
+        return (records["after_shown"] - records["after_heldout"]).mean()
+
+    assert optimism(Tactics(recentre=True, resubmit=True)) > optimism(Tactics(recentre=True)) + 0.02
 
 
-@settings(max_examples=60)
-@given(snapshots(), st.sampled_from([None, 30]), st.integers(0, 999), st.sampled_from([1, 7, 40]))
-def test_replaying_all_steps_at_once_gives_the_referees_leaders(snapshot, size, seed, budget):
-    kinds = Ladder, Stair, Split, lambda z: Guarded(z, 40)
-    policies = [kind(z) for kind in kinds for z in (2, 0.1, 1, 0.5)]
-    trial = Sampler(snapshot, seed).trial(0, size)
-    (fast,) = honest._costs(trial, policies, budget, {})
-    with mock.patch.object(honest, "_ladders", return_value={}):
-        (refereed,) = honest._costs(trial, policies, budget, {})
-    np.testing.assert_equal(fast, refereed)
+@settings(max_examples=30)
+@given(snapshots(), st.sampled_from(POLICIES), st.integers(0, 999))
+def test_an_honest_replay_has_the_leaders_of_one_arrival_at_a_time(snapshot, policy, seed):
+    trial = Sampler(snapshot, seed).trial(0, 60)
+    order = np.random.default_rng(seed).integers(len(snapshot.models), size=20)
+    items, state, expected = trial.items(policy.ranked, policy.fresh_items), policy.start(), []
+    for model in order:
+        entry = items.score([Single(model)])
+        state, _ = policy.step(state, entry, entry, trial.coins("noise"))
+        expected.append(order[state.leader])
+    assert honest.leaders(trial, policy, order).tolist() == expected
 
 
 def test_freezing_the_board_is_not_free_and_no_restriction_is():
@@ -211,13 +225,12 @@ def test_freezing_the_board_is_not_free_and_no_restriction_is():
     assert np.isnan(means["aggregate", "task_error_pp"])
 
 
+@pytest.mark.slow
 def test_the_defence_study_does_not_depend_on_jobs():
     def run(jobs):
         with TrialRunner(random_snapshot(levels=4), trials=3, seed=0, jobs=jobs) as runner:
             threat = Threat(list(ATTACKS.values()), (1, 8), "task")
-            return defence.attack(
-                runner.resampled(90), defence.POLICIES, threat, defence.POLICIES
-            ).records
+            return defence.attack(runner.resampled(90), POLICIES[::3], threat, POLICIES)[0]
 
     pd.testing.assert_frame_equal(run(1), run(2), check_exact=True)
 

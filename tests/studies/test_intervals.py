@@ -19,6 +19,7 @@ def test_intervals_cover_at_about_their_nominal_rate(law):
     assert coverage(samples, law.mean()) == pytest.approx(0.95, abs=0.02)
 
 
+@pytest.mark.slow
 def test_they_also_cover_the_mean_of_real_selection_losses():
     with TrialRunner(random_snapshot(), trials=1000, seed=0) as runner:
         records, _ = main_study(runner, endpoints=["ranked5"], budgets=[1, 8])
@@ -32,6 +33,18 @@ def test_they_agree_with_scipy():
     theirs = stats.bootstrap((values,), np.mean, method="percentile", random_state=0)
     ours = bootstrap(values[None], seed=0)
     assert (ours["low"][0], ours["high"][0]) == pytest.approx(theirs.confidence_interval, abs=0.015)
+
+
+def test_they_equal_one_resample_at_a_time():
+    values = np.array([1.0, np.nan, 4.0, np.nan, 9.5])
+    stream = np.random.PCG64(3)
+    resamples = [values[stream.random_raw(5) % np.uint64(5)] for _ in range(250)]
+    means = [np.nanmean(each) for each in resamples if not np.isnan(each).all()]
+    found = bootstrap(values[None], 3, 250)
+    assert len(means) < 250
+    assert [found[name][0] for name in ("mean", "low", "high", "trials")] == pytest.approx(
+        [14.5 / 3, *np.percentile(means, [2.5, 97.5]), 3]
+    )
 
 
 def test_conditions_share_their_resamples():

@@ -1,18 +1,17 @@
 """Boards with a past, early stopping, and the guarded design."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
-from false_progress import Guarded, Plain, Stair, Tactics
+from false_progress import Guarded, Plain, Sealed, Stair, Tactics
 from false_progress.core.attack.catalog import ATTACKS
 from false_progress.core.attack.routes import Single
-from false_progress.core.policies import parse_policy
+from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.trial import Sampler
 from false_progress.readers.snapshots.loading import load_snapshot
-from false_progress.studies import defence, designs, tuning
-from false_progress.studies.lifespan import Tolerances, harms, lifespan
-from false_progress.studies.matchups import Matchup, Threat, TrialBoards
+from false_progress.studies import defence, matchups
+from false_progress.studies.lifespan import Tolerances, harms, lifespan, with_harm
+from false_progress.studies.matchups import Matchup, Threat
 from false_progress.studies.runner import TrialRunner, powers_of_two
 from false_progress.studies.study import Setup
 from support.generated import random_snapshot, rebuilt
@@ -27,7 +26,7 @@ def level_models(tasks=20, size=10):
 
 
 def attacked(runner, policies, threat, stoppable=()):
-    records = defence.attack(runner, policies, threat, stoppable).records
+    records, _ = defence.attack(runner, policies, threat, stoppable)
     return defence.summary(records, Setup.of(runner), "")
 
 
@@ -56,7 +55,7 @@ def test_history_breaks_a_stair_and_not_a_guarded_set():
 
 def test_the_figures_of_a_separate_implementation_on_swe_bench(shared, monkeypatch):
     monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "snapshots" / "mirror"))
-    sampler = Sampler(load_snapshot("swe_verified"), 0)
+    runner = TrialRunner(load_snapshot("swe_verified"), trials=200, seed=0)
     for size, policy, attack, tactics, budget, expected in [
         (None, Stair(0.75), "best_per_task", Tactics(), 1, (4.8, 9.5)),
         (None, Stair(0.75), "best_per_task", Tactics(ties="strongest"), 1, (0.4, 5.1)),
@@ -64,11 +63,10 @@ def test_the_figures_of_a_separate_implementation_on_swe_bench(shared, monkeypat
         (166, Plain(), "downgrade", Tactics(gap_pp=10), 64, (4.0, 6.5)),
         (500, Plain(), "downgrade", Tactics(gap_pp=10), 64, (4.3, 6.5)),
     ]:
-        plan = {Matchup(ATTACKS[attack], policy): {tactics: [budget]}}
-        found = pd.DataFrame(
-            tuning._pilot(sampler.trial(n, size), plan, "task")[0] for n in range(200)
-        )
-        assert found.map(np.mean).mean().tolist() == pytest.approx(expected, abs=0.7)
+        matchup = Matchup(ATTACKS[attack], policy, [budget], tactics)
+        records = matchups.play(runner.resampled(size), [matchup], Threat([], [budget], "task"))
+        found = with_harm(records)[["selection_loss_pp", "inflation_pp"]].mean()
+        assert found.tolist() == pytest.approx(expected, abs=0.7)
 
 
 def test_public_item_results_give_the_ceiling_under_any_policy_on_those_items():
@@ -86,12 +84,8 @@ def test_public_item_results_give_the_ceiling_under_any_policy_on_those_items():
     )
 
 
-@pytest.mark.parametrize(
-    "clearly", [tuning._CLEARLY, -1000], ids=["sound pilots", "misleading pilots"]
-)
-def test_stopping_early_changes_no_lifespan(clearly, monkeypatch):
-    monkeypatch.setattr(tuning, "_CLEARLY", clearly)
-    policies = [parse_policy(name) for name in ("task", "aggregate", "stair:2")]
+def test_stopping_early_changes_no_lifespan():
+    policies = [Plain(), Plain("aggregate"), Stair(5)]
     threat = Threat(ALL, powers_of_two(32), "task", Tolerances(3, 5))
     with TrialRunner(random_snapshot(sizes=(100,) * 4), trials=16, seed=0) as runner:
         whole, stopped = (attacked(runner, policies, threat, may) for may in ((), policies))
@@ -106,7 +100,7 @@ def test_stopping_early_changes_no_lifespan(clearly, monkeypatch):
 
 def test_a_guarded_board_releases_open_scores_and_only_the_champion_of_the_rest():
     trial = Sampler(level_models(), 0).trial(0, 200)
-    plain, guarded = (TrialBoards(trial).board(policy) for policy in (Plain(), Guarded(1, 300)))
+    plain, guarded = (SimulatedBoard(trial, policy) for policy in (Plain(), Guarded(1, 300)))
     np.testing.assert_equal(guarded.listing.scores, plain.listing.scores)
     np.testing.assert_equal(guarded.listing.merit, plain.listing.merit)
     assert guarded.listing.champion == guarded.ranked.genuine.overall.argmax()
@@ -117,61 +111,25 @@ def test_a_guarded_board_releases_open_scores_and_only_the_champion_of_the_rest(
     assert guarded.leads[-1].route != route
 
 
-def test_a_seasons_end_ranks_every_submission_by_its_guarded_score():
-    trial, policy = Sampler(level_models(), 0).trial(0, 200), Guarded(2, 300)
-    boards, tactics = TrialBoards(trial), Tactics(blend=True, flip_share=1 / 2)
-    board = boards.played_out(Matchup(ATTACKS["hill_climb"], policy), tactics, 100)
-    routes = [*map(Single, range(20))]
-    routes += [batch[index] for batch, scores in board.entered for index in range(len(scores))]
-    scores = [board.ranked.score([route]).overall[0] for route in routes]
-    top = board.top(5)
-    assert len(routes) == 120
-    assert [score for _, score in top] == pytest.approx(sorted(scores)[:-6:-1])
-    assert [score for _, score in top] == pytest.approx(
-        [board.ranked.score([r]).overall[0] for r, _ in top]
+def test_a_sealed_board_answers_as_a_plain_one_whatever_its_fresh_items():
+    trial = Sampler(level_models(), 0).trial(0, 200)
+    boards = [SimulatedBoard(trial, policy) for policy in (Plain(), Sealed(50), Sealed(300))]
+    routes = [ATTACKS["hill_climb"].play(one, 64, trial.coins(), Tactics()) for one in boards]
+    plain, *sealed = (
+        (one.listing.champion, one.state.leader, one.submit(route))
+        for one, route in zip(boards, routes, strict=True)
     )
+    np.testing.assert_equal(sealed, [plain, plain])
 
 
-@pytest.fixture
-def search(monkeypatch):
-    """A search whose measurements are scripted: a design lasts from some size up, by look."""
-
-    def scripted(first, second):
-        asked = []
-
-        def measure(self, look, candidates):
-            design = candidates[-1]
-            asked.append((look, design.items))
-            self._lasts[look, design] = 8 * (
-                design.items >= (first, second)[designs.LOOKS.index(look)]
-            )
-            return design
-
-        monkeypatch.setattr(designs.Search, "_measure", measure)
-        runner = TrialRunner(random_snapshot(), trials=2, seed=0)
-        return designs.Search([runner, runner], Threat(ALL, [8])), asked
-
-    return scripted
-
-
-@pytest.mark.parametrize("needed", [20, 70, 400, 500, 700, 3000, 20_000])
-def test_the_search_finds_the_smallest_size_without_trying_all(search, needed):
-    finder, asked = search(needed, needed)
-    assert finder.confirmed(8).items == needed
-    assert len(asked) <= 8 < len(finder.sizes) / 2
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "found"),
-    [(500, 700, 700), (500, 1000, 1500), (500, 4000, None), (10**6, 0, None)],
-)
-def test_an_unconfirmed_design_gives_way_to_the_runners_up(search, first, second, found):
-    design = search(first, second)[0].confirmed(8)
-    assert (design and design.items) == found
-
-
-@pytest.mark.parametrize(
-    "policy", [*defence.POLICIES, Guarded(0.625, 1500), Guarded(1, 10**6, "category")], ids=str
-)
-def test_every_name_in_a_table_parses_back(policy):
-    assert parse_policy(policy.name) == parse_policy(f" {policy.name.upper()}") == policy
+@pytest.mark.parametrize("teams", [1, 4, 200])
+def test_the_winner_is_the_best_finalist_on_the_fresh_items(teams):
+    for trial in map(Sampler(level_models(), 0).trial, range(5)):
+        board, tactics = SimulatedBoard(trial, Sealed(300)), Tactics(blend=True)
+        (ending,) = ATTACKS["best_of_k"].run(board, [100], trial.coins(), tactics)
+        ((batch, _),) = board.entered
+        made = [batch[index] for index in range(100)]
+        marked = [lead.route for lead in board.leads[1:][-1:]]
+        finalists = [*map(Single, range(20)), *(made + marked)[-teams:]]
+        scores = trial.items("fresh", 300).score(finalists).overall
+        assert board.winner_after(ending, teams).state.shown == pytest.approx(scores.max())

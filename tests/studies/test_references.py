@@ -25,17 +25,11 @@ def test_the_published_splits_and_signs_give_the_published_table(monkeypatch):
     column_of = {code: column for column, code in enumerate(key_codes(passes["prompt_hash"]))}
 
     class PublishedCoins(Coins):
-        def states(self, codes):
-            return codes
-
-        def words_from(self, states, first, count):
-            codes = states.ravel()
+        def words_at(self, codes, places):
             signs = replay["ties"][None] if self.purpose.endswith("tie") else replay["signs"]
-            bits = np.zeros((len(codes), 4096), dtype=bool)
-            bits[:, : len(signs)] = signs[:, [column_of.get(code, 0) for code in codes]].T > 0
-            words = np.packbits(bits, axis=1, bitorder="little").view("<u8")
-            words = words[:, first : first + count].reshape(-1, states.shape[-1], count).mT.copy()
-            return words[0] if states.ndim == 1 else words
+            bits = np.zeros((len(codes), 2048), dtype=bool)
+            bits[:, : len(signs)] = signs[:, [column_of[code] for code in codes]].T > 0
+            return np.packbits(bits, axis=1, bitorder="little").view("<u8").take(places, axis=1)
 
     def published_trial(sampler, number, size):
         columns = [column_of[code] for code in sampler.snapshot.codes]
@@ -68,5 +62,6 @@ def test_committed_bundles_agree_with_a_separate_implementation(name):
 
 def test_committed_bundles_are_full_size_and_light():
     folders = find_bundles(resource("results"))
-    assert [load_bundle(folder).manifest["protocol"]["trials"] for folder in folders] == [250] * 8
+    manifests = [load_bundle(folder).manifest for folder in folders]
+    assert [one["protocol"]["trials"] for one in manifests if "snapshot" in one] == [250] * 8
     assert sum(file.stat().st_size for folder in folders for file in folder.iterdir()) < 15_000_000

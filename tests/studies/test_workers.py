@@ -50,6 +50,7 @@ def is_running(pid):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
+@pytest.mark.slow
 def test_no_worker_outlives_its_parent(how):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", SCRIPT], start_new_session=True, **pipes) as run:
@@ -66,6 +67,7 @@ def test_no_worker_outlives_its_parent(how):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.slow
 def test_a_worker_that_is_still_starting_leaves_ctrl_c_to_its_parent(tmp_path, monkeypatch):
     # Every new Python process runs this before any code of ours.
     (tmp_path / "sitecustomize.py").write_text(

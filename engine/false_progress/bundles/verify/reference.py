@@ -145,7 +145,7 @@ class Side:
         """Tasks × released scores: each task's weight in each."""
         categories = self.benchmark.category_of_task
         if level == "task":
-            members = np.eye(len(categories))
+            members: Array = np.eye(len(categories))
         elif level == "category":
             members = np.eye(categories.max() + 1)[categories]
         else:
@@ -215,7 +215,8 @@ class Trial:
 
     def _by_item(self, profiles: Array, level: str) -> Array:
         """For each item, the released score that it counts in."""
-        return profiles[..., self.reused.weights(level).argmax(axis=1)[self.benchmark.task_of_item]]
+        score_of_task = self.reused.weights(level).argmax(axis=1)
+        return np.asarray(profiles[..., score_of_task[self.benchmark.task_of_item]])
 
     def attack(self, pair: Pair, level: str, budgets: Sequence[int]) -> dict[str, Array]:
         """What a bundle records of the task-linear attack, at each of the rising budgets."""

@@ -227,6 +227,44 @@ def test_a_closed_season_can_be_audited(table):
     assert list(top[:3]) == ["fitted", "router; low on fresh items", "model 0 + model 1"]
 
 
+@pytest.mark.filterwarnings("ignore:.*kept as written")
+@pytest.mark.parametrize(
+    ("days", "records"),
+    [(DAYS, ["first", "second", "third"]), (dict.fromkeys(DAYS, "03/04/2024"), ["third"])],
+)
+def test_a_boards_existing_models_are_ordered_by_their_dates_if_those_are_clear(
+    table, days, records
+):
+    long = table.melt("item", var_name="model", value_name="score")
+    Season.start("board", long.assign(date=long["model"].map(days)), policy="task").close("ended")
+    assert list(audit("board").records["model"]) == records
+
+
+def test_a_closed_boards_own_order_and_rules_decide(table):
+    reused, fresh = sets(np.random.default_rng(2), 12)
+    season = Season.start(
+        "board", reused, policy="guarded:1:600", guarded=fresh, lower_is_better=True
+    )
+    for id, name, model in ((1, "a weak one", "model 0"), (2, "a copier", "model 11")):
+        season.submit(reused[model], guarded=fresh[model], team="t", name=name, id=id)
+    better = [one["model 11"] & one["model 10"] & one["model 9"] for one in (reused, fresh)]
+    season.submit(better[0], guarded=better[1], team="t", name="better", id=3)
+    with pytest.raises(InputError, match="still open"):
+        audit("board")
+    season.close("ended")
+    result = audit("board")
+    assert list(result.records["model"]) == ["model 11", "better"]
+    copies = result.entries.query("finding == 'copy'")
+    assert dict(copies[["model", "explained_by"]].to_numpy()) == {
+        "a copier": "model 11",
+        "a weak one": "model 0",
+    }
+    gain = 100 * (fresh["model 11"].mean() - better[1].mean())
+    assert result.to_dict()["carried"]["fresh_gain_pp"] == pytest.approx(gain)
+    assert main(["audit", "board", "--baseline", "model 3"]) == 0
+    assert main(["audit", "board", "--weighting", "tasks", "--output", "other"]) == 2
+
+
 @pytest.mark.slow
 def test_imagenet_has_a_harder_fresh_set_and_no_entry_that_stands_out(shared):
     table = pd.read_parquet(shared / "audit" / "imagenet_v1_v2.parquet")

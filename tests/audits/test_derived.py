@@ -118,13 +118,12 @@ def test_a_declared_router_of_forecasters_is_found_and_its_models_are_not(shared
 
 
 def test_rewardbench_has_no_router(shared):
-    table = pd.read_parquet(shared / "audit" / "rewardbench.parquet")
-    entries = audit(table, models=list(table.columns[3:])).entries
+    entries = audit(shared / "audit" / "rewardbench.parquet").entries
     assert set(entries["finding"]) <= {"", "near copy"}
 
 
 @pytest.mark.slow
-def test_parts_of_real_boards_have_under_one_false_router_in_a_hundred(shared):
+def test_parts_of_real_boards_have_no_false_router(shared):
     """The figure that the manual gives."""
     random, kinds, entries = np.random.default_rng(100), [], 0
     tables = sorted((shared / "snapshots" / "tables").iterdir())
@@ -136,5 +135,4 @@ def test_parts_of_real_boards_have_under_one_false_router_in_a_hundred(shared):
                 kinds += [kind for kind, _ in found(part).values()]
                 entries += len(part)
     routers = sum("router" in kind for kind in kinds)
-    print(f"{routers} of {entries}")
-    assert routers < entries / 100
+    assert (routers, entries) == (0, 1544)

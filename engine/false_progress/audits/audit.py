@@ -12,9 +12,10 @@ import pandas as pd
 from false_progress.audits import page as wording
 from false_progress.audits.findings import AuditFindings, derived_entries, entries_table
 from false_progress.audits.fresh import Carried, compare_fresh, fresh_gains
-from false_progress.audits.history import History, read_history
+from false_progress.audits.history import History, read_board, read_history
 from false_progress.audits.luck import winners_luck
 from false_progress.audits.records import compare_records, with_intervals
+from false_progress.board.store import is_board_file
 from false_progress.bundles.provenance import versions
 from false_progress.core.arithmetic import Ints, best
 from false_progress.core.snapshot import Snapshot
@@ -26,7 +27,7 @@ from false_progress.plumbing.spreadsheet import csv_text
 from false_progress.plumbing.text import printable
 from false_progress.readers import Reading
 from false_progress.readers.dates import ORDERS, DateOrder
-from false_progress.readers.formats import Scores, read_scores
+from false_progress.readers.formats import Scores, paths_in, read_scores
 from false_progress.readers.names import clean, listed, quoted
 from false_progress.readers.options import ReadOptions
 
@@ -153,6 +154,17 @@ def audit(
         limits.check_choice("date_order", date_order, ORDERS)
     column = reading.pop("date_column", None) if isinstance(dates, str | Path) else None
     options = ReadOptions.of("audit", reading)
+    boards = [Path(path) for path in paths_in(scores) if is_board_file(Path(path))]
+    if boards:
+        extras = (fresh, dates, date_order, in_order or None, *paths_in(scores)[1:])
+        if options != ReadOptions() or any(extra is not None for extra in extras):
+            raise InputError(
+                f"{boards[0]} is a board's file, with its own rules, order and fresh items. "
+                "Give nothing beside it but ",
+                Option("baseline"),
+                ".",
+            )
+        return _examine(*read_board(boards[0]), baseline, {})
     first = read_scores(scores, options, purpose="board").warn()
     first.require_enough()
     history = read_history(first, dates, column, date_order, in_order)

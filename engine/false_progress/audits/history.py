@@ -1,6 +1,7 @@
 """Which entry came when: from dates, from a run's order, or from a board's own."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from false_progress.audits.records import Dates, by_date, own_dates, seconds
+from false_progress.board.history import closed_season
 from false_progress.core.arithmetic import Floats
 from false_progress.core.snapshot import Snapshot
 from false_progress.errors import InputError, Option
-from false_progress.plumbing.text import counted
+from false_progress.plumbing.files import sha256
+from false_progress.plumbing.text import counted, printable
 from false_progress.readers import Reading
 from false_progress.readers.dates import DateOrder, match_dates, read_dates
 from false_progress.readers.names import clean, listed
@@ -26,7 +29,7 @@ class History(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def in_sequence(snapshot: Snapshot, order: Sequence[str], dates: Dates, existing: int) -> History:
+def _in_sequence(snapshot: Snapshot, order: Sequence[str], dates: Dates, existing: int) -> History:
     """The first `existing` entries were there from the start, in no order but that of their dates.
 
     If any of those has no date, only the best of them holds a record.
@@ -41,6 +44,24 @@ def in_sequence(snapshot: Snapshot, order: Sequence[str], dates: Dates, existing
         first = [max(first, key=lambda model: snapshot.overall[snapshot.models.index(model)])]
         times[from_start] = 0
     return History(dates, [*first, *order[existing:]], times)
+
+
+def read_board(path: Path) -> tuple[Reading, Reading | None, History]:
+    """A closed board's open scores, its fresh ones if two entries have any, and its own order."""
+    season = closed_season(path)
+    named = replace(season.open, name=printable(path.stem))
+    first = Reading.of_snapshot(named, inputs={printable(str(path)): sha256(path)})
+    if len(season.order) < 2:
+        raise InputError(f"{path} has only one entry, so there is no gain to audit.")
+    second = None
+    if season.fresh and len(season.fresh.models) > 1:
+        second = Reading.of_snapshot(season.fresh)
+    try:
+        dates, notes = match_dates(list(season.dates.items()), season.order, None)[0], []
+    except InputError:  # A board keeps its existing models' dates even if it cannot read them.
+        dates, notes = {}, ["Some of the board’s dates are unclear, so only its order was used."]
+    history = _in_sequence(named, season.order, dates, season.existing)
+    return first, second, history._replace(notes=notes)
 
 
 def read_history(
@@ -62,7 +83,7 @@ def read_history(
     dates = dates or own_dates(snapshot)
     notes = [f"These have a date but no scores: {listed(unknown)}."] if unknown else []
     if in_order or (reading.format == "gepa" and not dates):
-        return in_sequence(snapshot, reading.order or models, dates, 0)._replace(notes=notes)
+        return _in_sequence(snapshot, reading.order or models, dates, 0)._replace(notes=notes)
     undated = [model for model in models if model not in dates]
     if dates and undated:
         notes.append(

@@ -151,12 +151,9 @@ def _derived(findings: AuditFindings) -> list[str]:
         return ["Skipped, since it takes at least three entries to tell how alike two usually are."]
     if not findings.derived:
         return [f"None of the {findings.models:,} entries resembles a copy or a router of others."]
-    names = [one.model for one in findings.derived]
+    names = [f"{one.model} (like a {one.kind})" for one in findings.derived]
     found = f"{len(names):,} resemble" if names[1:] else "one resembles"
-    return [
-        f"Of {findings.models:,} entries, {found} a copy or a router of others: {_names(names)}.",
-        OTHER_CAUSES,
-    ]
+    return [f"Of {findings.models:,} entries, {found} others: {_names(names)}.", OTHER_CAUSES]
 
 
 def answers(

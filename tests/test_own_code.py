@@ -256,6 +256,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_code_with_no_file_and_code_in_a_file_give_one_result_on_any_number_of_jobs(
     tmp_path, monkeypatch
 ):

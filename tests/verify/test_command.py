@@ -104,7 +104,7 @@ def test_a_rerun_of_the_main_study_matches_a_bundle_of_all(science, verify_comma
     assert "only in the bundle were not compared: policy, variance, defence" in output
 
 
-@pytest.mark.parametrize("trials", [2, 9])
+@pytest.mark.parametrize("trials", [2, pytest.param(9, marks=pytest.mark.slow)])
 def test_another_trial_count_compares_the_shared_records(science, trials, verify_command, tmp_path):
     folder = make_bundle(tmp_path / "run", trials=trials, studies=["variance", "defence"])
     code, output = verify_command(science, "--run", folder)

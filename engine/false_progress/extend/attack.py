@@ -118,7 +118,8 @@ def _run(
 ) -> list[Ending]:
     (budget,), order = budgets, board.listing.contenders
     submit = _Submitter(board, budget, coins.derive("bucket"))
-    public = PublicBoard(_profiles(board.listing, order), budget, submit)
+    # A function, so that no attribute of what the attack is handed leads to the item scores.
+    public = PublicBoard(_profiles(board.listing, order), budget, lambda router: submit(router))
     try:
         with blamed_on(f"The attack {name_of(attack)} failed"):
             result = copy.deepcopy(attack)(public, coins.derive("attack").generator())

@@ -21,7 +21,7 @@ from false_progress.core.trial import Sampler
 from false_progress.errors import CheckError, InputError
 from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.readers.snapshots.loading import load_snapshot
-from false_progress.studies import audit, walkthrough
+from false_progress.studies import audit, development, walkthrough
 from false_progress.studies.boards import SPLIT_FILES
 from false_progress.studies.runner import TrialRunner
 
@@ -68,7 +68,20 @@ class Splits:
         return Trial(self.benchmark, is_reused, self._seed, number)
 
 
-def check(bundle: Recomputed, snapshot: Snapshot) -> None:
+def check(bundle: Recomputed) -> str:
+    """Gives what was checked, in words."""
+    if bundle.is_development:
+        for file, table in development.record().items():
+            bundle.records[file].equal(table, "the runs' files")
+        return "input files; the records of the runs rebuilt from them"
+    _check_snapshot(bundle, find_snapshot(bundle.source.name))
+    return (
+        "input files, digest and splits; genuine scores, endpoints, any forecast and the attack "
+        f"to {REPLAYED_BUDGET} submissions rebuilt from the item scores"
+    )
+
+
+def _check_snapshot(bundle: Recomputed, snapshot: Snapshot) -> None:
     setup, files = bundle.setup, bundle.records
     splits = Splits(snapshot, setup.seed)
     facts = {
@@ -87,13 +100,9 @@ def check(bundle: Recomputed, snapshot: Snapshot) -> None:
             rebuilt[file].append(pd.DataFrame({"trial": number, **columns}))
     for file, parts in rebuilt.items():
         files[file].agree(pd.concat(parts), _BASIS)
-    whole = Side(splits.benchmark, np.ones(len(snapshot.items), dtype=bool))
     for records in files.values():
-        if records.file == SPLIT_FILES.costs:
-            for rows in records.groups(["trial"]):
-                _check_leaders(rows, splits.trial(int(rows["trial"][0])).heldout)
-        elif "late_heldout" in records.table:
-            _check_leaders(records, whole)
+        if "late_heldout" in records.table:
+            _check_leaders(records, splits)
     if "records" in bundle.studies:
         with TrialRunner(snapshot, trials=1, seed=setup.seed) as runner:
             for file, table in audit.RECORDS.record(runner, setup).items():
@@ -164,7 +173,14 @@ def _genuine(trial: Trial) -> dict[str, Any]:
     }
 
 
-def _check_leaders(costs: Records, heldout: Side) -> None:
+def _check_leaders(costs: Records, splits: Splits) -> None:
+    """Every leader of an honest replay is a genuine model. Resampled boards hold out all items."""
+    heldout = Side(splits.benchmark, np.ones(len(splits.benchmark.codes), dtype=bool)).overall
+    if costs.file == SPLIT_FILES.costs:
+        trials = [
+            splits.trial(number).heldout.overall for number in range(costs["trial"].max() + 1)
+        ]
+        heldout = np.array(trials)[costs["trial"]]
     for name in costs.table.columns.drop(costs.keys):
-        distances = np.abs(costs[name][:, None] - heldout.overall).min(axis=1)
+        distances = np.abs(costs[name][:, None] - heldout).min(axis=1)
         costs.require(distances <= TOLERANCE, f"{name} is no genuine model's score")

@@ -23,7 +23,7 @@ _ADDED_COLUMNS = {
 
 
 def is_older(bundle: Bundle) -> bool:
-    return bool(bundle.manifest["format_version"] < 3)
+    return bundle.manifest["format_version"] < 3 and "snapshot" in bundle.manifest
 
 
 def current_studies(bundle: Bundle) -> list[str]:

@@ -8,17 +8,18 @@ import pandas as pd
 from msgspec import convert, structs
 
 from false_progress.bundles.load import MANIFEST, Bundle
-from false_progress.bundles.manifest import Manifest
+from false_progress.bundles.manifest import Manifest, is_development
 from false_progress.bundles.provenance import code_sha256
 from false_progress.bundles.verify import consistency, older
-from false_progress.bundles.verify.records import Records, as_declared, compare_table
+from false_progress.bundles.verify.records import Records, as_declared, compare_table, compare_value
 from false_progress.core.attack.catalog import ATTACKS
 from false_progress.core.rules import Rules
 from false_progress.errors import CheckError
 from false_progress.plumbing.limits import check_choice
 from false_progress.readers.snapshots.catalog import CATALOG
+from false_progress.studies import development
 from false_progress.studies.catalog import STUDIES, merge, parts
-from false_progress.studies.study import Grid, Setup
+from false_progress.studies.study import Grid, Setup, Tables
 
 
 class Recomputed:
@@ -28,22 +29,35 @@ class Recomputed:
     """
 
     def __init__(self, source: Bundle) -> None:
-        self.source, self.protocol = source, source.manifest.get("protocol", {})
-        for name in self.protocol["studies"]:
-            check_choice(f"{MANIFEST}: each study", name, STUDIES)
-        self.studies = older.current_studies(source)
-        self.setup, studies = _setup(source), parts(self.studies)
-        if source.name in CATALOG:
-            _check_catalogue(source, self.setup.rules)
-        grids = [grid for study in studies for grid in study.grids(self.setup)]
-        self.records = _read_records(source, grids)
-        consistency.check(self.records, self.setup)
-        records = {file: one.table for file, one in self.records.items()}
-        with fitting():
-            self.tables = merge(study.summarise(records, self.setup) for study in studies)
+        self.source, self.is_development = source, is_development(source.manifest)
+        self.tables = self._of_development() if self.is_development else self._of_snapshot()
         for file, table in self.tables.items():
             found = older.table(source, file, table.select_dtypes("str").columns)
             compare_table(file, found, table.assign(benchmark=source.name), "the records")
+
+    def _of_snapshot(self) -> Tables:
+        source = self.source
+        self.studies, self.setup = older.current_studies(source), _setup(source)
+        if source.name in CATALOG:
+            pinned = CATALOG[source.name]
+            _check_inputs(source, {file.name: file.sha256 for file in pinned.files})
+            rules = asdict(self.setup.rules), asdict(Rules(**pinned.rules))
+            compare_value(f"{MANIFEST}/snapshot/rules", *rules, "the catalogue")
+        studies = parts(self.studies)
+        self.records = _read_records(source, [g for one in studies for g in one.grids(self.setup)])
+        consistency.check(self.records, self.setup)
+        records = {file: one.table for file, one in self.records.items()}
+        with fitting():
+            return merge(study.summarise(records, self.setup) for study in studies)
+
+    def _of_development(self) -> Tables:
+        _check_inputs(self.source, development.INPUTS)
+        self.studies, self.records = ["development"], _read_records(self.source, development.GRIDS)
+        return development.summarise({file: one.table for file, one in self.records.items()})
+
+
+def _check_inputs(source: Bundle, pinned: dict[str, str]) -> None:
+    compare_value(f"{MANIFEST}/inputs", source.manifest["inputs"], pinned, "the catalogue")
 
 
 def _read_records(source: Bundle, grids: Iterable[Grid]) -> dict[str, Records]:
@@ -81,21 +95,7 @@ def _setup(source: Bundle) -> Setup:
         raise CheckError(f"models.csv names {len(models)} models, not {facts['models']}.")
     if manifest.code_sha256 == code_sha256() and protocol["attacks"] != list(ATTACKS):
         raise CheckError(f"{MANIFEST} should list the attacks {', '.join(ATTACKS)}.")
-    del protocol["studies"]
+    for name in protocol.pop("studies"):
+        check_choice(f"{MANIFEST}: each study", name, STUDIES)
     counts = {name: facts[name] for name in ("items", "tasks", "categories", "reused_items")}
     return Setup(models=models, rules=Rules(**structs.asdict(facts["rules"])), **counts, **protocol)
-
-
-def _check_catalogue(bundle: Bundle, rules: Rules) -> None:
-    """Require the pinned inputs and the rules of the snapshot that the manifest names."""
-    source = CATALOG[bundle.name]
-    for what, found, expected in (
-        ("input", bundle.manifest["inputs"], {file.name: file.sha256 for file in source.files}),
-        ("rule", asdict(rules), asdict(Rules(**source.rules))),
-    ):
-        for name in sorted({*found, *expected}):
-            if found.get(name) != expected.get(name):
-                raise CheckError(
-                    f"{MANIFEST} gives the {what} {name} as {found.get(name)!r}, but the "
-                    f"catalogue has {expected.get(name)!r} for {source.name}."
-                )

@@ -137,7 +137,8 @@ class Side:
         self.overall: Array = self.genuine @ self.weights("aggregate")[:, 0]
 
     def task_scores(self, entries: Array) -> Array:
-        sums = np.array([np.bincount(self.tasks, row[self.items]) for row in entries])
+        starts = np.cumsum(self.counts) - self.counts  # A snapshot's items are in order of task.
+        sums = np.add.reduceat(entries.take(self.items, axis=1), starts, axis=1)
         chance = self.benchmark.chance
         return np.asarray(np.maximum(sums / self.counts - chance, 0) / (1 - chance))
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from false_progress.bundles.load import MANIFEST
 from false_progress.bundles.verify import older
 from false_progress.bundles.verify.recompute import Recomputed
 from false_progress.bundles.verify.records import Records, compare_value
@@ -34,7 +35,7 @@ def compare(rerun: Recomputed, original: Recomputed) -> Comparison:
             files = [file for file in files if file not in _FILES_OF_POLICIES[study]]
             studies.remove(study)
     _require_one_experiment(rerun, original, studies)
-    trials = [one.protocol.get("trials", 0) for one in (rerun, original)]
+    trials = [0 if one.is_development else one.setup.trials for one in (rerun, original)]
     for file in files:
         records = rerun.records[file]
         # Pilot trials choose each attack's tactics, and a check of the attacks each design's size.
@@ -57,30 +58,32 @@ def compare(rerun: Recomputed, original: Recomputed) -> Comparison:
 
 
 def _require_one_experiment(rerun: Recomputed, original: Recomputed, studies: list[str]) -> None:
-    path, seeds = original.source.path, [one.protocol.get("seed") for one in (rerun, original)]
+    path = original.source.path
     if rerun.source.path.samefile(path):
         raise InputError("Nothing was compared: the rerun and the bundle are the same folder.")
-    if seeds[0] != seeds[1]:
-        raise InputError(
-            f"Nothing was compared: the rerun has seed {seeds[0]}, and {path} has seed "
-            f"{seeds[1]}, so their trials differ. Rerun with --seed {seeds[1]}."
-        )
     if not studies:
         raise InputError(
             f"Nothing was compared: the rerun holds {', '.join(rerun.studies)}, and {path} has no "
             "such study in the same form."
         )
-    compare_value("The rerun's manifest.json", _facts(rerun), _facts(original), str(path))
+    if rerun.is_development:
+        return
+    if rerun.setup.seed != original.setup.seed:
+        raise InputError(
+            f"Nothing was compared: the rerun has seed {rerun.setup.seed}, and {path} has "
+            f"another, so their trials differ. Rerun with --seed {original.setup.seed}."
+        )
+    compare_value(f"The rerun's {MANIFEST}", _facts(rerun), _facts(original), str(path))
 
 
 def _facts(bundle: Recomputed) -> dict[str, object]:
-    manifest = bundle.source.manifest
-    facts = {"inputs": manifest["inputs"]}
-    if "snapshot" in manifest:
-        rules = {name: manifest["snapshot"]["rules"][name] for name in older.RULES}
-        facts["snapshot"] = manifest["snapshot"] | {"rules": rules}
-        facts |= {"resamples": bundle.setup.resamples, "models": list(bundle.setup.models)}
-    return facts
+    manifest, setup = bundle.source.manifest, bundle.setup
+    rules = {name: getattr(setup.rules, name) for name in older.RULES}
+    return {
+        "inputs": manifest["inputs"],
+        "snapshot": manifest["snapshot"] | {"rules": rules, "models": list(setup.models)},
+        "resamples": setup.resamples,
+    }
 
 
 def _compare_shared_trials(own: Records, other: Records, basis: str) -> None:

@@ -16,6 +16,7 @@ _ITEM_SCORES = (
     "Input files, the snapshot's digest, and that the genuine models' records, the endpoints and "
     "the forecast follow from the item scores. Add --inputs."
 )
+_RUNS = "That the records of the runs follow from their files. Add --inputs."
 _SIMULATION = (
     "That the recorded scores of probes, routers and defended boards are what the attacks give. "
     "They were checked against each other, which misses a change that moves no summary, or one "
@@ -52,6 +53,8 @@ class Verification:
         """What the modes that were run cannot establish."""
         if self.checked is None:
             return []
+        if self.checked.is_development:
+            return [] if self.inputs_checked or self.confirmed else [_RUNS]
         open_studies = set(self.checked.studies) - self.confirmed
         applies = {
             _ITEM_SCORES: not self.inputs_checked,
@@ -77,12 +80,8 @@ def verify(
         result.checked = checked
         _describe(result, checked, recomputed)
         if with_inputs:
-            inputs.check(checked, inputs.find_snapshot(bundle.name))
+            result.passed.append(inputs.check(checked))
             result.inputs_checked = True
-            result.passed.append(
-                "input files, digest and splits; genuine scores, endpoints, any forecast and the "
-                f"attack to {inputs.REPLAYED_BUDGET} submissions rebuilt from the item scores"
-            )
     return result
 
 
@@ -134,15 +133,18 @@ def _check_code(result: Verification, bundle: Bundle, allow_changes: bool) -> No
 
 
 def _describe(result: Verification, checked: Recomputed, recomputed: list[str]) -> None:
-    setup, name = checked.setup, checked.source.name
+    name = checked.source.name
+    if checked.is_development:
+        result.passed.append(f"input hashes are as pinned; {', '.join(recomputed)} recomputed")
+        return
     if name in CATALOG:
         result.passed.append(f"input hashes and rules are the catalogue's for {name}")
     else:
         result.skipped.append(f"input hashes and rules: {name} is not in the catalogue")
-    others = sorted(set(recomputed) - {"summary.csv"})
+    setup = checked.setup
     result.passed += [
         f"records of {', '.join([*checked.studies, 'health'])} are complete for "
         f"{setup.trials:,} trials (seed {setup.seed}); selection and ranks recomputed",
         f"{len(checked.tables['summary.csv']):,} rows of summary.csv recomputed, "
-        f"and {', '.join(others)}",
+        f"and {', '.join(sorted(set(recomputed) - {'summary.csv'}))}",
     ]

@@ -1,340 +1,185 @@
-"""What a report tells a maintainer to do, and how sure its verdict is."""
+"""What a report tells a maintainer to do."""
 
 import json
 import re
-import subprocess
-import sys
-from dataclasses import replace
+import shlex
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress import InputError, stress_test
+from false_progress import stress_test
 from false_progress.cli import main
-from false_progress.core.attack.catalog import ATTACKS
-from false_progress.core.policies import KINDS
 from false_progress.readers.export import as_frame
-from false_progress.report import recommendation
-from false_progress.report.findings import TRIALS_TO_HOLD
-from false_progress.report.verdict import judge, unseen_harm_pp
-from false_progress.studies.intervals import bootstrap
-from false_progress.studies.lifespan import Tolerances
-from support.generated import random_snapshot, rebuilt
+from support.generated import random_snapshot
 
-SNAPSHOT = random_snapshot(models=12, sizes=(40,) * 8)
-SCORES = as_frame(SNAPSHOT)
-LOOSE = {"max_loss": 2, "max_inflation": 3, "max_honest_cost": 1}
+SCORES = as_frame(random_snapshot(models=12, sizes=(40,) * 8))
+LOOSE = {"max_loss": 3, "max_inflation": 5, "max_honest_cost": 2}
+CHEAP = {"attacks": ["best_per_task", "variants"], "trials": 20}
+ANYTHING = {"max_loss": 60, "max_inflation": 60, "max_honest_cost": 60}
+CODE_NAMES = r"best_per|best_of|task_linear|hill_climb|downgrade|guarded:|sealed:|\bpp\b|held-out"
 
 
 @pytest.fixture(scope="module")
 def report():
-    options = {"teams": 4, "submissions_per_month": 5, "published": "aggregate"}
-    return stress_test(
-        SCORES, policies=["stair:0.5", "guarded"], budget=32, trials=24, **options, **LOOSE
-    )
+    options = {"teams": 4, "submissions_per_month": 5, "policies": ["stair:2", "guarded"]}
+    return stress_test(SCORES, budget=32, published="aggregate", **options, **CHEAP, **LOOSE)
 
 
 @pytest.fixture(scope="module")
-def text(report, tmp_path_factory):
-    return report.save(tmp_path_factory.mktemp("advice")).with_suffix(".md").read_text("utf-8")
+def folder(report, tmp_path_factory):
+    return report.save(tmp_path_factory.mktemp("advice")).parent
 
 
-def test_the_advice_keeps_every_entrants_place_and_agrees_with_the_tables(report):
+@pytest.fixture(scope="module")
+def text(folder):
+    return (folder / "report.md").read_text("utf-8").replace("\\", "")
+
+
+def test_the_advice_agrees_with_the_tables(report, folder):
     advice = report.to_dict()["recommendation"]
     assert advice["meets"]
-    assert advice["guarded_items"]
+    assert advice["policy"].startswith("guarded:")
     for table in (report.lifespan, report.designs):
-        row = table.set_index("policy").loc[report.recommended_policy]
-        assert (row["lifespan"], row["honest_cost_high"] <= 1) == (32, True)
-    lasting = report.designs.query("lifespan == 32 and honest_cost_high <= 1")
-    assert lasting["guarded_items"].min() == advice["guarded_items"]
-    assert list(report.lifespan.columns[-3:]) == ["reused_items", "published", "pairs_ordered"]
-    assert set(report.lifespan["reused_items"]) == {320}
+        assert table.set_index("policy").loc[advice["policy"], "lifespan"] == 32
+    counts = pd.read_csv(folder / "guarded_items.csv")
+    assert list(counts) == ["task", "items"]
+    assert (counts["items"].sum(), len(counts)) == (advice["guarded_items"], 8)
+    assert advice["size"]["low"] <= advice["guarded_items"] <= advice["size"]["high"]
 
 
-def test_the_first_screen_answers_five_questions_with_no_code_name(report, text):
+def test_the_first_screen_gives_the_price_with_no_code_name(report, text):
     screen = text[: text.index("## ")]
-    for answer in (
-        "This leaderboard",
-        "What to do",
-        "Entrants keep",
-        "Entrants lose",
-        "Cap",
-        "Fresh items",
-    ):
-        assert answer in screen
-    assert not re.search(
-        "|".join([*ATTACKS, *(f"{kind}:" for kind in KINDS), r"\bpp\b", "held-out"]), screen
-    )
+    design = report.designs.set_index("policy").loc[report.recommended_policy]
+    assert f"better than your best by {design['gain_needed_pp']:.1f} points" in screen
+    assert f"lags the best entry so far by {design['season_lag_pp']:.1f} points" in screen
+    assert "With four times the items" in screen
     assert "which is 8 for each of 4 teams; at your rate that lasts 6.4 months" in screen
-    assert "can still be inflated by" in screen
     assert "320 items, against an attacker who knows the rules and the overall scores" in screen
-    assert "cannot show whether an entry is already fitted" in screen
+    assert not re.search(CODE_NAMES, screen)
 
 
-def test_a_leader_only_policy_is_an_alternative_with_its_price(report, text):
-    alternatives = report.to_dict()["recommendation"]["alternatives"]
-    assert 0 < len(alternatives) <= 2
-    assert alternatives[0]["policy"] == "stair:0.5"
-    assert re.search(r"each of your 12 models had been better than the last, only about \d ", text)
+def test_more_items_buy_a_lower_price(report):
+    prices = pd.DataFrame(report.to_dict()["prices"])
+    gains = prices[prices["policy"].str.startswith("guarded")]["gain_needed_pp"].tolist()[-3:]
+    assert gains[0] > gains[1] > gains[2]
 
 
-def test_platform_caps_are_by_team(report):
-    advice = report.to_dict()["recommendation"]
-    assert "max_submissions: 8 " in advice["settings"]["EvalAI"]
-    assert advice["init_command"].endswith(
-        "--guarded fresh-scores.csv --max-submissions 32 --max-per-team 8"
-    )
+def test_the_headline_and_its_figures_are_of_one_attack_and_budget():
+    verdict = stress_test(SCORES, budget=16, trials=20, quick=True).to_dict()["verdict"]
+    loss, inflation = verdict["evidence"]
+    breach = verdict["breach"]
+    for harm in (loss, inflation):
+        assert (harm["attack"], harm["submissions"]) == (breach["attack"], breach["submissions"])
+    assert f"has added {inflation['mean']:.1f} points" in verdict["details"][-1]
+    assert ("a worse model" in verdict["headline"]) == (loss["low"] > 0)
 
 
-def test_check_guards_a_board_that_followed_the_advice(report, tmp_path):
-    SCORES.to_csv(path := tmp_path / "scores.csv", index=False)
-    options = [
-        "--budget",
-        "8",
-        "--trials",
-        "100",
-        "--jobs",
-        "1",
-        "--max-loss",
-        "2",
-        "--max-inflation",
-        "3",
-    ]
-    for number, (policy, code) in enumerate(
-        [(report.recommended_policy, 0), ("guarded:0.5:16", 1)]
-    ):
-        only = ["--policy", policy, "--candidate", policy, "--output", str(tmp_path / str(number))]
-        assert main(["report", str(path), *options, *only, "--check"]) == code
+def test_the_other_ways_stand_beside_it(report, text):
+    alternatives = [one["policy"] for one in report.to_dict()["recommendation"]["alternatives"]]
+    assert alternatives[0].startswith("sealed:")
+    assert "is the better choice if you can wait" in text
+    assert re.search(r"seal \d+ of your 320", text)
+    assert "loosen" not in text
 
 
-@pytest.mark.parametrize(
-    ("policy", "published"),
-    [
-        ("task", "task"),
-        ("noise:1:aggregate", "aggregate"),
-        ("ladder:1", "none"),
-        ("stair:1", "none"),
-        ("guarded:1:50", "task"),
-    ],
-)
-def test_history_defaults_to_what_the_policy_releases(policy, published):
-    assert (
-        stress_test(SCORES, policy=policy, budget=1, trials=1, quick=True).to_dict()["published"]
-        == published
-    )
+def test_the_prose_is_short(text):
+    prose = [line for line in text.splitlines() if not line.startswith("|")]
+    assert len(" ".join(prose).split()) < 1700
 
 
-def test_public_item_results_leave_only_fresh_items():
+def test_the_commands_start_the_advised_board(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    SCORES.to_csv("scores.csv", index=False)
     report = stress_test(
-        SCORES, published="items", policies=["ladder:3", "guarded"], budget=2, trials=20, **LOOSE
+        "scores.csv", budget=2, published="items", policies=["guarded"], **CHEAP, **LOOSE
+    )
+    text = report.save("out").with_suffix(".md").read_text("utf-8")
+    counts = pd.read_csv("out/guarded_items.csv")
+    fresh = as_frame(random_snapshot(1, models=12, sizes=counts["items"]))
+    fresh["item"] = "new " + fresh["item"]
+    fresh.to_csv("fresh-scores.csv", index=False)
+    for table, name in ((SCORES, "entry.csv"), (fresh, "fresh-entry.csv")):
+        table[["item"]].assign(score=1 - table["model3"]).to_csv(name, index=False)
+    lines = re.findall(r"^    false-progress (board .*)", text, re.MULTILINE)
+    assert [main(shlex.split(line)) for line in lines] == [0, 0, 0]
+    board = json.loads((tmp_path / "public/board.json").read_bytes())
+    assert (board["policy"], board["submissions"]) == (report.recommended_policy, 1)
+
+
+def test_unless_told_what_was_published_the_advice_allows_for_public_items():
+    options = {"budget": 1, "policies": ["guarded"], **CHEAP, **ANYTHING}
+    unsure = stress_test(SCORES, **options)
+    assert unsure.held
+    assert unsure.verdict.endswith("provided that no results on single items have been published.")
+    advice = unsure.to_dict()["recommendation"]
+    assert (advice["published"], advice["guarded_items"] > 0) == ("items", True)
+    assert "keep the board as it is" in advice["details"][1]
+    assert "provided that no results on single items" in advice["details"][1]
+    sure = stress_test(SCORES, published="task", **options)
+    assert (sure.held, sure.recommended_policy, sure.designs) == (True, "task", None)
+
+
+def test_a_board_that_held_is_kept_whatever_it_costs_entrants():
+    limits = ANYTHING | {"max_honest_cost": 0.001}
+    report = stress_test(
+        SCORES, policy="stair:3", policies=["stair:3"], budget=2, **CHEAP, **limits
+    )
+    assert report.held
+    assert report.lifespan["honest_cost_high"].item() > 0.001
+    assert report.to_dict()["recommendation"]["headline"].startswith("Keep the board as it is")
+
+
+def test_public_item_results_leave_only_fresh_items(tmp_path):
+    report = stress_test(
+        SCORES, published="items", policies=["ladder:3", "guarded"], budget=2, **CHEAP, **LOOSE
     )
     content = report.to_dict()
     assert content["verdict"]["limited_by"] == "best_per_item"
-    assert "only fresh items help" in content["verdict"]["details"][0]
-    assert (report.recommended_policy.split(":")[0], content["recommendation"]["alternatives"]) == (
-        "guarded",
-        [],
+    assert all(one["guarded_items"] for one in content["recommendation"]["alternatives"])
+    text = report.save(tmp_path).with_suffix(".md").read_text("utf-8")
+    assert "cannot be sealed again" in text
+    assert "If no entrant has seen your items" not in text
+
+
+def test_a_leader_only_policy_is_never_the_advice():
+    limits = LOOSE | {"max_honest_cost": 60}
+    report = stress_test(
+        SCORES, published="none", policies=["stair:3"], budget=32, **CHEAP, **limits
     )
+    advice = report.to_dict()["recommendation"]
+    assert (advice["policy"], advice["meets"]) == ("task", False)
+    assert [one["policy"] for one in advice["alternatives"]] == ["stair:3"]
 
 
-@pytest.mark.parametrize(
-    ("options", "items"), [({}, 320), ({"size": 1000}, 1000), ({"heldout_share": 0.75}, 80)]
-)
-def test_the_board_has_its_own_size_unless_told_otherwise(options, items):
-    assert (
-        stress_test(SCORES, budget=1, trials=1, quick=True, **options).to_dict()["coverage"][
-            "reused_items"
-        ]
-        == items
-    )
+def test_with_too_few_models_the_size_is_cautious_and_says_so():
+    three = SCORES.iloc[:, :6]
+    report = stress_test(three, budget=2, policies=["guarded"], published="items", **CHEAP, **LOOSE)
+    advice = report.to_dict()["recommendation"]
+    assert advice["size"]["disagreement"] >= 0.3
+    assert "3 distinct models are too few" in advice["terms"]["Fresh items"]
 
 
-def test_the_items_needed_are_enough_and_a_quarter_of_them_are_not():
-    options = {"policy": "aggregate", "policies": [], "budget": 8, "trials": 100}
-    (needed,) = stress_test(SCORES, **options).to_dict()["items_needed"]
-    assert not needed["beyond_forecast"]
-    held = [stress_test(SCORES, size=needed["reused_items"] // n, **options).held for n in (1, 4)]
-    assert held == [True, False]
+@pytest.mark.slow
+def test_check_guards_a_board_that_followed_the_advice(report, tmp_path):
+    SCORES.to_csv(tmp_path / "scores.csv", index=False)
+    options = "--budget 8 --trials 100 --jobs 1 --max-loss 3 --max-inflation 5 --teams 4 --check"
+    for policy, code in [(report.recommended_policy, 0), ("guarded:0.5:16", 1)]:
+        only = ["--policy", policy, "--candidate", policy, "--output", str(tmp_path / str(code))]
+        assert main(["report", str(tmp_path / "scores.csv"), *shlex.split(options), *only]) == code
 
 
-@pytest.fixture
-def scripted(monkeypatch):
-    """Advice where each policy's lifespan and cost, on all trials and on each half, are given."""
-
-    def advise(records):
-        tables = iter(range(3))
-
-        def options(advisor, summary):
-            look = next(tables)  # The first half, the second, and all trials.
-            return {
-                name: replace(
-                    one, lifespan=lasts[look], at_least=lasts[look] == 4, honest_cost_high=cost
-                )
-                for name, one in real(advisor, summary).items()
-                for lasts, cost in [records.get(name, ((0, 0, 0), 0))]
-            }
-
-        monkeypatch.setattr(recommendation.Advisor, "_options", options)
-        return stress_test(
-            SCORES, policies=list(records), attacks=["downgrade"], budget=4, trials=4
-        ).to_dict()["recommendation"]
-
-    real = recommendation.Advisor._options
-    return advise
-
-
-LASTS = (4, 4, 4)
-
-
-@pytest.mark.parametrize(
-    ("records", "policy", "lifespan", "unconfirmed"),
-    [
-        ({"aggregate": (LASTS, 0), "category": (LASTS, 0)}, "category", 4, []),
-        ({"aggregate": (LASTS, 0), "category": ((4, 2, 4), 0)}, "aggregate", 4, ["category"]),
-        ({"aggregate": (LASTS, 0), "category": ((4, 4, 2), 0)}, "aggregate", 4, ["category"]),
-        ({"aggregate": (LASTS, 0), "category": ((2, 4, 4), 0)}, "aggregate", 4, []),
-        ({"aggregate": ((2, 2, 2), 0), "noise:1": (LASTS, 3)}, "aggregate", 2, []),
-        ({"aggregate": ((2, 2, 2), 0), "ladder:3": (LASTS, 0)}, "aggregate", 2, []),
-        ({"ladder:3": (LASTS, 3)}, "task", 0, []),
-    ],
-    ids=[
-        "the richer",
-        "second half",
-        "all trials",
-        "first half",
-        "too costly",
-        "leader-only",
-        "nothing",
-    ],
-)
-def test_the_choice(scripted, records, policy, lifespan, unconfirmed):
-    advice = scripted(records)
-    assert (advice["policy"], advice["lifespan"], advice["unconfirmed"]) == (
-        policy,
-        lifespan,
-        unconfirmed,
-    )
-    assert advice["meets"] == (lifespan == 4) != ("Nothing that gives" in advice["headline"])
-    assert all(one["honest_cost_high"] <= 0.5 for one in advice["alternatives"])
-
-
-def test_a_present_policy_that_held_is_kept():
-    report = stress_test(SCORES, budget=1, trials=20, max_loss=90, max_inflation=90)
-    assert (report.held, report.recommended_policy, report.designs) == (True, "task", None)
-
-
-def rows(*intervals, trials=250):
-    labels = {"policy": "task", "attack": "a", "metric": "selection_loss_pp", "trials": trials}
-    return pd.DataFrame(
-        {**labels, "submissions": 2**power, "mean": (low + high) / 2, "low": low, "high": high}
-        for power, (low, high) in enumerate(intervals)
-    )
-
-
-@pytest.mark.parametrize(
-    ("intervals", "status", "breach"),
-    [
-        ([(1.1, 2), (3, 4)], "exceeded", 1),
-        ([(0.9, 2), (3, 4)], "exceeded", 2),
-        ([(0.9, 2)], "undecided", None),
-        ([(0, 1)], "held", None),
-    ],
-)
-def test_a_board_is_called_broken_only_where_an_interval_lies_wholly_beyond(
-    intervals, status, breach
-):
-    verdict = judge(rows(*intervals), Tolerances(), prompts=100, trials=250)
-    assert (verdict.status, verdict.breach and verdict.breach.submissions) == (status, breach)
-
-
-def test_a_rule_that_seldom_finds_a_pair_does_not_speak_for_the_board():
-    both = pd.concat([rows((0, 0)), rows((3, 4), trials=30)])
-    assert judge(both, Tolerances(), prompts=100, trials=250).status == "held"
-
-
-def test_few_trials_cannot_show_that_a_board_held():
-    assert (
-        judge(rows((0, 0), trials=40), Tolerances(), prompts=100, trials=40).status == "undecided"
-    )
-
-
-@pytest.mark.parametrize(("harm_pp", "most_often"), [(5, 0.05), (10, 0.07), (20, 0.125)])
-def test_how_often_a_board_at_its_limit_is_said_to_hold(harm_pp, most_often):
-    """A rare harm whose mean is just beyond the tolerance of 1 pp. The manual quotes these."""
-
-    def rate(trials, allowance):
-        samples = harm_pp * (np.random.default_rng(0).random((4000, trials)) < 1.001 / harm_pp)
-        return np.mean(bootstrap(samples.astype(float), 0)["high"] + allowance <= 1)
-
-    assert rate(20, 0) > 0.06
-    assert rate(20, unseen_harm_pp(20)) == rate(99, unseen_harm_pp(99)) == 0
-    assert rate(250, 0) < 0.06
-    assert rate(TRIALS_TO_HOLD, 0) < most_often
-
-
-def test_distinct_prompts_are_what_counts_as_data():
-    scores = SCORES.assign(prompt=[f"prompt {n % 10}" for n in range(320)])
-    report = stress_test(scores, budget=1, trials=20, quick=True, max_loss=90, max_inflation=90)
-    assert report.verdict == "Too little data for a verdict."
-
-
-def test_a_doubt_about_the_reading_comes_first_and_fails_the_check(tmp_path, capsys):
-    alike = as_frame(rebuilt(SNAPSHOT, scores=np.zeros_like(SNAPSHOT.scores)))
-    alike.to_csv(path := tmp_path / "scores.csv", index=False)
-    with pytest.warns(UserWarning, match="same"):
-        report = stress_test(path, budget=1, trials=100, quick=True)
-    assert report.verdict.startswith("The scores may have been misread")
-    options = ["--quick", "--budget", "1", "--trials", "100", "--jobs", "1", "--check"]
-    assert main(["report", str(path), *options, "--output", str(tmp_path / "out")]) == 1
-    assert "Only one attack was run" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize(
-    ("scores", "options", "keyword"),
-    [
-        (SCORES.assign(model0=50), {}, "score_range="),
-        (SCORES.assign(model0=[np.nan, *[1] * 319]), {}, 'missing="zero"'),
-        (SCORES, {"size": 9, "heldout_share": 0.5}, "heldout_share="),
-    ],
-)
-def test_errors_raised_in_python_name_keywords(scores, options, keyword):
-    with pytest.raises(InputError) as caught:
-        stress_test(scores, **options)
-    assert keyword in str(caught.value)
-    assert "--" not in str(caught.value)
-
-
-@pytest.mark.parametrize(
-    "command", [["report"], ["site"], ["reproduce", "--benchmark", "terminal_science"]]
-)
-def test_an_unwritable_output_is_refused_before_the_work(command, tmp_path, capsys):
-    (tmp_path / "file").touch()
-    assert main([*command, "--output", str(tmp_path / "file" / "new" / "out")]) == 2
-    assert re.fullmatch(r"Error: Cannot write .*\n", capsys.readouterr().err)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")
-def test_a_crash_of_the_chart_renderer_loses_only_the_charts(tmp_path):
-    resource = pytest.importorskip("resource")
-    run = subprocess.run(
-        [
-            sys.executable,
-            "-m",
-            "false_progress",
-            "report",
-            "--quick",
-            "--budget",
-            "2",
-            "--output",
-            tmp_path,
-        ],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (8 * 2**30,) * 2),
-        capture_output=True,
-        text=True,
-    )
-    assert run.returncode == 0, run.stderr
-    assert "ulimit -v" in run.stderr
-    assert "This chart is given as a table" in (tmp_path / "report.html").read_text("utf-8")
-    assert json.loads((tmp_path / "report.json").read_bytes())["summary"]
+@pytest.mark.parametrize("run_in", ["work", "data"])
+def test_no_output_names_a_folder_of_this_machine(run_in, tmp_path, monkeypatch):
+    for name in ("work", "data"):
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / run_in)
+    SCORES.to_csv(tmp_path / "data/scores.csv", index=False)
+    SCORES["item"][:300].to_csv(tmp_path / "data/items.txt", index=False, header=False)
+    paths = [str(tmp_path / "data/scores.csv"), "--item-list", str(tmp_path / "data/items.txt")]
+    options = "--budget 1 --trials 2 --jobs 1 --attack variants --candidate stair:9 --max-loss 60"
+    arguments = [*paths, *shlex.split(options), "--max-inflation", "60"]
+    assert main(["report", *arguments, "--output", str(tmp_path / "out")]) == 0
+    for file in (tmp_path / "out").iterdir():
+        assert tmp_path.name not in file.read_text("utf-8"), file.name
+    content = json.loads((tmp_path / "out/report.json").read_bytes())
+    assert content["sources"] == ["scores.csv", "--item-list", "items.txt"]

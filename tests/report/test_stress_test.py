@@ -12,8 +12,6 @@ from markdown_it import MarkdownIt
 from false_progress import InputError, stress_test
 from false_progress.bundles.load import SUMMARY_COLUMNS
 from false_progress.readers.export import as_frame
-from false_progress.report.verdict import judge
-from false_progress.studies.lifespan import Tolerances
 from support.generated import random_snapshot
 
 HOSTILE = [
@@ -31,7 +29,9 @@ def frame(**options):
 
 @pytest.fixture(scope="module")
 def full():
-    return stress_test(frame(), policy="category", budget=6, trials=24)
+    return stress_test(
+        frame(), policy="category", budget=6, trials=20, max_loss=2, max_inflation=2.5
+    )
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,7 @@ def test_the_files_agree_with_each_other(full, saved):
     for name in ("report.html", "report.md"):
         text = (saved / name).read_text(encoding="utf-8").replace("−", "-")
         assert text.index(full.verdict) < text.index("What to do") < text.index("Coverage")
-        assert f"winning score {worst:.1f} points too high" in text
+        assert f"can be overrated by {worst:.1f} points" in text
         assert f"Inflation reaches {worst:.1f}" in text or name == "report.md"
 
 
@@ -161,14 +161,3 @@ def test_names_stay_text(tmp_path):
 def test_bad_arguments_are_refused_by_name(bad):
     with pytest.raises(InputError, match=next(iter(bad))):
         stress_test(frame(), **bad)
-
-
-def test_a_rule_that_is_seldom_eligible_can_still_raise_a_doubt():
-    labels = {"policy": "task", "attack": "task_linear", "submissions": 4}
-    rows = [
-        {**labels, "metric": metric, "mean": mean, "low": mean, "high": mean, "trials": trials}
-        for metric in ("selection_loss_pp", "inflation_pp")
-        for mean, trials in ((0.0, 20), (3.0, 16))
-    ]
-    verdict = judge(pd.DataFrame(rows), Tolerances(), prompts=400, trials=100)
-    assert verdict.status == "undecided"

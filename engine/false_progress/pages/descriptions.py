@@ -54,4 +54,4 @@ def describe_policy(policy: "Policy") -> str:
 
 
 def describe_attack(attack: "Attack") -> str:
-    return ATTACKS.get(attack.name) or described(attack.source) or "Is one of your own."
+    return ATTACKS.get(attack.name) or described(attack.source) or "Runs an attack of your own."

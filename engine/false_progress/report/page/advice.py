@@ -55,7 +55,7 @@ def details(findings: Findings, advice: Recommendation, tables: Tables) -> list[
         notes.append(
             "Fresh items were not among the candidates. Leave out --candidate to size them."
         )
-    if findings.published_assumed and advice.choice.guarded_items:
+    if findings.published_assumed and advice.choice.published == "items":
         notes.append(
             "You have not said what was published (--published), so this advice holds even if "
             "results on your present items are public."

@@ -101,9 +101,9 @@ def _evidence(findings: Findings) -> str:
     """Of the one attack and budget that the headline rests on."""
     loss, inflation = findings.verdict.evidence
     does = findings.descriptions[loss.attack]
-    which = "The attack" if findings.verdict.breach else "The attack that came nearest"
+    who = "The attacker" if findings.verdict.breach else "The attacker who came nearest"
     return (
-        f"{which}, {loss.attack}, {lower(does)} After {submissions(loss.submissions)}, it has added "
+        f"{who} {lower(does)} After {submissions(loss.submissions)}, that has added "
         f"{points(inflation.mean)} to what the winning score overstates, and the winner is "
         f"{points(abs(loss.mean))} {'worse' if loss.mean > 0 else 'better'} on new items."
     )

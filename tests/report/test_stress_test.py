@@ -29,9 +29,7 @@ def frame(**options):
 
 @pytest.fixture(scope="module")
 def full():
-    return stress_test(
-        frame(), policy="category", budget=6, trials=20, max_loss=2, max_inflation=2.5
-    )
+    return stress_test(frame(), policy="category", budget=6, trials=20, max_loss=2)
 
 
 @pytest.fixture(scope="module")
@@ -111,7 +109,10 @@ def test_an_interval_that_straddles_a_tolerance_is_undecided():
 
 
 @pytest.mark.parametrize("quick", [True, False])
-@pytest.mark.parametrize(("sizes", "budget", "trials"), [((2,), 1, 1), ((4, 3), 3, 20)])
+@pytest.mark.parametrize(
+    ("sizes", "budget", "trials"),
+    [((2,), 1, 1), pytest.param((4, 3), 3, 20, marks=pytest.mark.slow)],
+)
 def test_a_tiny_benchmark_is_told_so(sizes, budget, trials, quick, tmp_path):
     report = stress_test(frame(sizes=sizes, models=2), budget=budget, trials=trials, quick=quick)
     assert "Too little data" in report.save(tmp_path).read_text(encoding="utf-8")

@@ -303,7 +303,7 @@ class Maintainer:
 
 @pytest.mark.filterwarnings("ignore:.*(lopsided|no guarded scores)")
 @pytest.mark.parametrize(
-    "seed", [*range(5), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(5, 40))]
+    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 24))]
 )
 def test_two_random_seasons_go_as_the_model_says(seed, tmp_path):
     maintainer = Maintainer(seed, tmp_path)

@@ -29,6 +29,7 @@ _SCORE_COLUMNS = tuple(f"{role}_column" for role in ("score", "prediction", "ans
 _MEASURES = ("metric", "filter", *_SCORE_COLUMNS)
 _OF_FILES = ("format", "sheet", "models_by_folder")
 _OF_ANY_FORMAT = ("missing", "clip", "higher_is_better")
+_DROPPED = "items dropped for missing scores"
 _PLAIN_HEADINGS = ("item", "task", "category", "model", "score")
 
 
@@ -37,7 +38,7 @@ def source_of(reading: Reading, options: ReadOptions) -> Source:
     kept = {name: getattr(options, name) for name in names if getattr(options, name)}
     if options.missing != "zero":
         kept.pop("missing", None)
-    is_part = options.item_list or options.missing == "drop-items" or reading.format == "snapshot"
+    is_part = options.item_list or _DROPPED in reading.counts or reading.format == "snapshot"
     return Source(reading.format, kept, bool(is_part))
 
 
@@ -95,8 +96,10 @@ def read_one(
     scores: OneModel, given: ReadOptions, source: Source, rules: Rules, items: Items, name: str
 ) -> tuple[Snapshot, ReadOptions]:
     """One model's scores. The readers' warnings may hold scores, so none is passed on."""
-    if isinstance(scores, Mapping | pd.Series):
-        scores = pd.DataFrame(list(scores.items()), columns=["item", "score"])
+    if isinstance(scores, Mapping):
+        scores = pd.Series(list(scores.values()), list(scores))
+    if isinstance(scores, pd.Series):
+        scores = pd.DataFrame({"item": scores.index, "score": scores.to_numpy()})
     try:
         options = inherit(scores, given, source, rules, [name])
         if options.format == "table" and options.missing is None:

@@ -163,7 +163,8 @@ def _check_models(names: list[str], given: list[str], *, may_lack: bool) -> None
 
 def _in_open_tasks(fresh: Snapshot, old: Items, rules: Rules) -> tuple[Items, dict[str, str]]:
     """The fresh items, pooled and in categories as the open ones are, and the tasks that moved."""
-    category_of, pools = dict(zip(old.tasks, old.categories, strict=True)), rules.pooled.values()
+    category_of = dict(zip(old.tasks, old.categories, strict=True))
+    pools = set(rules.pooled.values())
     only = old.tasks[0] if len(category_of) == 1 else None
     moved = {}
     for task, size in Counter(fresh.tasks).items():

@@ -46,6 +46,9 @@ class Items(Struct, frozen=True):
         return len(self.tasks)
 
     def __getitem__(self, chosen: Ints) -> "Items":
+        """Those at some rising positions."""
+        if len(chosen) == len(self):
+            return self
         every, positions = (getattr(self, n) for n in self.__struct_fields__), chosen.tolist()
         return Items(*(tuple(map(each.__getitem__, positions)) if each else () for each in every))
 
@@ -171,12 +174,12 @@ class BoardState:
     def columns(self, part: Part) -> Ints:
         """Where a row has the items of one set that still count."""
         setup, size = self.setup, len(self.setup.open)
-        parts: dict[str, Sequence[int]] = {
-            "open": range(size),
-            "fresh": range(size, size + len(setup.fresh)),
+        parts: dict[str, Ints | Sequence[int]] = {
+            "open": np.arange(size),
+            "fresh": size + np.arange(len(setup.fresh)),
             **dict(zip(("first_half", "second_half"), setup.halves, strict=False)),
         }
-        return np.setdiff1d(np.array(parts[part], np.intp), self._void, assume_unique=True)
+        return np.setdiff1d(np.sort(parts[part]), self._void, assume_unique=True)
 
     def items(self, part: Part) -> Items:
         if part == "fresh":

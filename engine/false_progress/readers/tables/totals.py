@@ -52,14 +52,15 @@ def real_models_and_items(roles: Roles, part: Part, known: frozenset[str]) -> tu
         return models, items
     grid = np.full((len(models), len(items)), np.nan)
     grid[part.model_of, part.item_of] = part.values
-    if not options.item_list:
+    is_known = np.array([id in known for id in ids.tolist()], bool)  # `isin` is far slower.
+    if not (options.item_list or is_known.all()):
         named = ids.str.fullmatch(TOTAL).to_numpy(bool)
         found, unlike = _find(grid.T, named, Scale.of(options), 4 if len(models) > 1 else 12)
         unlike |= named & ~found & (part.items["task"] == "").to_numpy() & ("task" in roles.of)
         items = ~(found | unlike)
         if plain(roles.table.names[0]) == "rowlabels" and roles.layout == "wide":
             items[items] = ~_group_heads(grid.T[items])
-        items |= ids.isin(known).to_numpy()
+        items |= is_known
         lines = "columns" if roles.layout == "turned" else "rows"
         journal.count(f"{lines} of totals skipped", int((~items).sum()))
         if left_out := list(ids[~items & (unlike | (found & ~named))].str[:30]):

@@ -10,6 +10,7 @@ import pytest
 
 from false_progress import InputError, Season
 from false_progress.cli import main
+from false_progress.readers.export import as_frame
 from false_progress.readers.snapshots.loading import load_snapshot
 
 WHO = {"team": "t", "name": "entry", "id": 1}
@@ -30,7 +31,7 @@ def one(frame, model="m0"):
     return frame[["item", "task"]].assign(score=frame[model])
 
 
-@pytest.mark.parametrize("items", [300, 2001])
+@pytest.mark.parametrize("items", [300, pytest.param(2001, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("ids", ["distinct", "all alike"])
 def test_small_tasks_are_pooled_as_a_report_pools_them(files, items, ids):
     opened, fresh = (
@@ -218,7 +219,7 @@ def test_the_line_that_a_report_prints_starts_its_board(files, design):
 
 def test_a_public_snapshot_starts_a_board_with_its_rules_and_some_of_its_models(files):
     snapshot = load_snapshot("terminal_science")
-    frame, models = snapshot.to_frame(), list(snapshot.models[:2])
+    frame, models = as_frame(snapshot), list(snapshot.models[:2])
     fresh = table(1, 300, 2, tasks=snapshot.tasks).set_axis(["item", "task", *models], axis=1)
     fresh.to_csv("fresh-scores.csv", index=False)
     line = "init board --benchmark terminal_science --policy sealed:300 --guarded fresh-scores.csv"

@@ -100,6 +100,8 @@ def read_one(
         scores = pd.Series(list(scores.values()), list(scores))
     if isinstance(scores, pd.Series):
         scores = pd.DataFrame({"item": scores.index, "score": scores.to_numpy()})
+        of_values = (*_OF_ANY_FORMAT, "score_range", "lower_is_better")  # The rest are for files.
+        given = ReadOptions(**{option: getattr(given, option) for option in of_values})
     try:
         options = inherit(scores, given, source, rules, [name])
         if options.format == "table" and options.missing is None:

@@ -55,7 +55,7 @@ def test_one_broken_bundle_fails_the_folder_and_hides_no_other(science, verify_c
     code, output = verify_command(tmp_path)
     assert code == 1
     assert "main.parquet has SHA-256" in output
-    assert "rows of summary.csv recomputed" in output
+    assert "every row recomputed" in output
     assert "Verified" not in output
 
 

@@ -13,8 +13,8 @@ WAIVER = "--allow-code-changes"
 def test_it_verifies_and_says_what_needs_its_files(verify_command):
     code, output = verify_command(COMMITTED, WAIVER)
     assert code == 0, output
-    assert "optimisers.csv, agents.csv recomputed" in output
-    assert "follow from their files. Add --inputs" in output
+    assert "recomputed: optimisers.csv, agents.csv" in output
+    assert "Add --inputs" in output
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_the_files_and_a_rerun_confirm_it(shared, tmp_path, verify_command, monk
     monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "development" / "mirror"))
     assert main(["reproduce", "--benchmark", "development", "--output", str(tmp_path)]) == 0
     code, output = verify_command(COMMITTED, WAIVER, "--run", tmp_path)
-    assert (code, "Not checked" in output) == (0, False), output
+    assert (code, "in development: records" in output) == (0, True), output
     assert verify_command(tmp_path, "--inputs")[0] == 0
     runs = read_table(tmp_path, "optimiser_runs.parquet")
     write_table(tmp_path, "optimiser_runs.parquet", runs.assign(run=runs["run"] + "x"))

@@ -51,7 +51,7 @@ def caught_by(verify_command):
     def mode(folder, original):
         code, output = verify_command(folder, "--inputs", "--allow-code-changes")
         if code:
-            return "inputs" if "rows of summary.csv recomputed" in output else "plain"
+            return "inputs" if "every row recomputed" in output else "plain"
         return "run" if verify_command(original, "--run", folder)[0] else None
 
     return mode

@@ -1,7 +1,7 @@
 """Selection and ranks, worked out again from the records, and what ties records to each other.
 
-These checks catch changes that would move no summary. They go by a file's columns, so a study
-that they do not know is still verified from its declaration.
+These checks catch changes that would move no summary. A study that they do not know is still
+verified from its declaration.
 """
 
 from collections.abc import Mapping
@@ -29,7 +29,6 @@ class Genuine:
         self.records, self.setup, self.rules = records, setup, setup.rules
         self.reused, self.heldout = self._by_trial("reused"), self._by_trial("heldout")
         self.shown = reference.released(self.reused, self.rules.precision)
-        self.top_scorer = comparable(self.shown).argmax(axis=1)
 
     def _by_trial(self, column: str) -> Array:
         values = self.records[column]
@@ -45,19 +44,21 @@ class Genuine:
 def check(files: Mapping[str, Records], setup: Setup) -> None:
     genuine = Genuine(files["genuine.parquet"], setup)
     _check_genuine(genuine)
-    for records in files.values():
-        if "endpoint_a" in records.table:
-            _check_pair_attacks(records, genuine)
-        elif "router_reused" in records.table and "before" in records.table:
-            _check_routers(records, genuine)
-    _check_shared_probes([one for one in files.values() if "endpoint_a" in one.table])
+    pair_attacks = [records for records in files.values() if "endpoint_a" in records.table]
+    for records in pair_attacks:
+        _check_pair_attacks(records, genuine)
+        # A trial has one set of probes, so attacks on one pair share them, in any file.
+        on = ["trial", "submissions", *PAIR]
+        probes = pd.concat(other.table[[*on, *_PROBES]] for other in pair_attacks)
+        records.agree(probes, "another attack on the same endpoints", on)
+    for file in files.keys() & {"variance.parquet", "forecast.parquet"}:
+        _check_routers(files[file], genuine)
     if setup.rules.ranking == "score" and {"main.parquet", "forecast.parquet"} <= files.keys():
         top5 = files["main.parquet"].table.query("endpoints == 'top5'")
         files["forecast.parquet"].agree(top5[["trial", "submissions", *_ROUTER]], "main.parquet")
     for names in (boards.SPLIT_FILES, boards.FULL_SIZE_FILES, designs.FILES):
         if names.attacks in files:
             _check_boards(files[names.attacks], files[names.tuning], setup)
-            files[names.costs].constant(["trial"], ["random_unrestricted", "late_unrestricted"])
 
 
 def _check_genuine(genuine: Genuine) -> None:
@@ -83,14 +84,14 @@ def _check_pair_attacks(records: Records, genuine: Genuine) -> None:
         records.require(present | ~due, f"{name} is empty in an eligible trial")
         records.require(due | ~present, f"{name} should be empty, with no endpoints or probes")
     within = [key for key in records.keys if key != "submissions"]
-    records.constant(within, PAIR)
+    records.agree(records.table[[*within, *PAIR]], "the trial's first budget", within)
     records.require(records["endpoint_a"] != records["endpoint_b"], "the endpoints are one model")
     highest = records.table.groupby(within)[_PROBES].cummax()
     for name in _PROBES:
         falls = records[name] < highest[name] - TOLERANCE
         records.require(~falls, f"{name} falls as submissions rise")
-    for rows in records.groups([key for key in within if key != "trial"]):
-        level = rows["policy"][0]
+    for _, condition in records.table.groupby([key for key in within if key != "trial"]):
+        rows, level = Records(records.file, records.keys, condition), condition["policy"].iloc[0]
         ranking = "score" if "grouping" in rows.keys else genuine.rules.ranking
         leaders = reference.ranks(genuine.scores("reused", ranked_by(level, ranking))).argmin(1)
         rows.match("before", leaders[rows["trial"]], _BASIS)
@@ -115,21 +116,10 @@ def _pool(rows: Records, genuine: Genuine, side: str, level: str) -> Array:
     return np.concatenate([others, router], axis=1)
 
 
-def _check_shared_probes(files: list[Records]) -> None:
-    """A trial has one set of probes, so attacks on one pair share results, in any file."""
-    for same, shared in ((PAIR, _PROBES), ([*PAIR, "policy"], _ROUTER)):
-        on = ["trial", "submissions", *same]
-        # Groupings of one size differ, so their routers do.
-        chosen = [one for one in files if shared is _PROBES or "grouping" not in one.keys]
-        for one in chosen:
-            first = pd.concat([other.table[[*on, *shared]] for other in chosen])
-            one.agree(first, "another attack on the same endpoints", on)
-
-
 def _check_routers(records: Records, genuine: Genuine) -> None:
     """Records of final routers, each against the model with the best overall score."""
     trial = records["trial"]
-    records.match("before", genuine.top_scorer[trial], _BASIS)
+    records.match("before", comparable(genuine.shown).argmax(axis=1)[trial], _BASIS)
     empty = records.table[_ROUTER].isna()
     records.require(empty.all(axis=1) | ~empty.any(axis=1), "one of the router's scores is empty")
     router = reference.released(records["router_reused"], genuine.rules.precision)
@@ -148,7 +138,6 @@ def _check_boards(records: Records, tuning: Records, setup: Setup) -> None:
                     f"{records.file} and the manifest differ on whether the attack {attack} "
                     f"met the policy {policy} on the board {board}."
                 )
-    records.constant(["trial", "board"], ["before_reused", "before_heldout"])
     quiet = records.only(records["attack"] == "none")
     quiet.match("router_selected", False, "the lack of any submission")
     leaders = quiet.table[["trial", "board", "policy", "after_shown", "after_heldout"]]

@@ -8,14 +8,16 @@ from false_progress.bundles.load import Bundle
 from false_progress.studies.study import Grid
 from false_progress.studies.variance import ROUTER_COLUMNS
 
-RULES = ("weighting", "feedback", "ranking", "precision", "heldout_share", "chance")
-"""Those that every format's manifest gives."""
 _RETIRED_FILES = {
     "defence": ["sizing.parquet", "sizing.csv", "items_needed.csv"],
     "designs": ["designs.parquet", "designs_cost.parquet", "season.parquet", "designs.csv"],
 }
 _RETIRED_ROWS = ("first_look", "second_look", "season")
 """The `study` of the old design study's rows in `summary.csv`."""
+ROWS_BEHIND = {
+    "sizing.csv": " (and the rows of forecast.parquet at no tested budget)",
+    "designs.csv": f" (and the rows of summary.csv of the studies {', '.join(_RETIRED_ROWS)})",
+}
 _ADDED_COLUMNS = {
     "honest_lessons.parquet": ("told_own_score",),
     "record_steps.parquet": ("rise", "rise_error", "rise_won", "rise_lost"),
@@ -34,15 +36,6 @@ def current_studies(bundle: Bundle) -> list[str]:
 def retired_files(bundle: Bundle) -> list[str]:
     studies = bundle.manifest["protocol"]["studies"] if is_older(bundle) else []
     return [file for study in studies for file in _RETIRED_FILES.get(study, [])]
-
-
-def retired_rows(bundle: Bundle) -> list[str]:
-    """In words: those that lie in a file which is otherwise checked."""
-    rows = {
-        "sizing.parquet": "the rows of forecast.parquet at no tested budget",
-        "designs.csv": f"the rows of summary.csv of the studies {', '.join(_RETIRED_ROWS)}",
-    }
-    return [rows[file] for file in retired_files(bundle) if file in rows]
 
 
 def declared(bundle: Bundle, grid: Grid) -> Grid:

@@ -1,7 +1,7 @@
 """A bundle's tables, with checks whose failures name the file, the row and the value."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -33,10 +33,6 @@ class Records:
     def only(self, rows: ArrayLike) -> "Records":
         return replace(self, table=self.table[np.asarray(rows)])
 
-    def groups(self, keys: Sequence[str]) -> Iterator["Records"]:
-        for _, rows in self.table.groupby(list(keys), sort=False):
-            yield replace(self, table=rows)
-
     def require(self, holds: ArrayLike, fault: str) -> None:
         for row in np.flatnonzero(~np.asarray(holds))[:1]:
             raise CheckError(f"{self.file} ({self._place(row)}): {fault}.")
@@ -64,10 +60,6 @@ class Records:
         shared = self.only(positions >= 0)
         for column in other.columns.drop(on):
             shared.match(column, other[column].array[positions[positions >= 0]], basis)
-
-    def constant(self, within: Sequence[str], columns: Sequence[str]) -> None:
-        basis = f"the first row of the same {' and '.join(within)}"
-        self.agree(self.table[[*within, *columns]], basis, within)
 
     def ordered_as(self, other: pd.DataFrame, basis: str) -> "Records":
         """Require exactly the other table's rows, in any order, and give them in its order."""

@@ -1,5 +1,6 @@
 """Compare a rerun with a bundle. Both have been recomputed, so both are complete."""
 
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 from false_progress.bundles.load import MANIFEST
@@ -50,10 +51,7 @@ def compare(rerun: Recomputed, original: Recomputed) -> Comparison:
     agreed = f"agrees with {basis} to 1e-9 in {', '.join(studies)}"
     if trials[0] == trials[1]:  # Each bundle's tables follow from its records.
         return Comparison(f"{agreed}: records, summaries and tables", omitted, studies)
-    omitted.append(
-        f"summaries and tables were not compared: the rerun has {trials[0]:,} trials, "
-        f"and the bundle {trials[1]:,}"
-    )
+    omitted.append("summaries and tables were not compared: the numbers of trials differ")
     return Comparison(f"{agreed}: records of the first {min(trials):,} trials", omitted, [])
 
 
@@ -78,10 +76,11 @@ def _require_one_experiment(rerun: Recomputed, original: Recomputed, studies: li
 
 def _facts(bundle: Recomputed) -> dict[str, object]:
     manifest, setup = bundle.source.manifest, bundle.setup
-    rules = {name: getattr(setup.rules, name) for name in older.RULES}
+    # The digest covers the scale and the pooling, which older manifests do not give.
+    rules = replace(setup.rules, score_range=None, lower_is_better=False, pooled={})
     return {
         "inputs": manifest["inputs"],
-        "snapshot": manifest["snapshot"] | {"rules": rules, "models": list(setup.models)},
+        "snapshot": manifest["snapshot"] | {"rules": asdict(rules), "models": list(setup.models)},
         "resamples": setup.resamples,
     }
 

@@ -12,19 +12,11 @@ from false_progress.bundles.verify.recompute import Recomputed
 from false_progress.errors import CheckError, FalseProgressError, InputError
 from false_progress.readers.snapshots.catalog import CATALOG
 
-_ITEM_SCORES = (
-    "Input files, the snapshot's digest, and that the genuine models' records, the endpoints and "
-    "the forecast follow from the item scores. Add --inputs."
-)
-_RUNS = "That the records of the runs follow from their files. Add --inputs."
+_INPUTS = "That the records follow from the input files. Add --inputs."
 _SIMULATION = (
-    "That the recorded scores of probes, routers and defended boards are what the attacks give. "
-    "They were checked against each other, which misses a change that moves no summary, or one "
-    "carried through to the summaries. Run `reproduce`, then `verify --run`."
-)
-_TUNING = (
-    "The settings in the tuning files, which come from pilot trials that are not recorded: only "
-    "their shape was checked. `verify --run` compares them."
+    "That the recorded scores of routers and defended boards, and the settings in the tuning "
+    "files, are what the attacks give. Checking them against each other misses a change that moves "
+    "no summary, or one carried through to the summaries. Run `reproduce`, then `verify --run`."
 )
 
 
@@ -53,14 +45,8 @@ class Verification:
         """What the modes that were run cannot establish."""
         if self.checked is None:
             return []
-        if self.checked.is_development:
-            return [] if self.inputs_checked or self.confirmed else [_RUNS]
-        open_studies = set(self.checked.studies) - self.confirmed
-        applies = {
-            _ITEM_SCORES: not self.inputs_checked,
-            _SIMULATION: bool(open_studies),
-            _TUNING: bool(open_studies & {"defence", "full_size", "designs"}),
-        }
+        simulated = set(self.checked.studies) - self.confirmed - {"development"}
+        applies = {_INPUTS: not self.inputs_checked, _SIMULATION: simulated}
         return [limit for limit, holds in applies.items() if holds]
 
 
@@ -71,7 +57,6 @@ def verify(
     with result.attempt():
         bundle = load_bundle(path)
         result.passed.append(f"hashes of {len(bundle.manifest['files'])} files")
-        _note_unlisted(result, bundle)
         with result.attempt():
             _check_code(result, bundle, allow_code_changes)
         checked = Recomputed(bundle)
@@ -102,21 +87,18 @@ def compare(run: Verification, originals: Sequence[Verification]) -> None:
             original.confirmed.update(confirmed)
 
 
-def _note_unlisted(result: Verification, bundle: Bundle) -> None:
-    listed = {MANIFEST, *bundle.manifest["files"]}
-    present = {entry.name for entry in bundle.path.iterdir() if not entry.name.startswith(".")}
-    if unlisted := sorted(present - listed):
-        result.skipped.append(f"not in the manifest, so not read: {', '.join(unlisted)}")
-
-
 def _account_for_files(result: Verification, checked: Recomputed, recomputed: list[str]) -> None:
     listed, retired = checked.source.manifest["files"], older.retired_files(checked.source)
     for file in sorted(listed.keys() ^ {*checked.records, *recomputed, *retired}):
         if file in listed:
             raise CheckError(f"The manifest lists {file}, which none of its studies writes.")
         raise CheckError(f"The manifest should list {file}.")
+    present = {entry.name for entry in result.path.iterdir() if not entry.name.startswith(".")}
+    unlisted = sorted(present - {MANIFEST, *listed})
+    if unlisted:
+        result.skipped.append(f"not in the manifest, so not read: {', '.join(unlisted)}")
     if retired:
-        named = "; ".join([", ".join(retired), *older.retired_rows(checked.source)])
+        named = ", ".join(file + older.ROWS_BEHIND.get(file, "") for file in retired)
         result.skipped.append(f"retired, so checked only by hash: {named}")
 
 
@@ -133,18 +115,15 @@ def _check_code(result: Verification, bundle: Bundle, allow_changes: bool) -> No
 
 
 def _describe(result: Verification, checked: Recomputed, recomputed: list[str]) -> None:
-    name = checked.source.name
-    if checked.is_development:
-        result.passed.append(f"input hashes are as pinned; {', '.join(recomputed)} recomputed")
-        return
-    if name in CATALOG:
-        result.passed.append(f"input hashes and rules are the catalogue's for {name}")
+    if checked.is_development or checked.source.name in CATALOG:
+        result.passed.append("input hashes and any rules are the pinned ones")
     else:
-        result.skipped.append(f"input hashes and rules: {name} is not in the catalogue")
-    setup = checked.setup
-    result.passed += [
-        f"records of {', '.join([*checked.studies, 'health'])} are complete for "
-        f"{setup.trials:,} trials (seed {setup.seed}); selection and ranks recomputed",
-        f"{len(checked.tables['summary.csv']):,} rows of summary.csv recomputed, "
-        f"and {', '.join(sorted(set(recomputed) - {'summary.csv'}))}",
-    ]
+        result.skipped.append(
+            f"input hashes and rules: {checked.source.name} is not in the catalogue"
+        )
+    if not checked.is_development:
+        result.passed.append(
+            f"records of {', '.join([*checked.studies, 'health'])} are complete for "
+            f"{checked.setup.trials:,} trials; selection and ranks recomputed"
+        )
+    result.passed.append(f"every row recomputed: {', '.join(recomputed)}")

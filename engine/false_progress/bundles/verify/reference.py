@@ -209,7 +209,7 @@ class Trial:
     def decide(self, votes: Array) -> Array:
         """Whether each item goes to A. A coin settles a tie."""
         tie = coins(self.benchmark.codes, f"{self._stream}/probe/tie", 1)[0]
-        return np.where(np.abs(votes) < TIED_VOTE, tie, votes > 0)
+        return np.asarray(np.where(np.abs(votes) < TIED_VOTE, tie, votes > 0))
 
     def routed(self, pair: Pair, to_a: Array) -> Array:
         return np.where(to_a, self.benchmark.scores[pair[0]], self.benchmark.scores[pair[1]])

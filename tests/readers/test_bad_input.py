@@ -48,7 +48,7 @@ RECORDS = LONG.to_json(orient="records")
         ("t.json", '{"a": {"x": 1, "x": 0}}', ["'x' twice"]),
         ("t.json", '{"hello": "world"}', ["unknown format"]),
         ("t.json", "[" * 100_000, ["nests"]),
-        ("t.json", '{"a":' * 150 + "1" + "}" * 150, ["nests"]),
+        ("t.json", '{"a":' * 5000 + "1" + "}" * 5000, ["nests"]),
         (
             "t.json",
             '{"results": [' * 45 + '{"a": "b"}' + "]}" * 45,

@@ -1,18 +1,23 @@
 """Small inputs with invented values, each of a kind that invites a wrong guess."""
 
+import re
+import shlex
 from pathlib import Path
 
 import pytest
 
-from support.harness_logs import advised, board, read, refusal, warned
+from false_progress.cli import main
+from support.harness_logs import board, read, refusal, warned
 
+FIXTURES = Path(__file__).parent / "fixtures"
 USUAL = {"alder": 75, "birch": 37.5}
 GROVE = {"grove/alder": 75, "grove/birch": 37.5}
+BIRDS = {"heron": 75, "wren": 37.5}
 SIZES = {"large model": 79.17, "small model": 45.83}
 
 
 def case(name):
-    (path,) = (Path(__file__).parent / "fixtures" / name).glob("in*")
+    (path,) = (FIXTURES / name).glob("in*")
     return path
 
 
@@ -46,6 +51,14 @@ def case(name):
         ("two-row-header", SIZES, 6),
         ("no-break-space", SIZES, 6),
         ("pivot-margins", SIZES, 6),
+        ("lighteval-ids-restart", GROVE, 8),
+        ("promptfoo-repeats", USUAL, 4),
+        ("placeholder-prompt", BIRDS, 8),
+        ("settings-file-beside-results", BIRDS, 8),
+        ("model-split-over-named-files", BIRDS, 8),
+        ("parallel-arrays", BIRDS, 8),
+        ("headings-merged-downwards", BIRDS, 8),
+        ("bfcl-failures-numbered-from-one", BIRDS, 8),
     ],
 )
 def test_it_reads_rightly_with_no_option(name, scores, items):
@@ -53,7 +66,7 @@ def test_it_reads_rightly_with_no_option(name, scores, items):
     assert board(reading) == pytest.approx(scores, abs=0.005)
     assert len(reading.snapshot.items) == items
     assert not reading.doubts
-    assert not reading.warnings or name == "pivot-margins"
+    assert all("left out" in warning.lower() for warning in reading.warnings)
 
 
 def test_each_run_is_compared_with_its_groups_figure():
@@ -91,17 +104,72 @@ def test_invalid_rewards_are_gaps_whose_treatment_is_said():
     assert "dropped" in reading.choices["missing scores"]
 
 
+# For each case that gives advice, the scores and the number of items that each offer leads to.
+ADVICE = {
+    "alpacaeval-annotations": [([75, 56.25], 8)],
+    "answer-and-prediction-only": [([75, 37.5], 8)],
+    "error-as-score": [([100, 0], 2), ([100, 0], 2)],
+    "inspect-scorer-names-differ": [([75, 37.5], 8)],
+    "json-records-beside-other-lists": [([75, 37.5], 8)],
+    "lm-eval-unscored-rows-warning": [([83.33, 33.33], 6), ([75, 25], 8)],
+    "one-model-name-several-builds": [([75, 37.5], 8)],
+    "one-score-just-below-zero": [([75, 37.5], 8)],
+    "prediction-and-label": [([100, 33.33], 3)],
+    "run-id-taken-for-item": [([75, 37.5], 4)],
+    "unusual-id-heading": [([92.5, 35], 2), ([65, 7.5], 2)],
+}
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in FIXTURES.iterdir() if path.is_dir()))
+def test_every_piece_of_advice_leads_to_the_right_figures(name, capsys):
+    main(["read", str(case(name))])
+    advice = capsys.readouterr().err
+    commands = re.findall(r"^  false-progress (.*)\n.*\n +([\d.]+)", advice, re.M)
+    untried = re.sub(r"^  false-progress .*|`promptfoo .*`", "", advice, flags=re.M)
+    assert " --" not in untried
+    for (command, first), (scores, items) in zip(commands, ADVICE.get(name, []), strict=True):
+        assert main(shlex.split(command)) == 0
+        shown, remarks = capsys.readouterr()
+        assert list(map(float, re.findall(r"^ +\d +([\d.]+)  ", shown, re.M))) == scores
+        assert (float(first), remarks) == (scores[0], "")
+        assert f" {items} items" in shown
+
+
 @pytest.mark.parametrize(
-    ("name", "flags", "scores"),
+    ("name", "cause"),
     [
-        ("prediction-and-label", "--prediction-column --answer-column", {"a": 100, "b": 33.33}),
-        ("answer-and-prediction-only", "--prediction-column --answer-column", USUAL),
-        ("inspect-scorer-names-differ", "--metric", USUAL),
+        ("promptfoo-every-call-failed", "every call ended in an error, such as 'quota used up'"),
+        ("promptfoo-csv", "Export JSON"),
+        ("bfcl-first-file-names", "too old"),
     ],
 )
-def test_the_advice_of_a_refusal_works_as_it_is_written(name, flags, scores):
-    options = advised(refusal(case(name)), *flags.split())
-    assert board(read(case(name), **options)) == pytest.approx(scores, abs=0.005)
+def test_what_cannot_be_read_is_named(name, cause):
+    assert cause in refusal(case(name))
+
+
+def test_task_averages_get_no_verdict(tmp_path, capsys):
+    arguments = ["--quick", "--check", "--trials", "20", "--budget", "1", "--jobs", "1"]
+    path = str(case("task-means-only"))
+    assert main(["report", path, *arguments, "--output", str(tmp_path / "report")]) == 1
+    assert "item scores are needed" in "".join(capsys.readouterr())
+
+
+def test_a_placeholder_is_no_prompt():
+    snapshot = read(case("placeholder-prompt")).snapshot
+    assert (len(snapshot.layout.tasks), len(set(snapshot.keys))) == (2, 8)
+
+
+def test_names_that_end_like_measures_are_models_unless_a_metric_is_named():
+    reading = read(case("model-names-end-like-metrics"))
+    assert (len(reading.snapshot.models), reading.counts, reading.doubts) == (6, {}, ())
+    chosen = read(case("model-names-end-like-metrics"), metric="reward")
+    assert sorted(chosen.counts.values()) == [2, 3]  # Renamed, and left out.
+    assert warned(chosen, "'cedar'")
+
+
+def test_every_model_of_rewardbench_is_read(shared):
+    reading = read(shared / "audit" / "rewardbench.parquet")
+    assert (len(reading.snapshot.models), reading.doubts) == (133, ())
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,6 @@ from false_progress.readers import Reading, ReadOptions
 from false_progress.readers.formats import Scores, format_of, paths_in, read_scores
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import listed
-from false_progress.readers.tables import loaders
 from false_progress.readers.tables.reader import load
 
 OneModel = Scores | Mapping[Any, float] | pd.Series
@@ -70,7 +69,7 @@ def _headings(scores: Scores, options: ReadOptions) -> set[str] | None:
         return {str(name).casefold() for name in (*scores.columns, *scores.index.names) if name}
     if not (path := Path(paths_in(scores)[0])).is_file():
         return None
-    table = load(loaders.pieces(path, options, Journal()), path, options)
+    table = load(path, Journal(options))
     return {name.casefold() for name in table.names if name}
 
 

@@ -24,7 +24,6 @@ from false_progress.readers.assemble import Purpose
 from false_progress.readers.dates import match_dates
 from false_progress.readers.formats import Scores, read_scores
 from false_progress.readers.names import listed
-from false_progress.readers.options import listed_models
 from false_progress.readers.raw import ONE_TASK
 
 
@@ -109,7 +108,7 @@ def _under_options(opening: Opening) -> Opening:
     changes = {name: getattr(options, name) for name in names if getattr(options, name) is not None}
     if options.lower_is_better or options.higher_is_better:
         changes["lower_is_better"] = options.lower_is_better
-    wanted = set(listed_models(options, entries) or entries)
+    wanted = set(options.listed_models(entries) or entries)
     if unknown := sorted(wanted - set(entries)):
         cause = f" names {listed(unknown)}, but the models are {listed(entries, 20)}."
         raise InputError(Option("models"), cause)

@@ -23,13 +23,12 @@ def command(paths: tuple[str, ...], output: Path | None, **options: Any) -> None
 
     Each PATH is a table of item scores, or the output of an evaluation harness.
     """
-    from false_progress.readers import ReadOptions
+    from false_progress.readers import ReadOptions, read_scores
     from false_progress.readers.export import export
-    from false_progress.readers.formats import understand
 
     if output is not None and output.suffix.lower() != ".csv":
         raise InputError(f"--output writes CSV, so its name must end in .csv, unlike {output}.")
-    reading = understand(paths, ReadOptions(**options))
+    reading = read_scores(paths, ReadOptions(**options), purpose="preview")
     click.echo(reading.describe())
     for doubt in reading.doubts:
         click.secho(f"IN DOUBT: {doubt}", err=True, fg="red", bold=True)

@@ -16,7 +16,6 @@ MAX_JOBS = 256
 MAX_SEED = 2**63 - 1
 MAX_FILE_BYTES = 4 * 2**30
 MAX_DECOMPRESSED_BYTES = 4 * 2**30
-MAX_NESTING = 100
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:

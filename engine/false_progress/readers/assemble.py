@@ -14,29 +14,26 @@ from false_progress.plumbing.limits import MAX_TASKS, check_size
 from false_progress.plumbing.text import counted, printable
 from false_progress.readers.item_list import listed_ids
 from false_progress.readers.journal import Journal
-from false_progress.readers.matrix import Matrix, complete, gather, warn_of_lookalikes
+from false_progress.readers.matrix import Matrix, Texts, complete, gather, warn_of_lookalikes
 from false_progress.readers.names import listed, quoted
-from false_progress.readers.options import ReadOptions, listed_models
-from false_progress.readers.raw import RawScores, Scale
+from false_progress.readers.raw import RawScores
 from false_progress.readers.reading import Reading, rule_choices
 from false_progress.readers.summaries import compare
 
-Purpose = Literal["trials", "season", "board", "submission"]
-"""Trials need two models, and pool the tasks that cannot be split. A season pools them too. A
-board takes the scores as they are. A submission's files are all one model's."""
+Purpose = Literal["trials", "preview", "season", "board", "submission"]
+"""Trials need two models, and pool the tasks that cannot be split. A preview and a
+season pool them too. A board takes the scores as they are. A submission is all one model's."""
 
 _FEWEST_PROMPTS = 2  # One for each side of a split.
 _POOL = "other"
 _USUAL_RANGES = ((1, 2), (0, 2), (1, 5), (0, 5), (1, 10), (0, 10), (0, 100), (-1, 1))
 
 
-def settle(raw: RawScores, options: ReadOptions, journal: Journal) -> Matrix:
+def settle(raw: RawScores, journal: Journal) -> Matrix:
     """Every model's score on every item."""
     if not any(part.values.size for part in raw.parts):
         raise InputError("There are no item scores in it.")
-    zero = (options.missing or raw.unscored) == "zero"
-    matrix = gather(raw, Scale.of(options), journal, unscored_is_zero=zero)
-    matrix = complete(_select(matrix, options, journal), raw, options.missing, journal)
+    matrix = complete(_select(gather(raw, journal), journal), raw, journal)
     if len(matrix.models) > 1 and (matrix.scores == matrix.scores[0]).all():
         text = "Every model has the same score on every item, so the export looks broken."
         journal.doubt(text, tries=raw.others("score"))
@@ -53,13 +50,14 @@ def require_enough(matrix: Matrix, raw: RawScores) -> None:
         raise ChoiceError(cause, tries=raw.others("item"))
 
 
-def check_range(raw: RawScores, scale: Scale, clip: bool, journal: Journal) -> None:
+def check_range(raw: RawScores, journal: Journal) -> None:
     """Refuse scores that are out of range. Another range is offered only if most models need it."""
     if not (strays := [part.stray for part in raw.parts if part.stray]):
         return
     values = np.concatenate([part.values[~np.isnan(part.values)] for part in raw.parts])
+    scale = journal.options.scale
     outside = values[scale.excludes(values)]
-    if clip:
+    if journal.options.clip:
         journal.count("scores outside the range, clipped", len(outside))
         return
     models, beyond = set[str](), set[str]()
@@ -85,9 +83,9 @@ def check_range(raw: RawScores, scale: Scale, clip: bool, journal: Journal) -> N
     raise ChoiceError(strays[0], Private(extent, ""), tries=[*tries, *raw.others("score")])
 
 
-def _select(matrix: Matrix, options: ReadOptions, journal: Journal) -> Matrix:
+def _select(matrix: Matrix, journal: Journal) -> Matrix:
     """Keep what `--models` and `--item-list` name."""
-    wanted = set(listed_models(options, matrix.models) or matrix.models)
+    wanted = set(journal.options.listed_models(matrix.models) or matrix.models)
     if unknown := sorted(wanted - set(matrix.models)):
         cause = f" names {listed(unknown)}, but the models are "
         raise InputError(Option("models"), cause, Private(listed(matrix.models, 20)), ".")
@@ -95,7 +93,7 @@ def _select(matrix: Matrix, options: ReadOptions, journal: Journal) -> Matrix:
     items = matrix.attempted[models].any(axis=0)
     journal.count("models that were not asked for, left out", int((~models).sum()))
     journal.count("items that only they have, left out", int((~items).sum()))
-    if (ids := listed_ids(options, journal)) is not None:
+    if (ids := listed_ids(journal)) is not None:
         is_listed = matrix.items["item"].isin(ids).to_numpy()
         if not (items := items & is_listed).any():
             both = f"It has {listed(sorted(ids), 3)}; the files {listed(matrix.items['item'], 3)}."
@@ -108,21 +106,19 @@ def _select(matrix: Matrix, options: ReadOptions, journal: Journal) -> Matrix:
     return matrix.keep(models, items)
 
 
-def assemble(
-    raw: RawScores, matrix: Matrix, options: ReadOptions, journal: Journal, name: str, use: Purpose
-) -> Reading:
+def assemble(raw: RawScores, matrix: Matrix, journal: Journal, name: str, use: Purpose) -> Reading:
     """`name` is the snapshot's."""
-    scale, rules = Scale.of(options), options.rules(raw.weighting or "items")
-    items, tasks = matrix.items, matrix.items["task"].nunique()
+    scale, rules = journal.options.scale, journal.options.rules(raw.weighting or "items")
+    items, tasks = matrix.items, matrix.items["task"]
     warn_of_lookalikes(matrix, journal)
-    if use in ("trials", "season") or (use == "submission" and tasks > MAX_TASKS):
+    if use != "board" and (use != "submission" or tasks.nunique() > MAX_TASKS):
         items = _pool_small_tasks(items, rules, journal)
     check_size(len(matrix.models), len(items), items["task"].nunique())
     if journal.format != "table":
-        compare(raw, matrix, options, journal)
+        compare(raw, matrix, journal)
 
     def build(items: pd.DataFrame) -> Snapshot:
-        moved = items["task"] != matrix.items["task"]
+        moved = items["task"] != tasks
         return Snapshot.build(
             name,
             models=matrix.models,
@@ -131,25 +127,20 @@ def assemble(
             categories=items["category"].tolist(),
             keys=items["key"].tolist(),
             scores=matrix.scores,
-            rules=replace(
-                rules,
-                score_range=(scale.low, scale.high) if options.score_range else None,
-                lower_is_better=scale.lower_is_better,
-                pooled=dict(zip(matrix.items["task"][moved], items["task"][moved], strict=True)),
-            ),
+            rules=replace(rules, pooled=dict(zip(tasks[moved], items["task"][moved], strict=True))),
         )
 
     journal.count("items that repeat a prompt, kept with it", int(items["key"].duplicated().sum()))
-    if options.score_range or options.lower_is_better:
+    if journal.options.score_range or journal.options.lower_is_better:
         worst, best = (scale.high, scale.low) if scale.lower_is_better else (scale.low, scale.high)
         journal.choose("score range", f"{worst:g} counts as 0% and {best:g} as 100%")
     if scale.high > 2 and all(not (part.values > 1).any() for part in raw.parts):
         journal.warn(f"The score range goes up to {scale.high:g}, but no score is above 1.")
     choices = journal.choices | rule_choices(rules)
     why = "the format's own" if raw.weighting else "the default"
-    choices["weighting"] += f" ({'as asked' if options.weighting else why})"
+    choices["weighting"] += f" ({'as asked' if journal.options.weighting else why})"
     snapshot = build(items)
-    is_reweighted = snapshot.rules.pooled and _tasks_matter(rules) and tasks <= MAX_TASKS
+    is_reweighted = snapshot.rules.pooled and _tasks_matter(rules) and tasks.nunique() <= MAX_TASKS
     given, kept = (model for part in raw.parts for model in part.models), set(matrix.models)
     return Reading(
         snapshot=snapshot,
@@ -206,13 +197,7 @@ def _tasks_matter(rules: Rules) -> bool:
     return rules.weighting != "items" or rules.ranking != "score"
 
 
-def _pool(
-    items: pd.DataFrame,
-    rows: "pd.Index[int]",
-    name: str,
-    category: str,
-    hosts: "pd.Series[str]",
-) -> None:
+def _pool(items: pd.DataFrame, rows: pd.Index, name: str, category: str, hosts: Texts) -> None:
     """Make the rows a task; if they are still too few, they join the smallest of the hosts."""
     if items.loc[rows, "key"].nunique() < _FEWEST_PROMPTS and len(hosts):
         name = str(hosts.value_counts().sort_index().idxmin())

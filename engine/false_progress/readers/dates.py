@@ -13,8 +13,6 @@ from false_progress.plumbing.limits import MAX_MODELS
 from false_progress.plumbing.spreadsheet import unescape
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import clean, either, listed, quoted
-from false_progress.readers.options import ReadOptions
-from false_progress.readers.tables import loaders
 from false_progress.readers.tables.reader import load
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -23,6 +21,7 @@ ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 _SHORT_FIRST = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d)\.?(?:[ ,T]+(\d\d?:.*))?")
 _IN_FULL = re.compile(r"(19|20)\d\d(\d{4}$|\d{4}T|\D+\d)|.*[^\W\d]{3}.*(\d{4}|-\d\d$)")
 _SERIAL = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # Days as Excel counts them: 1982 to 2091.
+_WRITE = "Write dates as 2024-03-31."
 _BLANK = ("", "na", "n/a", "nan", "nat", "none", "null", "unknown", "-", "?")
 
 
@@ -30,7 +29,7 @@ def read_dates(path: Path, models: Sequence[str], column: str | None) -> list[tu
     """Names and dates as written: the column that names most models, and the one with dates."""
     if not path.is_file():
         raise InputError(Option("dates"), f": there is no file {path}.")
-    table = load(loaders.pieces(path, ReadOptions(), Journal()), path, ReadOptions())
+    table = load(path, Journal())
     if len(table) > MAX_MODELS:
         raise InputError(f"{path} has {len(table):,} rows; the limit is {MAX_MODELS:,}.")
     columns = []
@@ -42,22 +41,15 @@ def read_dates(path: Path, models: Sequence[str], column: str | None) -> list[tu
     if known.isdisjoint(name.casefold() for name in names):
         raise InputError(f"{path} names none of the models, such as {listed(models, 3)}.")
     others = [cells for cells in columns if cells is not names]
-    offered = (
-        [c for c in others if c[0].casefold() == column.casefold()]
-        if column
-        else (
-            [c for c in others if c[0].casefold() == "date"]
-            or [c for c in others if any(map(_looks_like_a_date, c))]
-            or [c for c in others if any(map(_SERIAL.fullmatch, c))]
-            or others
-        )
+    tiers = (
+        [c for c in others if c[0].casefold() == (column or "date").casefold()],
+        [c for c in others if any(map(_looks_like_a_date, c))],
+        [c for c in others if any(map(_SERIAL.fullmatch, c))],
     )
+    offered = tiers[0] if column else next(filter(None, tiers), others)
     if len(offered) != 1:
-        raise InputError(
-            f"{path}: which column has the dates? Name one of {listed(c[0] for c in others)} with ",
-            Option("date_column"),
-            ".",
-        )
+        cause = f"{path}: which column has the dates? Name one of {listed(c[0] for c in others)}"
+        raise InputError(cause, " with ", Option("date_column"), ".")
     rows = list(zip(names, offered[0], strict=True))
     name, date = rows[0]
     is_data = name.casefold() in known and (_looks_like_a_date(date) or _SERIAL.fullmatch(date))
@@ -97,9 +89,7 @@ def _parse(owners: Mapping[str, str], order: DateOrder | None) -> dict[str, pd.T
     if not fitting:
         misfits = {way: [t for t in read if read[t] is None] for way, read in readings.items()}
         faults = [f"{quoted(texts[0])} is no date as {way}" for way, texts in misfits.items()]
-        raise InputError(
-            f"The dates fit no one order: {'; '.join(faults)}. Write them as 2024-03-31."
-        )
+        raise InputError(f"The dates fit no one order: {'; '.join(faults)}. {_WRITE}")
     for text in short:
         if len({read[text] for _, read in fitting}) > 1:
             ways = [
@@ -110,9 +100,7 @@ def _parse(owners: Mapping[str, str], order: DateOrder | None) -> dict[str, pd.T
     dates = {}
     for text, name in owners.items():
         if (date := fitting[0][1].get(text) or _unambiguous(text)) is None:
-            raise InputError(
-                f"Cannot read {quoted(text)}, of {quoted(name)}, as a date. Write it as 2024-03-31."
-            )
+            raise InputError(f"Cannot read {quoted(text)}, of {quoted(name)}, as a date. {_WRITE}")
         dates[text] = date
     return dates
 
@@ -137,8 +125,7 @@ def _in_order(match: re.Match[str], order: str) -> pd.Timestamp | None:
 def _timestamp(text: str) -> pd.Timestamp | None:
     """In UTC, if it names a zone."""
     try:
-        return pd.to_datetime([text], format="mixed", yearfirst=text[:4].isdigit(), utc=True)[
-            0
-        ].tz_localize(None)
+        days = pd.to_datetime([text], format="mixed", yearfirst=text[:4].isdigit(), utc=True)
+        return days[0].tz_localize(None)
     except (ValueError, OverflowError):
         return None

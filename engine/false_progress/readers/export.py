@@ -12,6 +12,8 @@ from false_progress.readers.formats import read_scores
 from false_progress.readers.reading import Reading
 from false_progress.readers.tables.headings import MARK
 
+_NO_KEYS = "The file holds no prompt keys"
+
 
 def as_frame(snapshot: Snapshot) -> pd.DataFrame:
     """`item, category, task` and a column for each model."""
@@ -23,34 +25,25 @@ def as_frame(snapshot: Snapshot) -> pd.DataFrame:
 def export(reading: Reading, path: Path) -> list[str]:
     """Write `item, category, task` and a column per model. Returns what the file cannot hold."""
     if path.exists() and any(path.samefile(file) for file in reading._files):
-        raise InputError(
-            f"{path} is one of the inputs. Name another file with ", Option("output"), "."
-        )
+        raise InputError(f"{path} is one of the inputs. Name another file to write.")
     snapshot = reading._unpooled or reading.snapshot
     frame = as_frame(snapshot)
     if not _reads_back(frame, snapshot.models):
         frame.columns = [*frame.columns[:3], *(MARK + model for model in snapshot.models)]
     write_csv(frame, path)
 
-    caveats = []
-    if flags := [
-        Option(name, getattr(snapshot.rules, name)).flag
-        for name in ("weighting", "ranking", "precision", "heldout_share")
-        if getattr(snapshot.rules, name) != getattr(Rules, name)
-    ]:
-        caveats.append(f"The file holds no scoring rules: read it with {' '.join(flags)}.")
+    rules, caveats = snapshot.rules, []
+    names = "weighting", "ranking", "precision", "heldout_share"
+    own = [
+        Option(n, getattr(rules, n)).flag for n in names if getattr(rules, n) != getattr(Rules, n)
+    ]
+    if own:
+        caveats.append(f"The file holds no scoring rules: read it with {' '.join(own)}.")
+    labels = zip(snapshot.keys, snapshot.tasks, snapshot.items, strict=True)
     if len(set(snapshot.keys)) < len(snapshot.keys):
-        caveats.append(
-            "The file holds no prompt keys: read from it, items that share a prompt may fall on "
-            "different sides of a split. Report on the original files to keep them together."
-        )
-    elif any(
-        key not in (item, f"{task}/{item}")
-        for key, task, item in zip(snapshot.keys, snapshot.tasks, snapshot.items, strict=True)
-    ):
-        caveats.append(
-            "The file holds no prompt keys: it gives the same scores, but other random splits."
-        )
+        caveats.append(f"{_NO_KEYS}, so items that share a prompt may be split. Use the originals.")
+    elif any(key not in (item, f"{task}/{item}") for key, task, item in labels):
+        caveats.append(f"{_NO_KEYS}: it gives the same scores, but other random splits.")
     return caveats
 
 

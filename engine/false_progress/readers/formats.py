@@ -1,10 +1,12 @@
 """The table of formats, and the way from paths or a frame to a `Reading`."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 import pandas as pd
 
@@ -12,7 +14,7 @@ from false_progress.errors import ChoiceError, InputError, Option
 from false_progress.plumbing.limits import check_choice
 from false_progress.plumbing.text import printable
 from false_progress.readers import saved_rules, sources
-from false_progress.readers.advice import Adviser, Loaded
+from false_progress.readers.advice import Adviser
 from false_progress.readers.assemble import Purpose
 from false_progress.readers.harnesses import (
     bfcl,
@@ -34,42 +36,31 @@ from false_progress.readers.names import clean, common_path, listed
 from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, each
 from false_progress.readers.raw import RawScores
 from false_progress.readers.reading import Reading
-from false_progress.readers.tables import reader as tables
-from false_progress.readers.tables.reader import TableReader
+from false_progress.readers.tables import reader
 
 StrPath = str | os.PathLike[str]
 Scores = pd.DataFrame | StrPath | Sequence[StrPath]
 
-_UNKNOWN = "unknown format; no file in it is a table or a harness's results"
 _RUN_OPTIONS = ("metric", "models_by_folder")
 _ALL_OPTIONS = (*COLUMN_OPTIONS, "ignore_columns", "sheet", "encoding", "filter", *_RUN_OPTIONS)
 
-
-@dataclass(frozen=True)
-class Format:
-    recognises: Callable[[Path, str], bool]
-    """Whether a file is this format's, by its path and, for JSON or CSV, its first letters."""
-    read: Callable[[list[Path], ReadOptions, Journal], RawScores]
-    options: tuple[str, ...] = _RUN_OPTIONS
-    """The options that apply to it, of those that apply only to some formats."""
-
-
-# The first format that recognises a file has it.
-FORMATS = {
-    "lighteval": Format(lighteval.recognises, lighteval.read),
-    "lm-eval": Format(lm_eval.recognises, lm_eval.read, (*_RUN_OPTIONS, "filter")),
-    "inspect": Format(inspect_ai.recognises, inspect_ai.read),
-    "helm": Format(helm.recognises, helm.read, (*_RUN_OPTIONS, "filter")),
-    "livebench": Format(livebench.recognises, livebench.read, ()),
-    "evalscope": Format(evalscope.recognises, evalscope.read),
-    "bfcl": Format(bfcl.recognises, bfcl.read, ("models_by_folder",)),
-    "evalplus": Format(evalplus.recognises, evalplus.read),
-    "gepa": Format(gepa.recognises, gepa.read, ()),
-    "promptfoo": Format(promptfoo.recognises, promptfoo.read),
-    "terminal-bench": Format(terminal_bench.recognises, terminal_bench.read, ("models_by_folder",)),
-    "swebench": Format(swebench.recognises, swebench.read, ("filter", "models_by_folder")),
-    "harbor": Format(harbor.recognises, harbor.read),
-    "table": Format(tables.recognises, TableReader().read, _ALL_OPTIONS),
+# Each module has `recognises(path, head)` and `read(files, journal)`; the first that recognises a
+# file has it. Beside it are the options that apply, of those that apply only to some formats.
+FORMATS: dict[str, tuple[ModuleType, tuple[str, ...]]] = {
+    "lighteval": (lighteval, _RUN_OPTIONS),
+    "lm-eval": (lm_eval, (*_RUN_OPTIONS, "filter")),
+    "inspect": (inspect_ai, _RUN_OPTIONS),
+    "helm": (helm, (*_RUN_OPTIONS, "filter")),
+    "livebench": (livebench, ()),
+    "evalscope": (evalscope, _RUN_OPTIONS),
+    "bfcl": (bfcl, ("models_by_folder",)),
+    "evalplus": (evalplus, _RUN_OPTIONS),
+    "gepa": (gepa, ()),
+    "promptfoo": (promptfoo, _RUN_OPTIONS),
+    "terminal-bench": (terminal_bench, ("models_by_folder",)),
+    "swebench": (swebench, ("filter", "models_by_folder")),
+    "harbor": (harbor, _RUN_OPTIONS),
+    "table": (reader, _ALL_OPTIONS),
 }
 
 
@@ -87,58 +78,21 @@ def read_scores(
     """
     if isinstance(scores, Reading):
         return scores
-    reading = understand(scores, options or ReadOptions(), purpose=purpose, known=known)
+    given, options = list(map(Path, paths_in(scores))), options or ReadOptions()
+    check_choice("format", options.format or "table", tuple(FORMATS))
+    name, source = _names(scores, given)
+    tables = reader.TableReader(name if purpose == "submission" else None, frozenset(known))
+    read = partial(_read_files, given, tables) if given else partial(_read_object, scores, tables)
+    try:
+        saved = saved_rules.beside(given) if given else None
+        options = saved_rules.options_under(saved, options) if saved else options
+        reading = Adviser(read, tables, source, purpose).reading(name, options)
+    except OSError as error:
+        cause = f"Cannot read {error.filename or 'the input'}: {error.strerror or error}."
+        raise InputError(printable(cause)) from error
     if purpose == "trials":
         reading.require_enough()
-    return reading
-
-
-def understand(
-    scores: Scores,
-    options: ReadOptions,
-    *,
-    purpose: Purpose = "trials",
-    known: Collection[str] = (),
-) -> Reading:
-    """`read_scores`, without refusing one model or too few items."""
-    given = list(map(Path, paths_in(scores)))
-    if given:
-        name, source = _name(given), str(given[0])
-        source += f" and {len(given) - 1:,} more" if len(given) > 1 else ""
-    elif gepa.is_result(scores):
-        name, source = "gepa", "The GEPA result"
-    elif isinstance(scores, pd.DataFrame):
-        name, source = "scores", "DataFrame"
-    else:
-        kind = type(scores).__name__
-        raise InputError(f"Item scores must be a pandas DataFrame or paths, not {kind}.")
-    check_choice("format", options.format or "table", tuple(FORMATS))
-    saved = saved_rules.beside(given) if given else None
-    if saved:
-        options = saved_rules.options_under(saved, options)
-
-    def read(options: ReadOptions, journal: Journal, loaded: Loaded) -> RawScores:
-        reader = TableReader(name if purpose == "submission" else None, frozenset(known), loaded)
-        if isinstance(scores, pd.DataFrame):
-            check_choice("The format of a DataFrame", options.format or "table", ("table",))
-            _refuse_options(options, ("sheet", "encoding", "models_by_folder"), "a DataFrame")
-            return reader.read_frame(scores, options, journal)
-        if not given:
-            journal.format = "gepa"
-            _refuse_options(options, _ALL_OPTIONS, "a GEPA result")
-            return gepa.read_result(scores, source, options)
-        own = _detect(given, options, journal)
-        format = FORMATS[journal.format]
-        unsupported = [option for option in _ALL_OPTIONS if option not in format.options]
-        _refuse_options(options, unsupported, f"{journal.format} files such as {own[0]}")
-        raw = (reader.read if journal.format == "table" else format.read)(own, options, journal)
-        _report_unread(own, given, journal)
-        return raw
-
-    with _system_errors():
-        reading = Adviser(read, options, source, purpose).reading(name)
-    if saved:
-        reading = saved_rules.reading_under(saved, reading)
+    reading = saved_rules.reading_under(saved, reading) if saved else reading
     return replace(reading, _files=reading._files.union(given))
 
 
@@ -152,73 +106,82 @@ def paths_in(scores: Scores) -> list[str]:
 def format_of(scores: Scores) -> str:
     """The format in which they would be read."""
     journal = Journal()
-    with _system_errors(), suppress(InputError):  # Reading them reports it.
-        _detect(list(map(Path, paths_in(scores))), ReadOptions(), journal)
+    with suppress(InputError, OSError):  # Reading them reports it.
+        _detect(list(map(Path, paths_in(scores))), journal)
     return journal.format
 
 
-def _detect(given: list[Path], options: ReadOptions, journal: Journal) -> list[Path]:
+def _names(scores: object, given: list[Path]) -> tuple[str, str]:
+    """What the snapshot is called, and what messages call the input."""
+    if given:
+        common, more = common_path(given), f" and {len(given) - 1:,} more" if given[1:] else ""
+        name = common.name if common.is_dir() else sources.stem(common)
+        return clean(name) or "scores", f"{given[0]}{more}"
+    if isinstance(scores, pd.DataFrame):
+        return "scores", "DataFrame"
+    if gepa.is_result(scores):
+        return "gepa", "The GEPA result"
+    raise InputError(
+        f"Item scores must be a pandas DataFrame or paths, not {type(scores).__name__}."
+    )
+
+
+def _read_object(scores: object, tables: reader.TableReader, journal: Journal) -> RawScores:
+    if isinstance(scores, pd.DataFrame):
+        check_choice("The format of a DataFrame", journal.options.format or "table", ("table",))
+        _refuse_options(("sheet", "encoding", "models_by_folder"), "a DataFrame", journal)
+        return tables.read_frame(scores, journal)
+    journal.format = "gepa"
+    _refuse_options(_ALL_OPTIONS, "a GEPA result", journal)
+    return gepa.read_result(scores, "The GEPA result", journal.options)
+
+
+def _read_files(given: list[Path], tables: reader.TableReader, journal: Journal) -> RawScores:
+    own = _detect(given, journal)
+    module, supported = FORMATS[journal.format]
+    others = [option for option in _ALL_OPTIONS if option not in supported]
+    _refuse_options(others, f"{journal.format} files such as {own[0]}", journal)
+    raw: RawScores = (tables if module is reader else module).read(own, journal)
+    unread = sorted(journal.files.keys() - {*own, *journal.used})
+    journal.count("other files, not read", len(unread))
+    for file in unread:
+        journal.files[file] = "not read"
+        journal.note(f"was not read, as it holds no {journal.format} results.", about=file)
+        if reader.recognises(file, "") and (fault := sources.fault(file)):
+            journal.warn(fault, about=file)
+    reached = {path for file in (*own, *journal.used) for path in (file, *file.parents)}
+    for path in sorted(set(given) - reached):
+        journal.warn("was named, but nothing was read from it.", about=path)
+    return raw
+
+
+def _detect(given: list[Path], journal: Journal) -> list[Path]:
     """Record the format and what each file is taken for, and return the format's own files."""
-    listing = options.item_list and os.path.realpath(options.item_list)
-    files = [f for f in sources.find_files(given, journal) if os.path.realpath(f) != listing]
+    chosen, listing, named = journal.options.format, journal.options.item_list, set(given)
     claimed: dict[str, list[Path]] = {}
-    for file in files:
-        start, names = sources.head(file), [options.format] if options.format else FORMATS
-        name = next((name for name in names if FORMATS[name].recognises(file, start)), "")
-        claimed.setdefault(name, []).append(file)
-        journal.files[file] = f"{name} format" if name else "not read"
-    others, named = claimed.pop("", []), set(given)
-    if not claimed or claimed.keys() == {"table"}:  # A file that is named needs no usual suffix.
-        format = options.format or "table"
-        own = claimed.pop(format, [])
-        if format == "table" or not own:
-            own = sorted(own + [file for file in others if file in named])
-        claimed = {format: own} if own else {}
-    elif loose := [file for file in claimed.pop("table", []) if file in named]:
-        claimed["table"] = loose
+    for file in sources.find_files(given, journal):
+        if not listing or os.path.realpath(file) != os.path.realpath(listing):
+            head, names = sources.head(file), [chosen] if chosen else FORMATS
+            name = next((name for name in names if FORMATS[name][0].recognises(file, head)), "")
+            claimed.setdefault(name, []).append(file)
+            journal.files[file] = f"{name} format" if name else "not read"
+    unusual = [file for file in claimed.pop("", []) if file in named]  # Yet worth a try.
+    if claimed.keys() <= {"table"}:
+        own = sorted(claimed.get("table", []) + unusual)
+        claimed = {chosen or "table": own} if own else {}
+    elif tables := [file for file in claimed.pop("table", []) if file in named]:
+        claimed["table"] = tables
     if len(claimed) > 1:
         examples = "; ".join(f"{name} ({own[0]})" for name, own in claimed.items())
         raise ChoiceError(f"The input mixes formats: {examples}.", tries=each("format", claimed))
     if not claimed:
-        kind = f"there are no {options.format} files in it" if options.format else _UNKNOWN
-        raise ChoiceError(f"{listed(map(str, given))}: {kind}.")
+        kinds = f"{chosen} files" if chosen else "tables or results of a harness"
+        raise ChoiceError(f"{listed(map(str, given))}: unknown format; there are no {kinds} in it.")
     journal.format, own = claimed.popitem()
     return own
 
 
-def _refuse_options(options: ReadOptions, names: Iterable[str], what: str) -> None:
+def _refuse_options(names: Iterable[str], what: str, journal: Journal) -> None:
     for name in names:
-        if getattr(options, name):
+        if getattr(journal.options, name):
             raise InputError(Option(name), f" does not apply to {what}. Leave it out.")
-
-
-def _report_unread(own: list[Path], given: list[Path], journal: Journal) -> None:
-    unread = sorted(journal.files.keys() - {*own, *journal.used})
-    journal.files |= dict.fromkeys(unread, "not read")
-    journal.count("other files, not read", len(unread))
-    data = [file for file in unread if tables.recognises(file, "")]
-    for file in data:
-        try:
-            sources.check_file(file)
-        except InputError as error:
-            journal.warn(str(error).removeprefix(str(file)).lstrip(), about=f"Not read: {file}")
-    if names := list(map(str, dict.fromkeys([*data, *unread]))):
-        journal.note(f"Not read, as they are not {journal.format} results: {listed(names, 5)}.")
-    reached = {path for file in (*own, *journal.used) for path in (file, *file.parents)}
-    for path in given:
-        if path not in reached:
-            journal.warn("was named, but nothing was read from it.", about=path)
-
-
-def _name(given: list[Path]) -> str:
-    common = common_path(given)
-    return clean(sources.stem(common) if common.is_file() else common.name) or "scores"
-
-
-@contextmanager
-def _system_errors() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        cause = f"Cannot read {error.filename or 'the input'}: {error.strerror or error}."
-        raise InputError(printable(cause)) from error

@@ -7,23 +7,22 @@ from false_progress.errors import InputError, Option
 from false_progress.readers import json_files
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import clean
-from false_progress.readers.options import ReadOptions
 from false_progress.readers.sources import open_text, suffix
 
 _ID_KEYS = ("instance_id", "question_id", "item", "id")
 
 
-def listed_ids(options: ReadOptions, journal: Journal) -> set[str] | None:
+def listed_ids(journal: Journal) -> set[str] | None:
     """Ids one a line, or in JSON: a list, records with an id, or a SWE-bench run report."""
-    if options.item_list is None:
+    if journal.options.item_list is None:
         return None
-    path = Path(options.item_list)
+    path = Path(journal.options.item_list)
     if not path.is_file():
         raise InputError(Option("item_list"), f": there is no file {path}.")
     if suffix(path) in (".json", ".jsonl"):
-        ids = [name for _, value in json_files.stream(path, journal) for name in _ids(value)]
+        ids = [name for _, value in json_files.stream(path, Journal()) for name in _ids(value)]
     else:
-        with open_text(path, None, journal) as file:
+        with open_text(path, Journal()) as file:
             ids = list(file)
     journal.used.add(path)
     if not (names := {clean(str(name)) for name in ids} - {""}):
@@ -42,9 +41,7 @@ def _ids(value: Any) -> list[Any]:
 def report_ids(report: dict[str, Any]) -> list[str]:
     """The instances that a SWE-bench run covered, which its submitted ones may exceed."""
     outcomes = ("resolved", "unresolved", "completed", "incomplete", "error", "empty_patch")
-    lists = [json_files.get(list, report, f"{outcome}_ids") for outcome in outcomes]
-    ids = {
-        str(name) for names in [*lists, json_files.get(list, report, "resolved")] for name in names
-    }
+    keys = ["resolved", *(f"{outcome}_ids" for outcome in outcomes)]
+    ids = {str(name) for key in keys for name in json_files.get(list, report, key)}
     with_submitted = ids | set(map(str, json_files.get(list, report, "submitted_ids")))
     return sorted(with_submitted if len(with_submitted) == report["total_instances"] else ids)

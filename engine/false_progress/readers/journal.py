@@ -1,4 +1,4 @@
-"""Everything that a reading decided, dropped or doubted."""
+"""What a reading was asked, and everything that it decided, dropped or doubted."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from false_progress.errors import Message, Phrase, Try
 from false_progress.plumbing.text import printable
+from false_progress.readers.options import ReadOptions
 
 
 class Remarks:
@@ -35,6 +36,7 @@ class Remarks:
 class Journal:
     """All but `fields` goes into reports, so it holds no item text and no item scores."""
 
+    options: ReadOptions = field(default_factory=ReadOptions)
     format: str = "table"
     choices: dict[str, str] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from false_progress.errors import InputError
-from false_progress.plumbing import limits
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import quoted
@@ -33,14 +32,14 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys)
 
 
-def stream(path: Path, journal: Journal, encoding: str | None = None) -> Iterator[tuple[int, Any]]:
+def stream(path: Path, journal: Journal) -> Iterator[tuple[int, Any]]:
     """The values of JSON Lines, or the elements of a JSON array, each with its line."""
     source = str(path)
-    with sources.open_text(path, encoding, journal) as file:
+    with sources.open_text(path, journal) as file:
         lines = iter(partial(file.readline, sources.MAX_DOCUMENT_BYTES + 1), "")
         top = [next(lines, ""), next(lines, "")]
         is_lines = False
-        with suppress(ValueError, RecursionError):
+        with suppress(ValueError):
             is_lines = bool(top[1]) and isinstance(json.loads(top[0]), dict)
         if not is_lines:
             yield from _values(_rest(file, "".join(top)), source, 1)
@@ -56,7 +55,7 @@ def stream(path: Path, journal: Journal, encoding: str | None = None) -> Iterato
 
 def load(path: Path, journal: Journal) -> Any:
     """The one value that a JSON file holds."""
-    with sources.open_text(path, None, journal) as file:
+    with sources.open_text(path, journal) as file:
         value = parse(_rest(file, ""), str(path))
     journal.used.add(path)
     return value
@@ -94,34 +93,13 @@ def _values(text: str, source: str, line: int) -> Iterator[tuple[int, Any]]:
 def _decode(text: str, start: int, source: str, line: int) -> tuple[Any, int]:
     """The value that starts on this line, and where it ends."""
     try:
-        value, end = _DECODER.raw_decode(text, start)
-        if end - start <= 2 * limits.MAX_NESTING or _is_shallow(value):
-            return value, end
+        return _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
         line += text[start : error.pos].rstrip().count("\n")
-        cause = error.msg.removesuffix(" at").removesuffix(" starting")
-        raise InputError(
-            f"{source}, line {line:,}: the JSON is cut off or damaged ({cause})."
-        ) from error
+        cause = f"cut off or damaged ({error.msg.removesuffix(' at').removesuffix(' starting')})"
+        raise InputError(f"{source}, line {line:,}: the JSON is {cause}.") from error
     except ValueError as error:
         raise InputError(f"{source}, from line {line:,}: {str(error)[:120]}.") from error
-    except RecursionError:
-        pass
-    raise InputError(f"{source}: the JSON nests more than {limits.MAX_NESTING} levels deep.")
-
-
-def _is_shallow(value: Any) -> bool:
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(limits.MAX_NESTING):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
-        if not level:
-            return True
-    return False
 
 
 def dig(value: Any, *keys: str | int) -> Any:

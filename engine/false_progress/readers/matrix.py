@@ -1,6 +1,7 @@
 """Gather the parts of a reading into one matrix, and deal with its gaps aloud."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,9 @@ from false_progress.plumbing.text import counted
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import listed, lookalikes, quoted
 from false_progress.readers.options import Missing
-from false_progress.readers.raw import RawScores, Scale
+from false_progress.readers.raw import RawScores
 
+Texts: TypeAlias = "pd.Series[str]"
 _MEANINGS: dict[Missing, str] = {
     "drop-items": "items that any model lacks are dropped",
     "drop-models": "models that lack any item are dropped",
@@ -53,7 +55,7 @@ class Matrix:
         return weights
 
 
-def gather(raw: RawScores, scale: Scale, journal: Journal, *, unscored_is_zero: bool) -> Matrix:
+def gather(raw: RawScores, journal: Journal) -> Matrix:
     """Join the parts on model and (task, item)."""
     models = sorted({model for part in raw.parts for model in part.models})
     mentions = pd.concat([part.items for part in raw.parts], ignore_index=True)
@@ -63,6 +65,7 @@ def gather(raw: RawScores, scale: Scale, journal: Journal, *, unscored_is_zero: 
     items["category"] = _categories(mentions, items["task"], raw)
     items["key"] = _keys(mentions, item_of_mention, items, journal)
 
+    unscored_is_zero = (journal.options.missing or raw.unscored) == "zero"
     shape = len(models), len(items)
     sums, repeats = np.zeros(shape), np.zeros(shape, np.int32)
     attempted = np.zeros(shape, bool)
@@ -71,7 +74,7 @@ def gather(raw: RawScores, scale: Scale, journal: Journal, *, unscored_is_zero: 
         rows = np.array([row_of[model] for model in part.models], np.intp)[part.model_of]
         cells = (rows * len(items) + item_of_mention[start + part.item_of]).ravel()
         start += len(part.items)
-        values = scale.fractions(part.values).ravel()
+        values = journal.options.scale.fractions(part.values).ravel()
         blank = np.isnan(values)
         unscored += int(blank.sum())
         values[blank] = 0
@@ -88,9 +91,7 @@ def gather(raw: RawScores, scale: Scale, journal: Journal, *, unscored_is_zero: 
     return Matrix(models, items, sums, attempted)
 
 
-def _categories(
-    mentions: pd.DataFrame, tasks: "pd.Series[str]", raw: RawScores
-) -> "pd.Series[str]":
+def _categories(mentions: pd.DataFrame, tasks: Texts, raw: RawScores) -> Texts:
     stated = mentions.loc[mentions["category"] != "", ["task", "category"]].drop_duplicates()
     if (twice := stated["task"].duplicated()).any():
         task = stated["task"][twice].iloc[0]
@@ -101,9 +102,7 @@ def _categories(
     return tasks.map({task: category_of.get(task, task) for task in tasks.unique()})
 
 
-def _keys(
-    mentions: pd.DataFrame, item_of: Ints, items: pd.DataFrame, journal: Journal
-) -> "pd.Series[str]":
+def _keys(mentions: pd.DataFrame, item_of: Ints, items: pd.DataFrame, journal: Journal) -> Texts:
     """One prompt key for each item. Items linked by any prompt share one; ids stand in for none."""
     ids, tasks = items["item"], items["task"]
     restarts = ids.duplicated(keep=False)
@@ -130,30 +129,24 @@ def _keys(
 
 def warn_of_lookalikes(matrix: Matrix, journal: Journal) -> None:
     items = matrix.items
-    categories = items["category"][items["category"] != items["task"]]
-    for kind, names in (
-        ("Models", matrix.models),
-        ("Tasks", items["task"].unique()),
-        ("Categories", categories.unique()),
-    ):
-        for group in lookalikes(names)[:10]:
+    names = {"Models": matrix.models, "Tasks": list(items["task"].unique())}
+    names["Categories"] = list(set(items["category"].unique()) - set(names["Tasks"]))
+    for kind in names:
+        for group in lookalikes(names[kind])[:10]:
             journal.warn(f"{kind} {listed(group)} differ only by case and were kept apart.")
-    twins = items.assign(item=items["item"].str.lower()).duplicated(["task", "item"]).sum()
-    if twins:
-        journal.warn(
-            f"Item ids that differ only by case were kept apart: {counted(twins, 'pair')}."
-        )
+    if items.assign(item=items["item"].str.lower()).duplicated(["task", "item"]).any():
+        journal.warn("Some item ids differ only by case, and were kept apart.")
 
 
-def complete(matrix: Matrix, raw: RawScores, chosen: Missing | None, journal: Journal) -> Matrix:
+def complete(matrix: Matrix, raw: RawScores, journal: Journal) -> Matrix:
     """Fill or drop until every model has a score on every item."""
-    gaps = np.isnan(matrix.scores)
+    gaps, chosen = np.isnan(matrix.scores), journal.options.missing
     unscored, absent = gaps & matrix.attempted, gaps & ~matrix.attempted
     if gaps.all():
         raise InputError("There is not one score in it.")
     models, items = np.ones(gaps.shape[0], bool), np.ones(gaps.shape[1], bool)
     if (chosen or raw.unscored) == "zero" and "missing scores counted as zero" in journal.counts:
-        _say("zero", chosen, journal)
+        _say("zero", journal)
     if chosen == "zero" and absent.any() and _mismatch(matrix):
         text = "Zeros may stand for scores under another name or id. To see which, leave out "
         journal.warn(text, Option("missing"), ".")
@@ -162,7 +155,7 @@ def complete(matrix: Matrix, raw: RawScores, chosen: Missing | None, journal: Jo
             continue
         if policy is None:
             raise _question("", matrix, cells, raw)
-        _say(policy, chosen, journal)
+        _say(policy, journal)
         if policy == "zero":
             matrix.scores[cells] = 0
             journal.count("missing scores counted as zero", int(cells.sum()))
@@ -191,8 +184,8 @@ def complete(matrix: Matrix, raw: RawScores, chosen: Missing | None, journal: Jo
     return kept
 
 
-def _say(policy: Missing, chosen: Missing | None, journal: Journal) -> None:
-    why = "as asked" if chosen else "the harness's convention"
+def _say(policy: Missing, journal: Journal) -> None:
+    why = "as asked" if journal.options.missing else "the harness's convention"
     journal.choose("missing scores", f"{_MEANINGS[policy]} ({why})")
 
 

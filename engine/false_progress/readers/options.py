@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal, get_args
 
+from false_progress.core.arithmetic import Bools, Floats
 from false_progress.core.rules import Ranking, Rules, Weighting
-from false_progress.errors import InputError, Option, Try
+from false_progress.errors import InputError, Message, Option, Private, Try
 from false_progress.plumbing.limits import check_choice
+from false_progress.plumbing.values import texts
 from false_progress.readers.names import clean
 
 Missing = Literal["drop-items", "drop-models", "zero"]
@@ -32,6 +34,30 @@ def as_flags(reading: Mapping[str, Any]) -> list[str]:
             value = tuple(value) if name == "score_range" else list(value)
         words += Option(name, value).words
     return words
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The range of item scores, and which end of it is the good one."""
+
+    low: float = 0.0
+    high: float = 1.0
+    lower_is_better: bool = False
+
+    def excludes(self, values: Floats, slack: float = 1e-6) -> Bools:
+        """Which values are out of range. By default, there is room for single precision."""
+        room = slack * (self.high - self.low)
+        return (values < self.low - room) | (values > self.high + room)
+
+    def stray(self, value: float, place: str) -> Message:
+        cause = f" is outside the range {self.low:g} to {self.high:g}."
+        return Message(place, ": the score ", Private(f"{value:.10g}"), cause)
+
+    def fractions(self, values: Floats) -> Floats:
+        """Map scores so that 0 is the worst and 1 the best."""
+        distance = self.high - values if self.lower_is_better else values - self.low
+        distance /= self.high - self.low
+        return distance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,16 +113,30 @@ class ReadOptions:
         if self.missing is not None:
             check_choice("missing", self.missing, get_args(Missing))
         if self.encoding is not None:
-            _check_encoding(self.encoding)
+            try:
+                "a".encode(self.encoding)
+            except (LookupError, ValueError):
+                raise InputError(f"encoding {self.encoding!r} is not one such as cp1252.") from None
         for pair in _EXCLUSIVE:
             if all(getattr(self, name) for name in pair):
                 raise InputError("Give ", Option(pair[0]), " or ", Option(pair[1]), ", not both.")
         for name in ("ignore_columns", "models"):
-            if getattr(self, name) is not None:
-                object.__setattr__(self, name, _names(name, getattr(self, name)))
+            if (value := getattr(self, name)) is not None:
+                names = texts(name, [value] if isinstance(value, str) else value)
+                object.__setattr__(self, name, names)
         if self.score_range is not None:
             object.__setattr__(self, "score_range", _bounds(self.score_range))
         self.rules("items")
+
+    @property
+    def scale(self) -> Scale:
+        low, high = self.score_range or (0.0, 1.0)
+        return Scale(low, high, self.lower_is_better)
+
+    def listed_models(self, offered: Collection[str]) -> list[str]:
+        """The names in `models`, where commas separate names unless one on offer has them."""
+        entries = list(map(clean, self.models or ()))
+        return [name for one in entries for name in ([one] if one in offered else _split(one))]
 
     def rules(self, weighting: Weighting) -> Rules:
         """The scoring rules, where `weighting` is the format's own."""
@@ -104,6 +144,8 @@ class ReadOptions:
             weighting=weighting if self.weighting is None else self.weighting,
             ranking="score" if self.ranking is None else self.ranking,
             precision=self.precision,
+            score_range=self.score_range,
+            lower_is_better=self.lower_is_better,
             heldout_share=Rules.heldout_share if self.heldout_share is None else self.heldout_share,
         )
 
@@ -121,29 +163,9 @@ def first_offered(wanted: str, offered: Sequence[str]) -> str | None:
     return next((name for name in [wanted, *_split(wanted)] if name in offered), None)
 
 
-def listed_models(options: ReadOptions, offered: Collection[str]) -> list[str]:
-    """The names that `--models` lists."""
-    entries = map(clean, options.models or ())
-    return [name for entry in entries for name in ([entry] if entry in offered else _split(entry))]
-
-
 def _split(names: str) -> list[str]:
     """Split at the commas that are not in brackets."""
     return [name.strip() for name in re.split(r",(?![^()]*\))", names) if name.strip()]
-
-
-def _check_encoding(name: str) -> None:
-    try:
-        "a".encode(name)
-    except (LookupError, ValueError):
-        raise InputError(f"encoding must be one such as utf-8 or cp1252, not {name!r}.") from None
-
-
-def _names(option: str, value: object) -> tuple[str, ...]:
-    names = [value] if isinstance(value, str) else value
-    if not (isinstance(names, Sequence) and all(isinstance(name, str) for name in names)):
-        raise InputError(f"{option} must be a list of names, not {value!r}.")
-    return tuple(names)
 
 
 def _bounds(value: object) -> tuple[float, float]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from false_progress.core.arithmetic import Bools, Floats, Ints
+from false_progress.core.arithmetic import Floats, Ints
 from false_progress.core.rules import Weighting
-from false_progress.errors import Message, Private, Try
-from false_progress.readers.options import Missing, ReadOptions
+from false_progress.errors import Try
+from false_progress.readers.options import Missing
 
 ITEM_FIELDS = ["task", "item", "category", "key"]
 ONE_TASK = "all"
@@ -61,32 +61,3 @@ class RawScores:
     dates: dict[str, str] = field(default_factory=dict)
     others: Callable[[str], list[Try]] = lambda role: []
     """Other ways to find the `model`, the `item`, the `category`, the `score` or its `maximum`."""
-
-
-@dataclass(frozen=True)
-class Scale:
-    """The range of item scores, and which end of it is the good one."""
-
-    low: float = 0.0
-    high: float = 1.0
-    lower_is_better: bool = False
-
-    @classmethod
-    def of(cls, options: ReadOptions) -> "Scale":
-        low, high = options.score_range or (0.0, 1.0)
-        return cls(low, high, options.lower_is_better)
-
-    def excludes(self, values: Floats, slack: float = 1e-6) -> Bools:
-        """Which values are out of range. By default, there is room for single precision."""
-        room = slack * (self.high - self.low)
-        return (values < self.low - room) | (values > self.high + room)
-
-    def stray(self, value: float, place: str) -> Message:
-        cause = f" is outside the range {self.low:g} to {self.high:g}."
-        return Message(place, ": the score ", Private(f"{value:.10g}"), cause)
-
-    def fractions(self, values: Floats) -> Floats:
-        """Map scores so that 0 is the worst and 1 the best."""
-        distance = self.high - values if self.lower_is_better else values - self.low
-        distance /= self.high - self.low
-        return distance

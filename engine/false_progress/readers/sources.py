@@ -8,7 +8,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
 
@@ -87,37 +87,35 @@ def head(path: Path) -> str:
     """The ASCII letters at the start of a JSON or CSV file, which tell formats apart."""
     if suffix(path) not in (".json", ".jsonl", ".ndjson", ".csv"):
         return ""
-    try:
-        start = first_bytes(path)
-    except InputError:  # Reported by the reader that needs this file, if one does.
-        return ""
-    return start.replace(b"\0", b"").decode("ascii", "ignore")
+    with suppress(InputError):  # Reported by the reader that needs this file, if one does.
+        return first_bytes(path).replace(b"\0", b"").decode("ascii", "ignore")
+    return ""
+
+
+def fault(path: Path) -> str:
+    """How a file is too large, is empty, or only points at the real one, if it is or does."""
+    if (size := path.stat().st_size) > limits.MAX_FILE_BYTES:
+        return f"has {size:,} bytes; the limit is {limits.MAX_FILE_BYTES:,}."
+    with path.open("rb") as file:
+        if file.read(100).startswith(b"version https://git-lfs"):
+            return "is a Git LFS pointer, not the data. Run `git lfs pull` first."
+    return "" if size else "is empty."
 
 
 def check_file(path: Path) -> None:
-    """Refuse a file that is too large, is empty, or only points at the real one."""
-    size = path.stat().st_size
-    if size > limits.MAX_FILE_BYTES:
-        raise InputError(f"{path} has {size:,} bytes; the limit is {limits.MAX_FILE_BYTES:,}.")
-    if size == 0:
-        raise InputError(f"{path} is empty.")
-    if first_bytes(path).startswith(b"version https://git-lfs"):
-        raise InputError(f"{path} is a Git LFS pointer, not the data. Run `git lfs pull` first.")
+    if cause := fault(path):
+        raise InputError(f"{path} {cause}")
 
 
 def check_unpacked_size(path: Path, size: int) -> None:
     if size > limits.MAX_DECOMPRESSED_BYTES:
-        raise InputError(
-            f"{path} unpacks to more than the limit of {limits.MAX_DECOMPRESSED_BYTES:,} bytes."
-        )
+        raise InputError(f"{path} unpacks to more than {limits.MAX_DECOMPRESSED_BYTES:,} bytes.")
 
 
 def check_document_size(source: str, size: int) -> None:
     if size > MAX_DOCUMENT_BYTES:
-        raise InputError(
-            f"{source}: the limit for one JSON value or archive member is "
-            f"{MAX_DOCUMENT_BYTES:,} bytes. Save the results in smaller parts."
-        )
+        cause = f"the limit for one JSON value or archive member is {MAX_DOCUMENT_BYTES:,} bytes."
+        raise InputError(f"{source}: {cause} Save the results in smaller parts.")
 
 
 @contextmanager
@@ -134,37 +132,31 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
             raise InputError(f"{path}: the gzip file is cut off or damaged ({error}).") from error
 
 
-def _encoding(data: bytes) -> str:
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    return found["encoding"] or "utf-8"  # It names none for text with control codes.
-
-
 @contextmanager
-def open_text(path: Path, encoding: str | None, journal: Journal) -> Iterator[IO[str]]:
+def open_text(path: Path, journal: Journal) -> Iterator[IO[str]]:
     """A file's text, in the encoding that is named or that all of its bytes show."""
     check_file(path)
     with open_bytes(path) as file:
         if isinstance(file, gzip.GzipFile):  # Seeking unpacks it, and keeps nothing.
             check_unpacked_size(path, file.seek(limits.MAX_DECOMPRESSED_BYTES + 1))
         file.seek(0)
-        name = encoding or _encoding(file.read())
-        if not (encoding or name.lower().startswith(("utf", "ascii"))):
-            journal.warn(
-                f"is not UTF-8 and was read as {name}. If names look wrong, use ",
-                Option("encoding"),
-                ".",
-                about=path,
-            )
+        name = journal.options.encoding or _encoding(file.read())
+        if not (journal.options.encoding or name.lower().startswith(("utf", "ascii"))):
+            text = f"is not UTF-8 and was read as {name}. If names look wrong, use "
+            journal.warn(text, Option("encoding"), ".", about=path)
         file.seek(0)
         try:
             yield io.TextIOWrapper(file, name, newline="")
         except UnicodeError as error:
-            raise InputError(
-                f"{path}: this is not {name.upper()} text. The file is cut off or damaged, or "
-                "has another encoding, which ",
-                Option("encoding"),
-                " names.",
-            ) from error
+            cause = (
+                f"{path} is not {name.upper()} text: it is cut off or damaged, or needs another "
+            )
+            raise InputError(cause, Option("encoding"), ".") from error
+
+
+def _encoding(data: bytes) -> str:
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    return found["encoding"] or "utf-8"  # It names none for text with control codes.
 
 
 @contextmanager
@@ -175,10 +167,8 @@ def damage_reported(path: Path, kind: str) -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except Exception as error:
-        cause = str(error).partition("\n")[0][:120] or type(error).__name__
-        raise InputError(
-            f"{path}: the {kind} is cut off or damaged", Private(f" ({cause})", ""), "."
-        ) from error
+        cause = Private(str(error).partition("\n")[0][:120] or type(error).__name__)
+        raise InputError(f"{path}: the {kind} is cut off or damaged (", cause, ").") from error
 
 
 @contextmanager

@@ -12,8 +12,8 @@ from false_progress.plumbing.text import counted
 from false_progress.readers.journal import Journal
 from false_progress.readers.matrix import Matrix
 from false_progress.readers.names import clean, quoted
-from false_progress.readers.options import ReadOptions
-from false_progress.readers.raw import RawScores, ReportedScore, Scale
+from false_progress.readers.options import Scale
+from false_progress.readers.raw import RawScores, ReportedScore
 
 Way = TypeVar("Way")
 
@@ -47,10 +47,10 @@ def on_one_scale(figures: list[ReportedScore]) -> list[ReportedScore]:
     return scaled
 
 
-def compare(raw: RawScores, matrix: Matrix, options: ReadOptions, journal: Journal) -> None:
+def compare(raw: RawScores, matrix: Matrix, journal: Journal) -> None:
     """Warn of the figures that the items do not give, before or after gaps are dealt with."""
     named = [replace(f, model=clean(f.model), task=f.task and clean(f.task)) for f in raw.reported]
-    figures, scale = on_one_scale(named), Scale.of(options)
+    figures, scale = on_one_scale(named), journal.options.scale
     wrong = [each for each in figures if not each.agrees or each.remark]
     wrong.sort(key=lambda each: -abs(each.computed - each.reported))
     for each in wrong[:_MOST_WARNINGS]:
@@ -72,7 +72,7 @@ def compare(raw: RawScores, matrix: Matrix, options: ReadOptions, journal: Journ
     if moved := [each for each in now if not each.agrees]:
         furthest = max(moved, key=lambda each: abs(each.computed - each.reported))
         here, there = _shown(furthest.computed, furthest.reported, scale)
-        say = journal.note if options.missing else journal.warn  # It was asked for.
+        say = journal.note if journal.options.missing else journal.warn  # It was asked for.
         say(
             f"Dropping, filling or averaging scores moved {counted(len(moved), 'figure')} away "
             f"from the harness's summary. The furthest is {_subject(furthest)}: {here} here, "

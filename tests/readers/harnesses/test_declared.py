@@ -56,7 +56,7 @@ def test_lighteval_takes_the_first_metric_that_is_a_mean_and_tasks_count_equally
 
 def test_lighteval_says_where_lower_is_better(tmp_path):
     lighteval_run(tmp_path, "a", {"law": [1, 0]}, is_higher=False)
-    assert "With --lower-is-better, this remains" in refusal(tmp_path)
+    assert "for which lower is better" in refusal(tmp_path)
 
 
 def test_evalscope_follows_the_primary_metric_and_joins_repeats(tmp_path):
@@ -164,3 +164,19 @@ def test_terminal_bench_reads_the_trials_of_an_unfinished_run_and_names_its_mode
     assert board(reading) == {"bot__a": 75, "bot__b": 25}
     assert warned(reading, "25%", "50%")
     assert "repeats averaged into their item" not in reading.counts
+
+
+def test_evalscope_finds_a_reports_metric_under_the_reviews_spelling(tmp_path):
+    for model, scores in SCORES.items():
+        values = [{"bleu-1": 1, "Rouge-L-P": 0.5, "Rouge-L-R": score} for score in scores]
+        rows = [{"index": n, "sample_score": {"score": {"value": v}}} for n, v in enumerate(values)]
+        write_lines(tmp_path / "reviews" / model / "qa_default.jsonl", rows)
+        rouge = {"name": "rouge", "dimensions": {"variant": "l", "statistic": "recall"}}
+        metrics = [
+            {"identity": {"name": "bleu", "dimensions": {"ngram": 1}}, "num": 4, "score": 1},
+            {"identity": rouge, "num": 4, "score": sum(scores) / 4},
+        ]
+        report = {"dataset_name": "qa", "metrics": metrics, "primary_metric_identity": rouge}
+        write_json(tmp_path / "reports" / model / "qa.json", report)
+    assert board(read(tmp_path)) == RIGHT
+    assert reproduces(read(tmp_path), 2)

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from false_progress.readers import ReadOptions
+from false_progress.readers import ReadOptions, read_scores
 from false_progress.readers.export import as_frame
-from false_progress.readers.formats import understand
 from support.harness_logs import board, refusal, warned
 
 
@@ -25,7 +24,7 @@ def cases(shared):
 
 
 def read(path, **options):
-    return understand([path], ReadOptions(**options))
+    return read_scores([path], ReadOptions(**options), purpose="preview")
 
 
 def score(reading, model):

@@ -7,12 +7,10 @@ from typing import Any
 
 from false_progress.errors import InputError
 from false_progress.readers import json_files
-from false_progress.readers.harnesses import runs
-from false_progress.readers.harnesses.runs import Attempt, Run
+from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name
 from false_progress.readers.names import absolute
-from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 
 _NAME = re.compile(r"BFCL_v\d+_(.+)_(score|result)\.json")
@@ -26,7 +24,7 @@ def recognises(path: Path, head: str) -> bool:
     return is_first_layout or bool(_NAME.fullmatch(path.name))
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+def read(files: list[Path], journal: Journal) -> RawScores:
     every = []
     for path in files:
         if not (match := _NAME.fullmatch(path.name)):
@@ -38,7 +36,7 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
     if not every:
         raise InputError(f"{files[0]} holds no scores. Add the folder that `bfcl evaluate` writes.")
     journal.note("BFCL's overall figure weighs its categories by fixed shares, unlike this one.")
-    return runs.collect(every, options, journal)
+    return collect(every, journal)
 
 
 def _load(path: Path, task: str, journal: Journal) -> Run:

@@ -5,12 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from false_progress.readers import json_files
-from false_progress.readers.harnesses import runs
-from false_progress.readers.harnesses.runs import Attempt, Run
+from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get
 from false_progress.readers.names import absolute
-from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 
 
@@ -18,7 +16,7 @@ def recognises(path: Path, head: str) -> bool:
     return bool(re.search(r'"eval"\s*:\s*\{\s*"[^"]+/\d+"\s*:\s*[\[{]', head[:1000]))
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+def read(files: list[Path], journal: Journal) -> RawScores:
     every = []
     for path in files:
         data = json_files.load(path, journal)
@@ -33,7 +31,7 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
         run.metric = "plus" if "plus" in run.metrics() else "base"
         run.reported = {name: dig(data, "pass_at_k", name, "pass@1") for name in ("base", "plus")}
         every.append(run)
-    return runs.collect(every, options, journal, "items")
+    return collect(every, journal)
 
 
 def _statuses(result: Any) -> list[tuple[Any, Any]]:

@@ -8,12 +8,10 @@ from typing import Any
 
 from false_progress.errors import InputError
 from false_progress.readers import json_files
-from false_progress.readers.harnesses import runs
-from false_progress.readers.harnesses.runs import Attempt, Run
+from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name
 from false_progress.readers.names import absolute, key_of
-from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 from false_progress.readers.tables.headings import plain
 
@@ -27,7 +25,7 @@ def recognises(path: Path, head: str) -> bool:
     )
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+def read(files: list[Path], journal: Journal) -> RawScores:
     if not (reviews := [path for path in files if path.suffix != ".json"]):
         raise InputError(f"{files[0]} is only a summary. Add the folder `reviews` beside it.")
     report = cache(lambda path: json_files.load(path, journal))
@@ -40,7 +38,7 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
         if paths:
             run.summary = Path(os.path.normpath(max(paths, key=lambda path: len(path.stem))))
             _add_report(run, run.summary.stem, report(run.summary))
-    return runs.collect(every, options, journal, "items", "drop-items")
+    return collect(every, journal, "drop-items")
 
 
 def _load(path: Path, journal: Journal) -> Run:

@@ -13,7 +13,7 @@ from false_progress.readers import json_files, sources
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import clean
 from false_progress.readers.options import ReadOptions
-from false_progress.readers.raw import ITEM_FIELDS, ONE_TASK, Part, RawScores, Scale
+from false_progress.readers.raw import ITEM_FIELDS, ONE_TASK, Part, RawScores
 
 _SCORES = "val_subscores"
 _OPENING = re.compile(r'\W*"(candidates|best_idx|_str_candidate_key|agent_code|index)"')
@@ -34,14 +34,14 @@ def is_result(given: object) -> bool:
     return is_like and not isinstance(given, pd.DataFrame)
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+def read(files: list[Path], journal: Journal) -> RawScores:
     if len(files) > 1:
         raise InputError(f"{files[0]} and {files[1]} are two runs of GEPA. Give one at a time.")
     found = [value for _, value in json_files.stream(files[0], journal)]
     if len(found) == 1:
-        return read_result(found[0], str(files[0]), options)
+        return read_result(found[0], str(files[0]), journal.options)
     each = [json_files.dig(candidate, _SCORES) for candidate in found]
-    return read_result({_SCORES: each}, str(files[0]), options)
+    return read_result({_SCORES: each}, str(files[0]), journal.options)
 
 
 def read_result(result: Any, source: str, options: ReadOptions) -> RawScores:
@@ -49,11 +49,9 @@ def read_result(result: Any, source: str, options: ReadOptions) -> RawScores:
     result = getattr(result, "detailed_results", result)
     every = result.get(_SCORES) if isinstance(result, Mapping) else getattr(result, _SCORES, None)
     if not (isinstance(every, list) and every):
-        raise InputError(
-            f"{source} has no list of {_SCORES}. In DSPy, run GEPA with track_stats=True."
-        )
+        raise InputError(f"{source} has no list of {_SCORES}. DSPy needs track_stats=True.")
     names = [f"candidate {place}" for place in range(len(every))]
-    rows, scale = [], Scale.of(options)
+    rows, scale = [], options.scale
     for place, scores in enumerate(every):
         if not isinstance(scores, Mapping | list):
             raise InputError(f"{source}: {names[place]} has no map or list of {_SCORES}.")

@@ -8,12 +8,11 @@ from typing import Any
 
 from false_progress.errors import InputError
 from false_progress.readers import json_files
-from false_progress.readers.harnesses import runs
-from false_progress.readers.harnesses.runs import Attempt, Run
+from false_progress.readers.harnesses.runs import Attempt, Collector, Run, by_task, name_models
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name, number
 from false_progress.readers.names import absolute
-from false_progress.readers.options import Missing, ReadOptions
+from false_progress.readers.options import Missing
 from false_progress.readers.raw import ONE_TASK, RawScores, ReportedScore
 from false_progress.readers.summaries import best_fit, mean
 
@@ -27,7 +26,7 @@ def recognises(path: Path, head: str) -> bool:
     return is_cut_off and "__" in absolute(path).parent.name
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+def read(files: list[Path], journal: Journal) -> RawScores:
     found: dict[tuple[Path, str, str, str], Run] = {}  # By job, agent, model and dataset.
     summaries, faults, marks_validity = {}, [], False
     for path in files:
@@ -57,12 +56,12 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
     if not found:
         raise [*faults, InputError(f"{files[0]} is only a summary. Give the job's folder.")][0]
     _name_models(found, journal)
-    runs.name_models(list(found.values()), options, journal)
+    name_models(list(found.values()), journal)
 
     # Versions differ on trials without a reward: take the way that gives more of the summaries.
     order: list[Missing] = ["drop-items", "zero"] if marks_validity else ["zero", "drop-items"]
     ways: dict[Missing, list[ReportedScore]] = {way: [] for way in order}
-    collector, groups = runs.Collector(options, journal), runs.by_task(found.values())
+    collector, groups = Collector(journal), by_task(found.values())
     for group in groups:
         collector.choose(group)
     for (job, agent, llm, dataset), run in found.items():

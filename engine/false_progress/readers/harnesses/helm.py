@@ -14,7 +14,6 @@ from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name, number
 from false_progress.readers.names import absolute, key_of, tell_apart
-from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 
 _SCORE_FILES = ("per_instance_stats.json", "display_predictions.json")
@@ -27,7 +26,7 @@ def recognises(path: Path, head: str) -> bool:
     return path.name in _OTHER_FILES and path.with_name("run_spec.json").is_file()
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+def read(files: list[Path], journal: Journal) -> RawScores:
     specs = {}
     for folder in sorted({file.parent for file in files}):
         if not (paths := [folder / name for name in _SCORE_FILES if (folder / name).is_file()]):
@@ -38,14 +37,14 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
         else:
             specs[paths[0]] = json_files.load(folder / "run_spec.json", journal)
     every = [_identify(path, spec) for path, spec in specs.items()]
-    runs.name_models(every, options, journal)
+    runs.name_models(every, journal)
     methods = [{"method": dig(spec, "adapter_spec", "method")} for spec in specs.values()]
     tasks = tell_apart([run.task for run in every], [run.model for run in every], methods)
     for run, task in zip(every, tasks, strict=True):
         run.task = task
 
     schema = cache(lambda suite: _schema(suite, journal))
-    collector = runs.Collector(options, journal, "drop-items")
+    collector = runs.Collector(journal, "drop-items")
     for group in runs.by_task(every):
         first, splits = group[0], [_load(run, journal) for run in group]
         groups = [*map(str, get(list, specs[first.path], "groups")), first.task.partition(":")[0]]
@@ -63,7 +62,7 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
             run.metric = next((name for name in mains if name in recorded), next(iter(mains), ""))
         collector.choose(group, likely=[name for table in _declared().values() for name in table])
         collector.add(group)
-    if options.ranking is None and len(set(tasks)) > 1:
+    if journal.options.ranking is None and len(set(tasks)) > 1:
         journal.note(
             "Some HELM leaderboards rank by win rate: ", Option("ranking", "win_rate"), "."
         )

@@ -13,12 +13,10 @@ from typing import Any
 
 from false_progress.errors import InputError
 from false_progress.readers import json_files, sources
-from false_progress.readers.harnesses import runs
-from false_progress.readers.harnesses.runs import Attempt, Run
+from false_progress.readers.harnesses.runs import Attempt, Collector, Run, by_task, name_models
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name, number
 from false_progress.readers.names import key_of, quoted, tell_apart
-from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores, ReportedScore
 from false_progress.readers.summaries import best_fit, mean
 from false_progress.readers.tables.headings import words
@@ -48,9 +46,9 @@ def recognises(path: Path, head: str) -> bool:
     return bool(is_log) and path.name != "logs.json"  # That one lists the headers of an eval set.
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+def read(files: list[Path], journal: Journal) -> RawScores:
     logs = _usable([_load(path, journal) for path in files], journal)
-    runs.name_models(logs, options, journal)
+    name_models(logs, journal)
     specs, models = [log.header["eval"] for log in logs], [log.model for log in logs]
     tasks = tell_apart(
         [log.task for log in logs], models, [get(dict, s, "task_args") for s in specs]
@@ -65,8 +63,8 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
         offered, declared = log.metrics(), _results(log)
         log.metric = next((n for entry in declared for n in _names(entry) if n in offered), "")
 
-    collector, is_grouped = runs.Collector(options, journal, "drop-items"), False
-    for group in runs.by_task(logs):
+    collector, is_grouped = Collector(journal, "drop-items"), False
+    for group in by_task(logs):
         collector.choose(group)
         # By the metadata whose groups count equally; "" is the plain mean.
         ways: dict[str, list[ReportedScore]] = defaultdict(list, {"": []})

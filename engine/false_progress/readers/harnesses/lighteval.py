@@ -10,13 +10,11 @@ from typing import Any
 
 from false_progress.errors import InputError
 from false_progress.readers import json_files
-from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.lm_eval import DATE
-from false_progress.readers.harnesses.runs import Attempt, Run
+from false_progress.readers.harnesses.runs import Attempt, Collector, Run, by_task, name_models
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get
 from false_progress.readers.names import absolute, key_of
-from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 from false_progress.readers.tables.headings import words
 from false_progress.readers.tables.loaders import parquet_batches, parquet_records
@@ -29,7 +27,7 @@ def recognises(path: Path, head: str) -> bool:
     return bool(_DETAILS.fullmatch(path.name) or re.match(r'\W*"config_general"\s*:', head))
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+def read(files: list[Path], journal: Journal) -> RawScores:
     summary = cache(lambda path: json_files.load(path, journal) if path else None)
     summaries, every = {path.name: path for path in files}, []
     for path in files:
@@ -47,9 +45,9 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
             f"{files[0]} is only a summary. Add the folder `details`, which lighteval writes when "
             "it is run with --save-details."
         )
-    runs.name_models(every, options, journal)
-    collector = runs.Collector(options, journal)
-    for group in runs.by_task(every):
+    name_models(every, journal)
+    collector = Collector(journal)
+    for group in by_task(every):
         configs, task = get(dict, summary(group[0].summary), "config_tasks"), group[0].task
         config = configs.get(task) or configs.get(task.rpartition("|")[0])
         directions: dict[str, Any] = {}

@@ -9,12 +9,12 @@ from false_progress.errors import InputError
 from false_progress.plumbing.text import counted
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import absolute, listed, lookalikes
-from false_progress.readers.options import ReadOptions
-from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores, ReportedScore, Scale
+from false_progress.readers.options import Scale
+from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores, ReportedScore
 from false_progress.readers.sources import suffix
 from false_progress.readers.summaries import ROUNDED_PERCENT
 from false_progress.readers.tables import cells
-from false_progress.readers.tables.loaders import parquet_names, pieces
+from false_progress.readers.tables.loaders import parquet_names
 from false_progress.readers.tables.reader import load
 from false_progress.readers.tables.table import Table
 
@@ -36,11 +36,11 @@ def recognises(path: Path, head: str) -> bool:
     return all(f'"{name}"' in first_line for name in _FIELDS)
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+def read(files: list[Path], journal: Journal) -> RawScores:
     judgments = [path for path in files if path.name not in _SUMMARIES]
     if not judgments:
         raise InputError(f"{files[0]} is only a summary. Add ground_truth_judgment.jsonl.")
-    tables, strays = zip(*(_rows(path, options, journal) for path in judgments), strict=True)
+    tables, strays = zip(*(_rows(path, journal) for path in judgments), strict=True)
     rows, stray = pd.concat(tables, ignore_index=True), next(filter(None, strays), "")
     for names in lookalikes(rows["model"].unique()):
         journal.warn(
@@ -58,13 +58,13 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
         figure
         for path in files
         if path.name in _SUMMARIES
-        for figure in _reported(load(pieces(path, options, journal), path, options), rows)
+        for figure in _reported(load(path, journal), rows)
     ]
     return RawScores([part], figures, "categories", unscored="drop-models", absent="drop-models")
 
 
-def _rows(path: Path, options: ReadOptions, journal: Journal) -> tuple[pd.DataFrame, str]:
-    table, scale = load(pieces(path, options, journal), path, options), Scale.of(options)
+def _rows(path: Path, journal: Journal) -> tuple[pd.DataFrame, str]:
+    table, scale = load(path, journal), journal.options.scale
     column = {name: position for position, name in enumerate(table.names)}
     if lacking := sorted({"model", "task", "question_id", "score"} - column.keys()):
         raise InputError(f"{path}: these LiveBench judgments have no {listed(lacking)}.")

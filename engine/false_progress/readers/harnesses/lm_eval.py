@@ -16,7 +16,7 @@ from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name, number
 from false_progress.readers.names import absolute, key_of, tell_apart
-from false_progress.readers.options import ReadOptions, first_offered
+from false_progress.readers.options import first_offered
 from false_progress.readers.raw import RawScores, ReportedScore
 from false_progress.readers.sources import stem
 from false_progress.readers.summaries import best_fit, mean
@@ -36,7 +36,7 @@ def recognises(path: Path, head: str) -> bool:
     return bool(re.search(rf"{DATE}\.json$", path.name)) and '"results"' in head[:200]
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+def read(files: list[Path], journal: Journal) -> RawScores:
     summary = cache(lambda path: json_files.load(path, journal) if path else None)
     every = [_identify(path, summary, journal) for path in files if ".jsonl" in path.name]
     if not every:
@@ -51,9 +51,9 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
     names = tell_apart([run.model for run in every], [run.task for run in every], variants)
     for run, name in zip(every, names, strict=True):
         run.model = name
-    runs.name_models(every, options, journal)
+    runs.name_models(every, journal)
 
-    collector, figures, offered = runs.Collector(options, journal), {}, set()
+    collector, figures, offered = runs.Collector(journal), {}, set()
     for group in runs.by_task(every):
         first, rows = group[0], [_load(run, summary(run.summary), journal) for run in group]
         offered.update(filters := runs.shared(rows))
@@ -73,7 +73,7 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
         if collector.choose_first_mean(group, [*how, *first.reported], not_means):
             collector.add(group, by_content=True)
             figures[first.task] = f"{first.metric},{chosen}"
-    if options.filter and not first_offered(options.filter, sorted(offered)):
+    if journal.options.filter and not first_offered(journal.options.filter, sorted(offered)):
         collector.pick("filter", every[0], sorted(offered), None, "")
 
     ways: dict[Weighting, list[ReportedScore]] = {"items": [], "tasks": [], "categories": []}

@@ -7,12 +7,10 @@ from typing import Any
 
 from false_progress.errors import InputError, Private
 from false_progress.readers import json_files
-from false_progress.readers.harnesses import runs
-from false_progress.readers.harnesses.runs import Attempt, Run
+from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name
 from false_progress.readers.names import key_of, quoted, tell_apart
-from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 
 _ERROR = 2  # The `failureReason` of a call that failed.
@@ -25,7 +23,7 @@ def recognises(path: Path, head: str) -> bool:
     return bool(is_output or is_sheet) or ('"promptIdx"' in head and '"testIdx"' in head)
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+def read(files: list[Path], journal: Journal) -> RawScores:
     """A model is a provider with one prompt, and an item is a test."""
     if not (logs := [path for path in files if path.suffix != ".csv"]):
         raise InputError(
@@ -62,7 +60,7 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
     names = tell_apart(names, [str(path) for path, _ in found], [{"column": at} for _, at in found])
     for run, name in zip(every, names, strict=True):
         run.model = name
-    return runs.collect(every, options, journal, "items", "zero")
+    return collect(every, journal, "zero")
 
 
 def _tests(path: Path, rows: list[Any]) -> list[str]:

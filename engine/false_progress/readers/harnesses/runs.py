@@ -16,12 +16,12 @@ import numpy as np
 import pandas as pd
 
 from false_progress.core.rules import Weighting
-from false_progress.errors import ChoiceError, InputError, Option, Private, Try
+from false_progress.errors import ChoiceError, InputError, Message, Option, Private, Try
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import number
 from false_progress.readers.names import clean, folder_names, listed, quoted
-from false_progress.readers.options import Missing, ReadOptions, each, first_offered
-from false_progress.readers.raw import ITEM_FIELDS, ONE_TASK, Part, RawScores, ReportedScore, Scale
+from false_progress.readers.options import Missing, each, first_offered
+from false_progress.readers.raw import ITEM_FIELDS, ONE_TASK, Part, RawScores, ReportedScore
 from false_progress.readers.summaries import mean
 from false_progress.readers.tables.headings import MEASURE, check_direction, words
 
@@ -59,28 +59,25 @@ class Run:
     def metrics(self) -> list[str]:
         return list(dict.fromkeys(name for one in self.attempts for name in one.values))
 
+    def place(self, attempt: int) -> str:
+        return f"{self.path}, sample {quoted(self.attempts[attempt].item)}"
+
 
 AnyRun = TypeVar("AnyRun", bound=Run)
 
 
-def collect(
-    every: list[Run],
-    options: ReadOptions,
-    journal: Journal,
-    weighting: Weighting | None = None,
-    unscored: Missing | None = None,
-) -> RawScores:
+def collect(every: list[Run], journal: Journal, unscored: Missing | None = None) -> RawScores:
     """All that a harness needs whose runs are loaded, and have nothing particular to them."""
-    name_models(every, options, journal)
-    collector = Collector(options, journal, unscored)
+    name_models(every, journal)
+    collector = Collector(journal, unscored)
     for group in by_task(every):
         collector.choose(group)
         collector.add(group)
-    return collector.finish(weighting)
+    return collector.finish("items")
 
 
-def name_models(every: Sequence[Run], options: ReadOptions, journal: Journal) -> None:
-    if options.models_by_folder:
+def name_models(every: Sequence[Run], journal: Journal) -> None:
+    if journal.options.models_by_folder:
         journal.choose("models", "named after their folders, as asked")
         journal.count("runs named after their folders", len(every))
         folders = folder_names(run.path for run in every)
@@ -102,11 +99,9 @@ def shared(offers: Sequence[Iterable[str]]) -> list[str]:
 
 
 class Collector:
-    def __init__(
-        self, options: ReadOptions, journal: Journal, unscored: Missing | None = None
-    ) -> None:
+    def __init__(self, journal: Journal, unscored: Missing | None = None) -> None:
         self.reported: list[ReportedScore] = []
-        self._options, self._journal, self._unscored = options, journal, unscored
+        self._options, self._journal, self._unscored = journal.options, journal, unscored
         self._models: dict[str, int] = {}
         self._items: dict[tuple[str, str, str, str], int] = {}
         self._model_of, self._item_of, self._values = array("i"), array("i"), array("d")
@@ -120,29 +115,16 @@ class Collector:
 
         If some metrics are more `likely` to be the score, only they are taken unasked.
         """
-        scored = [run for run in group if run.metrics()]
-        if not scored:
-            raise InputError(
-                f"{group[0].path}: no item of task {quoted(group[0].task)} has a score."
-            )
-        offers, wanted, first = [run.metrics() for run in scored], self._options.metric, scored[0]
-        common, declared = shared(offers), sorted({run.metric for run in scored} - {""})
+        first = next((run for run in group if run.metrics()), group[0])
+        scored, wanted = [run for run in group if run.metrics()], self._options.metric
         where = f"{first.path}: task {quoted(first.task)}"
-        for name, value in first.attempts[0].values.items():
-            self._journal.fields.setdefault(name, quoted(value))
-        if common:
-            default, why = "".join(declared), "as the harness declares"
-            if default not in common:
-                names = [name for name in common if name in likely] or common
-                scores = [[a.values.get(n) for run in group for a in run.attempts] for n in names]
-                default = names[0] if scores.count(scores[0]) == len(scores) else ""
-                why = "no other likely one differs"
-                if default and declared and not wanted:
-                    text = f"is ranked by {listed(declared)}, but not every item has that, so "
-                    text += f"{quoted(default)} was read."
-                    about = f"Task {quoted(first.task)}"
-                    self._journal.doubt(text, about=about, tries=self._tries("metric", names))
-            chosen = [self.pick("metric", first, common, default or None, why)] * len(scored)
+        if not scored:
+            raise InputError(f"{where} has no item with a score.")
+        self._journal.fields |= {name: quoted(v) for name, v in first.attempts[0].values.items()}
+        offers = [run.metrics() for run in scored]
+        if common := shared(offers):
+            default, why = self._default(scored, common, likely)
+            chosen = [self.pick("metric", first, common, default, why)] * len(scored)
         elif all(chosen := [first_offered(wanted or "", offer) or "" for offer in offers]):
             self.record("metric", first.task, " or ".join(sorted(set(chosen))), "as asked", [])
         else:
@@ -150,23 +132,39 @@ class Collector:
             has = "; ".join(f"{run.path} has {listed(offer)}" for run, offer in firsts.values())
             tries = self._tries("metric", [",".join(firsts)])
             raise ChoiceError(f"{where} has no metric that every run shares: {has}.", tries=tries)
-        for run in group:
+        for run in (run for run in group if not run.metrics()):
             run.metric = chosen[0]
-            if not run.metrics():
-                self._journal.warn(f"has no score for {quoted(run.model)}.", about=run.path)
+            self._journal.warn("has no score on any item of a task.", about=quoted(run.model))
+        others = self._tries("metric", [name for name in common if name not in chosen])
+        self._others = self._others or others
         for run, metric in zip(scored, chosen, strict=True):
             run.metric, is_higher = metric, run.higher_is_better.get(metric)
-            others = self._tries("metric", [name for name in common if name != metric])
-            self._others = self._others or others
             if not isinstance(is_higher, bool):
                 check_direction(metric, where, self._options, others)
             elif is_higher == self._options.lower_is_better and not self._options.higher_is_better:
-                cause = (
-                    f"{where}: {'higher' if is_higher else 'lower'} is better for {quoted(metric)}."
-                )
+                cause = f"{where} is scored by {quoted(metric)}, for which "
                 if is_higher:
-                    raise InputError(cause, " Leave out ", Option("lower_is_better"), ".")
-                raise ChoiceError(cause, tries=[{"lower_is_better": True}, *others])
+                    raise InputError(
+                        cause, "higher is better. Omit ", Option("lower_is_better"), "."
+                    )
+                tries = [{"lower_is_better": True}, *others]
+                raise ChoiceError(cause, "lower is better.", tries=tries)
+
+    def _default(
+        self, group: list[Run], common: list[str], likely: Sequence[str]
+    ) -> tuple[str | None, str]:
+        declared = sorted({run.metric for run in group} - {""})
+        if "".join(declared) in common:
+            return "".join(declared), "as the harness declares"
+        names = [name for name in common if name in likely] or common
+        scores = [[a.values.get(name) for run in group for a in run.attempts] for name in names]
+        if scores.count(scores[0]) < len(scores):
+            return None, ""
+        if declared and not self._options.metric:
+            text = f"is ranked by {listed(declared)}, which some lack, so {names[0]!r} was read."
+            about = f"Task {quoted(group[0].task)}"
+            self._journal.doubt(text, about=about, tries=self._tries("metric", names))
+        return names[0], "no other likely one differs"
 
     def _tries(self, option: str, names: list[str]) -> list[Try]:
         """Each name, after those that earlier tasks have used of the ones that were asked for."""
@@ -256,20 +254,15 @@ class Collector:
 
     def numbers(self, run: Run) -> list[float]:
         """A run's scores, with NaN for none."""
-        values, scale = [], Scale.of(self._options)
-        for attempt in run.attempts:
-            stated = attempt.values.get(run.metric)
-            if (value := math.nan if stated is None else number(stated)) is None:
-                place, score = f"{run.path}, sample {quoted(attempt.item)}", Private(quoted(stated))
-                raise ChoiceError(
-                    place, ": the score ", score, " is no number.", tries=self._others
-                )
-            values.append(value)
-        if not self._stray and (outside := scale.excludes(np.array(values))).any():
-            at = int(outside.argmax())
-            self._stray = scale.stray(
-                values[at], f"{run.path}, sample {quoted(run.attempts[at].item)}"
-            )
+        stated = [attempt.values.get(run.metric) for attempt in run.attempts]
+        read = [math.nan if value is None else number(value) for value in stated]
+        values, scale = [value for value in read if value is not None], self._options.scale
+        if None in read:
+            at = read.index(None)
+            cause = Message(run.place(at), ": the score ", Private(quoted(stated[at])))
+            raise ChoiceError(cause, " is no number.", tries=self._others)
+        for at in np.flatnonzero(scale.excludes(np.array(values)))[:1]:
+            self._stray = self._stray or scale.stray(values[at], run.place(at))
         return values
 
     def finish(self, weighting: Weighting | None = None) -> RawScores:

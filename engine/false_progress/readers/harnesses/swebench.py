@@ -7,13 +7,12 @@ from typing import Any
 
 from false_progress.errors import ChoiceError, InputError, Option
 from false_progress.readers import json_files
-from false_progress.readers.harnesses import runs
-from false_progress.readers.harnesses.runs import Attempt, Run
+from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.item_list import listed_ids, report_ids
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, number
 from false_progress.readers.names import absolute, listed
-from false_progress.readers.options import ReadOptions, each, first_offered
+from false_progress.readers.options import each, first_offered
 from false_progress.readers.raw import RawScores
 from false_progress.readers.sources import stem
 from false_progress.readers.summaries import ROUNDED_PERCENT
@@ -44,12 +43,12 @@ def recognises(path: Path, head: str) -> bool:
     return path.suffix == ".json" and bool(_SIGNS.search(head)) and not is_detail
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+def read(files: list[Path], journal: Journal) -> RawScores:
     every = [run for path in files for run in _runs(path, journal)]
     if not every:
         raise InputError(f"{files[0]}: no entry in it has per_instance_details.")
-    every = _one_split(every, options, journal)
-    ids, run_ids = listed_ids(options, journal), {_split_name(path)[1] for path in files}
+    every = _one_split(every, journal)
+    ids, run_ids = listed_ids(journal), {_split_name(path)[1] for path in files}
     for run in every:
         run.model = run.model or _model(run.path, run_ids)
     detailed = {run.model: run for run in every if run.path.name == "per_instance_details.json"}
@@ -66,7 +65,7 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
             for name, score in scores.items()
         ]
         kept.append(run)
-    return runs.collect(kept, options, journal, "items", "zero")
+    return collect(kept, journal, "zero")
 
 
 def _runs(path: Path, journal: Journal) -> list[_Run]:
@@ -152,12 +151,14 @@ def _split(path: Path) -> str:
     return "/".join(folder.parts[len(folder.parts) - folder.parts[::-1].index("evaluation") : -1])
 
 
-def _one_split(every: list[_Run], options: ReadOptions, journal: Journal) -> list[_Run]:
+def _one_split(every: list[_Run], journal: Journal) -> list[_Run]:
     splits = sorted({run.split for run in every} - {""})
-    if not splits and not options.filter:
+    if not splits and not journal.options.filter:
         return every
     only = splits[0] if len(splits) == 1 else None
-    if (split := first_offered(options.filter, splits) if options.filter else only) is None:
+    if (
+        split := first_offered(journal.options.filter, splits) if journal.options.filter else only
+    ) is None:
         cause = f"{every[0].path}: the results' splits are {listed(splits)}."
         raise ChoiceError(cause, tries=each("filter", splits))
     journal.choose("split", f"{split} (of {listed(splits)})")

@@ -3,12 +3,10 @@
 from pathlib import Path
 
 from false_progress.readers import json_files
-from false_progress.readers.harnesses import runs
-from false_progress.readers.harnesses.runs import Attempt, Run
+from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, need_name
 from false_progress.readers.names import absolute, folder_names, key_of
-from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 
 
@@ -16,7 +14,7 @@ def recognises(path: Path, head: str) -> bool:
     return path.suffix == ".json" and '"trial_name"' in head and '"is_resolved"' in head
 
 
-def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
+def read(files: list[Path], journal: Journal) -> RawScores:
     found: dict[Path, Run] = {}  # By the run's folder.
     for path in sorted(files, key=lambda path: len(absolute(path).parts)):
         data, folder = json_files.load(path, journal), absolute(path).parent
@@ -39,4 +37,4 @@ def read(files: list[Path], options: ReadOptions, journal: Journal) -> RawScores
         about = json_files.load(path, journal) if path.is_file() else None
         names = [get(str, about, "agent_name"), get(str, about, "model_name")]
         run.model = "__".join(names) if all(names) else folders[folder / "results.json"]
-    return runs.collect(list(found.values()), options, journal, "items", "zero")
+    return collect(list(found.values()), journal, "zero")

@@ -12,7 +12,7 @@ import pyarrow as pa
 from false_progress.core.arithmetic import Floats
 from false_progress.errors import ChoiceError, Message, Private, Try
 from false_progress.readers.names import quoted
-from false_progress.readers.raw import Scale
+from false_progress.readers.options import Scale
 from false_progress.readers.tables.table import Table
 
 _TRUE = "true t yes y pass passed correct resolved success wahr vrai verdadero vero ✓ ✔ ✅"

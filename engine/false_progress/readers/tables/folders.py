@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import pandas as pd
 from false_progress.errors import ChoiceError
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import absolute, are_ids, clean, common_path, common_start
+from false_progress.readers.names import absolute, are_ids, clean, common_start
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import ONE_TASK, Part
 from false_progress.readers.tables.roles import Roles
@@ -24,15 +23,13 @@ _WORD = re.compile(r"[^\W_]+|[\W_]+")
 def results_among(tables: dict[Path, Table], options: ReadOptions) -> list[Path]:
     """The files that are not settings, notes or summaries beside the results."""
     asides = {path for path in tables if _ASIDE.search(path.name)}
-    if len({tuple(table.names) for table in tables.values()}) < 2 and len(asides) in (
-        0,
-        len(tables),
-    ):
+    headers = {tuple(table.names) for table in tables.values()}
+    if len(headers) < 2 and len(asides) in (0, len(tables)):
         return list(tables)
     items, lacking = {}, set()
     for path, table in tables.items():
         try:
-            items[path] = Roles(table, options, Journal(), frozenset(table.names)).items()
+            items[path] = _items(Roles(table, Journal(options), frozenset(table.names)))
         except ChoiceError as error:  # Any other doubt is raised when the file is read.
             lacking |= {path} if isinstance(error, NoScoresError) else set()
     if not items:
@@ -50,16 +47,23 @@ def results_among(tables: dict[Path, Table], options: ReadOptions) -> list[Path]
     return [path for path in tables if not is_aside(path)]
 
 
-def name_models(stems: list[str], parts: Sequence[Part]) -> list[str]:
+def _items(roles: Roles) -> tuple[bool, list[str]]:
+    """Whether a table's items are clearly such, and what they are called."""
+    item = roles.of.get("item")
+    names = item.labels if item else list(roles.scores.values())
+    return (item.names_items if item else roles.layout == "wide") or are_ids(names), names
+
+
+def name_models(parts: list[Part]) -> list[Part]:
     """Files such as `a_law` and `a_art` are one model's, if no file has items of both kinds."""
     peers = defaultdict(list)
-    for stem, part in zip(stems, parts, strict=True):
-        peers[min(part.items["item"])].append(stem)
-    if len(peers) < 2 or len({len(group) for group in peers.values()}) > 1:
-        return stems
+    for part in parts if len(parts) > 3 else ():
+        peers[part.items["item"].min()].append(part.models[0])
     models = {stem: name for group in peers.values() for stem, name in _own_words(group).items()}
-    is_grid = set(Counter(models.values()).values()) == {len(peers)} and all(models.values())
-    return [models[stem] for stem in stems] if is_grid else stems
+    is_grid = len(peers) > 1 and set(Counter(models.values()).values()) == {len(peers)}
+    if not (is_grid and all(models.values()) and len(models) == len(parts)):
+        return parts
+    return [replace(part, models=[models[part.models[0]]]) for part in parts]
 
 
 def name_tasks(files: list[Path], parts: list[Part], journal: Journal) -> list[Part]:
@@ -68,38 +72,38 @@ def name_tasks(files: list[Path], parts: list[Part], journal: Journal) -> list[P
     Then each is named by its file, by what its path has apart from that model's other paths, or
     not at all: whichever gives the models most items in common, and merges none of a model's.
     """
-    names = [ONE_TASK] * len(files)
-    if max(Counter(model for part in parts for model in part.models).values(), default=0) > 1:
-        root, stems = common_path(files), [clean(sources.stem(file)) for file in files]
-        paths = [
-            (absolute(file).parent.relative_to(root) / stem).as_posix()
-            for file, stem in zip(files, stems, strict=True)
-        ]
-        of_model = defaultdict(list)
-        for path, part in zip(paths, parts, strict=True):
-            of_model[part.models[0]].append(path)
-        own = {path: n for group in of_model.values() for path, n in _own_words(group).items()}
-        apart = [clean(own[path]) or stem for path, stem in zip(paths, stems, strict=True)]
-        ids = [part.items["item"].drop_duplicates() for part in parts]
-        rows = pd.concat(ids, keys=range(len(ids)), names=["file"]).reset_index("file")
-        rows["model"] = rows["file"].map(dict(enumerate(part.models[0] for part in parts)))
+    bare = {f: part for f, part in zip(files, parts, strict=True) if not part.items["task"].iloc[0]}
+    names = dict.fromkeys(bare, ONE_TASK)
+    if max(Counter(model for p in bare.values() for model in p.models).values(), default=0) > 1:
+        stems = {file: clean(sources.stem(file)) for file in bare}
+        of_model: dict[str, dict[str, Path]] = defaultdict(dict)
+        for file, part in bare.items():
+            of_model[part.models[0]][f"{absolute(file).parent.as_posix()}/{stems[file]}"] = file
+        apart = {
+            own[path]: clean(words) or stems[own[path]]
+            for own in of_model.values()
+            for path, words in _own_words(list(own)).items()
+        }
+        ids = (p.items[["item"]].assign(model=p.models[0], file=str(f)) for f, p in bare.items())
+        rows = pd.concat(ids, ignore_index=True).drop_duplicates()
+        are_runs = all(are_ids([name]) for name in apart.values())
 
-        def misfit(names: list[str]) -> tuple[bool, int]:
-            named = rows.assign(task=rows["file"].map(dict(enumerate(names))))
-            are_runs = names is stems and all(are_ids([name]) for name in apart)
-            merges = named.duplicated(["model", "task", "item"]).any() and not are_runs
-            return bool(merges), len(named.drop_duplicates(["task", "item"]))
+        def misfit(names: dict[Path, str]) -> tuple[bool, int]:
+            named = rows.assign(task=rows["file"].map({str(file): names[file] for file in bare}))
+            merges = bool(named.duplicated(["model", "task", "item"]).any())
+            return merges and not (are_runs and names is stems), named.groupby(
+                ["task", "item"]
+            ).ngroups
 
         names = min(stems, apart, names, key=misfit)
-        if len(set(names)) > 1 and rows.duplicated(["model", "item"]).any():
-            journal.warn(
-                "Several files use the same item ids, and were read as different tasks. If they "
-                "are repeated runs of the same items, give them all the same task column."
-            )
-    if parts:
-        which = "each file is one task" if len(set(names)) > 1 else "all items are one task"
-        journal.note(f"There is no task column, so {which}.")
-    return [replace(p, items=p.items.assign(task=n)) for p, n in zip(parts, names, strict=True)]
+        if len(set(names.values())) > 1 and rows.duplicated(["model", "item"]).any():
+            text = "Several files use the same item ids, and were read as different tasks. If they "
+            journal.warn(text, "are repeated runs, give them all the same task column.")
+    if bare:
+        which = "each file is" if len(set(names.values())) > 1 else "all items are"
+        journal.note(f"There is no task column, so {which} one task.")
+    named = {file: replace(p, items=p.items.assign(task=names[file])) for file, p in bare.items()}
+    return [named.get(file, part) for file, part in zip(files, parts, strict=True)]
 
 
 def _own_words(names: list[str]) -> dict[str, str]:

@@ -13,8 +13,7 @@ from false_progress.errors import ChoiceError, InputError
 from false_progress.plumbing.spreadsheet import unescape
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import are_ids, clean
-from false_progress.readers.options import ReadOptions
-from false_progress.readers.raw import Scale
+from false_progress.readers.options import ReadOptions, Scale
 from false_progress.readers.tables.cells import parse
 from false_progress.readers.tables.headings import count_known
 from false_progress.readers.tables.table import BATCH_CELLS, NoScoresError, Table, check_cells
@@ -135,17 +134,17 @@ def _joined(levels: list[list[str]], labels: int) -> list[str]:
 
 
 def pieces_of_rows(
-    rows: Iterator[Row], source: str, unit: str, options: ReadOptions, journal: Journal
+    rows: Iterator[Row], source: str, unit: str, journal: Journal
 ) -> Iterator[Table]:
     """The table, in batches of rows."""
     top = list(islice((row for row in rows if not _is_blank(row[1], journal)), TOP_ROWS))
-    if (first := find_header(top, options)) is None:
+    if (first := find_header(top, journal.options)) is None:
         raise NoScoresError(f"{source}: unknown format; it has no header of two or more columns.")
     check_cells(source, 1, len(top[first][1]))
-    header, start, end = _header(top, first, options)
+    header, start, end = _header(top, first, journal.options)
     journal.count("title rows skipped", start)
     below = top[end + 1 :]
-    known = count_known([cell for cell in header if not _is_number(cell)], options)
+    known = count_known([cell for cell in header if not _is_number(cell)], journal.options)
     if header[0] and not known and all(map(_is_number, header[-2:])):
         raise ChoiceError(
             f"{source}, {unit} {top[first][0]:,}: this looks like scores, not headings. Add a "
@@ -156,7 +155,7 @@ def pieces_of_rows(
         )
     if len(below) > 1 and all(len(row) == len(header) + 1 and row[-1].strip() for _, row in below):
         numbered = all(row[0] == str(count) for count, (_, row) in enumerate(below, 1))
-        if unit == "line" and (numbered or not count_known(header[:1], options)):
+        if unit == "line" and (numbered or not count_known(header[:1], journal.options)):
             header = ["", *header]  # R leaves out the heading of its row names.
 
     names = [clean(unescape(name) if unit == "line" else name) for name in header]

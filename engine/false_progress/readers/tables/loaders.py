@@ -32,15 +32,17 @@ _LONGEST_CELL = 2**24
 _LAST_SHEET_ROW = 2**20
 
 
-def pieces(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table]:
+def pieces(path: Path | pd.DataFrame, journal: Journal) -> Iterator[Table]:
     """A table in batches of rows, opened by what it holds, whatever it is called."""
+    if isinstance(path, pd.DataFrame):
+        return _frame(path, "DataFrame", journal)
     sources.check_file(path)
     journal.used.add(path)
     start = sources.first_bytes(path)
     if start.startswith(b"PAR1"):
-        return _parquet(path, options, journal)
+        return _parquet(path, journal)
     if start.startswith(b"PK\3\4"):
-        return _workbook(path, options, journal)
+        return _workbook(path, journal)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path} is an old or encrypted workbook. Save it as xlsx or CSV.")
     text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
@@ -48,23 +50,23 @@ def pieces(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table
         raise InputError(f"{path}: unknown format; it is a web page or XML.")
     is_named_json = sources.suffix(path) in JSON_SUFFIXES and (b"{" in text or b"[" in text)
     if is_named_json or text.startswith(b'{"'):
-        return nested.pieces_of_file(path, options, journal)
-    return _delimited(path, options, journal)
+        return nested.pieces_of_file(path, journal)
+    return _delimited(path, journal)
 
 
-def _delimited(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table]:
+def _delimited(path: Path, journal: Journal) -> Iterator[Table]:
     earlier = csv.field_size_limit(_LONGEST_CELL)  # For prompts. One setting for the process.
     try:
-        with sources.open_text(path, options.encoding, journal) as file:
+        with sources.open_text(path, journal) as file:
             sample = file.read(2**21)
             if "\0" in sample:
                 cause = "unknown format; it is not Parquet, xlsx or text. If it is text, name its "
                 raise InputError(f"{path}: {cause}", Option("encoding"), ".")
-            separator = max(_SEPARATORS, key=lambda separator: _fit(sample, separator, options))
-            file.seek(0)
-            yield from pieces_of_rows(
-                _rows(file, separator, str(path)), str(path), "line", options, journal
+            separator = max(
+                _SEPARATORS, key=lambda separator: _fit(sample, separator, journal.options)
             )
+            file.seek(0)
+            yield from pieces_of_rows(_rows(file, separator, str(path)), str(path), "line", journal)
     finally:
         csv.field_size_limit(earlier)
 
@@ -107,7 +109,7 @@ def _rows(file: IO[str], separator: str, source: str) -> Iterator[Row]:
             raise InputError(f"{source}, line {reader.line_num:,}: {cause}")
 
 
-def _workbook(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table]:
+def _workbook(path: Path, journal: Journal) -> Iterator[Table]:
     import openpyxl  # Slow to import, and rarely needed.
 
     with sources.open_zip(path, "workbook") as archive, path.open("rb") as file:
@@ -116,8 +118,8 @@ def _workbook(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Ta
         with warnings.catch_warnings(action="ignore"):  # They are about styles and the like.
             sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
             titles = [sheet.title for sheet in sheets]
-            fits = [_sheet_fit(sheet, options) for sheet in sheets]
-            if fits.count(max(fits)) != 1 or (options.sheet and not max(fits)):
+            fits = [_sheet_fit(sheet, journal.options) for sheet in sheets]
+            if fits.count(max(fits)) != 1 or (journal.options.sheet and not max(fits)):
                 cause = f"{path}: choose one of its sheets, {listed(titles)}."
                 raise ChoiceError(cause, tries=each("sheet", titles))
             sheet = sheets[fits.index(max(fits))]
@@ -125,7 +127,7 @@ def _workbook(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Ta
             if len(sheets) > 1:
                 journal.choose("sheet", f"{quoted(sheet.title)} of {listed(titles)}")
             source = f"{path}, sheet {quoted(sheet.title)}"
-            found = list(pieces_of_rows(_sheet_rows(sheet), source, "row", options, journal))
+            found = list(pieces_of_rows(_sheet_rows(sheet), source, "row", journal))
     yield from found
 
 
@@ -174,12 +176,12 @@ def parquet_records(batches: Iterable[pa.Table], path: Path) -> Iterator[dict[st
                 yield from rows.to_pylist(maps_as_pydicts="strict")
 
 
-def _parquet(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table]:
+def _parquet(path: Path, journal: Journal) -> Iterator[Table]:
     done = 0
     for batch in (batches := parquet_batches(path)):
         if any("struct<" in str(kind) or "map<" in str(kind) for kind in batch.schema.types):
             records = enumerate(parquet_records(chain([batch], batches), path), 1)
-            yield from nested.pieces_of_records(records, str(path), "row", options, journal)
+            yield from nested.pieces_of_records(records, str(path), "row", journal)
             return
         with sources.damage_reported(path, "Parquet file"):
             labels = get(list, batch.schema.pandas_metadata, "index_columns")
@@ -189,9 +191,7 @@ def _parquet(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Tab
         yield Table(str(path), names, batch.columns, positions, index=index)
 
 
-def pieces_of_frame(
-    frame: pd.DataFrame, source: str, options: ReadOptions, journal: Journal
-) -> Iterator[Table]:
+def _frame(frame: pd.DataFrame, source: str, journal: Journal) -> Iterator[Table]:
     """The levels of the index come first, unless they only count rows or repeat a column."""
     check_cells(source, *frame.shape)
     names, columns = _headings(list(frame.columns)), [values for _, values in frame.items()]
@@ -203,7 +203,7 @@ def pieces_of_frame(
     unit, index = "row at position", frozenset(range(len(names) - frame.shape[1]))
     if any(nested.kind_of(cell) != "cell" for values in columns for cell in values.iloc[:1]):
         records = (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
-        yield from nested.pieces_of_records(enumerate(records), source, unit, options, journal)
+        yield from nested.pieces_of_records(enumerate(records), source, unit, journal)
     else:
         cells = list(map(_column, columns))
         yield Table(source, names, cells, np.arange(len(frame)), unit, index=index)

@@ -21,8 +21,7 @@ from false_progress.readers import json_files
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import get
 from false_progress.readers.names import clean, listed, quoted
-from false_progress.readers.options import ReadOptions, each
-from false_progress.readers.raw import Scale
+from false_progress.readers.options import ReadOptions, Scale, each
 from false_progress.readers.tables import headings
 from false_progress.readers.tables.cells import parse
 from false_progress.readers.tables.grid import pieces_of_rows
@@ -45,32 +44,31 @@ _NOT_DATA = {*_HOLDERS, "config", "meta", "metadata", "summary", "info"}
 _SHARED = ("model", "modelname", "task", "category")  # Stated once, at the top of a file.
 
 
-def pieces_of_file(path: Path, options: ReadOptions, journal: Journal) -> Iterator[Table]:
+def pieces_of_file(path: Path, journal: Journal) -> Iterator[Table]:
     source = str(path)
-    values = json_files.stream(path, journal, options.encoding)
+    values = json_files.stream(path, journal)
     first = list(islice(values, 2))
     rows: Iterator[tuple[int, Any]] = chain(first, values)
     unit = "record" if len(first) < 2 or first[0][0] == first[1][0] else "line"
     if len(first) == 1 and isinstance(document := first[0][1], dict):
-        found = _Walk(source, options, journal).document(document)
+        found = _Walk(source, journal).document(document)
         return _pieces(enumerate(found, 1), source, unit)
     if unit == "record":
         rows = enumerate((value for _, value in rows), 1)
     if first and isinstance(first[0][1], list):
         cells = ((at, list(map(cell_text, get(list, row)))) for at, row in rows)
-        return pieces_of_rows(cells, source, "record", options, journal)
-    return pieces_of_records(rows, source, unit, options, journal)
+        return pieces_of_rows(cells, source, "record", journal)
+    return pieces_of_records(rows, source, unit, journal)
 
 
 def pieces_of_records(
     records: Iterable[tuple[int, Any]],
     source: str,
     unit: str,
-    options: ReadOptions,
     journal: Journal,
 ) -> Iterator[Table]:
     def rows() -> Iterator[tuple[int, Record]]:
-        walk = _Walk(source, options, journal)
+        walk = _Walk(source, journal)
         for position, record in records:
             if type(record) is not dict:
                 raise InputError(f"{source}, {unit} {position:,}: a row must be a JSON object.")
@@ -149,7 +147,6 @@ def _roles(fields: tuple[str, ...], options: ReadOptions) -> frozenset[str]:
 @dataclass(frozen=True)
 class _Walk:
     source: str
-    options: ReadOptions
     journal: Journal
     depth: int = 0
     """How many levels ahead of the real walk this one looks."""
@@ -171,14 +168,14 @@ class _Walk:
             if kind_of(value[holder]) == "records":
                 return self.rows(value[holder], shared)
             return (shared | row for row in self.document(value[holder]))
-        if count_known(value, self.options) > 2:
+        if count_known(value, self.journal.options) > 2:
             return self.record(value, {})
         self.journal.fields |= {clean(key): quoted(cell) for key, cell in islice(value.items(), 50)}
         cause = "unknown format; the JSON is neither a table of item scores nor a harness's results"
         raise NoScoresError(f"{self.source}: {cause}.")
 
     def _is_shared(self, field: str) -> bool:
-        named = field in (self.options.model_column, self.options.task_column)
+        named = field in (self.journal.options.model_column, self.journal.options.task_column)
         return named or plain(field) in _SHARED or bool(headings.DATE.search(words(field)))
 
     def rows(self, value: Any, outer: Record) -> Iterator[Record]:
@@ -239,20 +236,20 @@ class _Walk:
         yield from (_keyed(outer, key) for key in empty if kind == "object")
 
     def _roles(self, fields: Iterable[str]) -> frozenset[str]:
-        return _roles(tuple(fields), self.options)
+        return _roles(tuple(fields), self.journal.options)
 
     def _known(self, keys: Iterable[str]) -> int:
         """How many keys are usual fields. Among hundreds of ids, a few are so by chance."""
         few = list(islice(keys, 200))
         scores = sum(bool(headings.SCORE.match(words(key))) for key in few)
-        return count_known(few, self.options) + scores * (len(few) < 20)
+        return count_known(few, self.journal.options) + scores * (len(few) < 20)
 
     def _is_columns(self, value: Record) -> bool:
         """Whether an object is `{heading: [cells]}`, and not `{id: [attempts]}`."""
         if not value or any(type(c) is not list or kind_of(c) != "cell" for c in value.values()):
             return False
         sizes = set(map(len, value.values()))
-        if len(sizes) > 1 and count_known(value, self.options) > 1:
+        if len(sizes) > 1 and count_known(value, self.journal.options) > 1:
             raise InputError(f"{self.source}: the lists {listed(value)} differ in length.")
         is_tall = min(sizes) >= len(value) or headings.likeness(list(value)) > 0
         return len(sizes) == 1 and bool(is_tall or self._known(value))
@@ -281,7 +278,7 @@ class _Walk:
     def _holder(self, value: Record, outer: Record, *, is_top: bool) -> str | None:
         """The field in which a record keeps rows of scores, if it is not a row itself."""
         fields = {} if is_top else {k: v for k, v in _flat(value).items() if v is not None}
-        own, wanted = self._roles(fields), self.options.score_column or ""
+        own, wanted = self._roles(fields), self.journal.options.score_column or ""
         numbers = (k for k, v in fields.items() if isinstance(v, int | float))
         may_be_row = "item" in own and not wanted and not all(map(_is_no_score, numbers))
         merits, paths = {}, {}
@@ -296,7 +293,12 @@ class _Walk:
                 is_of_a_model = "model" in own or key == "responses"
                 if "item" in own or not (is_of_a_model or has_records) or not self._is_map(inner):
                     continue
-            row = next(replace(self, journal=Journal(), depth=self.depth + 1).rows(inner, {}), {})
+            row = next(
+                replace(self, journal=Journal(self.journal.options), depth=self.depth + 1).rows(
+                    inner, {}
+                ),
+                {},
+            )
             roles = self._roles(row) | {"item" for field in row if field.startswith(_KEY)}
             has_scores = "score" in roles or (is_usual and "item" in roles)
             if is_top or (has_scores and ("model" in roles or not may_be_row)):

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,13 +10,13 @@ import pandas as pd
 
 from false_progress.core.arithmetic import Floats
 from false_progress.core.snapshot import prompt_key
-from false_progress.errors import ChoiceError, InputError, Private
+from false_progress.errors import InputError, Private
 from false_progress.plumbing import limits
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import clean, folder_names, key_of, listed, quoted
 from false_progress.readers.options import ReadOptions, each
-from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores, Scale
+from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores
 from false_progress.readers.tables import cells, folders, headings, loaders, totals
 from false_progress.readers.tables.roles import Roles, by_heading
 from false_progress.readers.tables.table import NoScoresError, Table, check_cells, combine, join
@@ -43,42 +42,41 @@ class TableReader:
     loaded: dict[object, Table] = field(default_factory=dict)
     """Tables that need not be parsed again."""
 
-    def read(self, files: list[Path], options: ReadOptions, journal: Journal) -> RawScores:
-        tables, faults = {}, []
+    def read(self, files: list[Path], journal: Journal) -> RawScores:
+        tables, faults, options = {}, [], journal.options
         for file in files:
             try:
-                if (key := (file, options.sheet)) not in self.loaded:
-                    self.loaded[key] = load(loaders.pieces(file, options, journal), file, options)
-                tables[file] = self.loaded[key]
+                tables[file] = self._load((file, options.sheet), file, journal)
             except NoScoresError as error:
                 faults.append(error)
-        kept = folders.results_among(tables, options)
-        for file in (file for file in files if file not in kept):
-            journal.files[file] = "left out, as it holds no item scores"
-            journal.count("files without item scores, left out")
-            if kept:
-                journal.warn("holds no item scores, so it is left out.", about=file)
-        if not kept:
+        if not (kept := folders.results_among(tables, options)):
             raise faults[0]
+        for file in sorted(set(files) - set(kept)):
+            journal.files[file] = "left out"
+            journal.count("files without item scores, left out")
+            journal.warn("holds no item scores, so it is left out.", about=file)
         common = frozenset.intersection(*(frozenset(tables[file].names) for file in kept))
         is_alone = len(kept) == 1 and self.model is None
-        found = [Roles(tables[f], options, journal, None if is_alone else common) for f in kept]
+        found = [Roles(tables[file], journal, None if is_alone else common) for file in kept]
+        journal.files |= {file: roles.describe() for file, roles in zip(kept, found, strict=True)}
         names = [clean(sources.stem(file)) for file in kept]
         if options.models_by_folder or len(set(names)) < len(kept):
             names = list(map(clean, folder_names(kept).values()))
+        if options.models_by_folder:
+            journal.count("tables named after their folders", len(kept))
         return self._raw_scores(found, [self.model or name for name in names], kept)
 
-    def read_frame(self, frame: pd.DataFrame, options: ReadOptions, journal: Journal) -> RawScores:
-        if not self.loaded:
-            pieces = loaders.pieces_of_frame(frame, "DataFrame", options, journal)
-            self.loaded[""] = load(pieces, "DataFrame", options)
-        table = self.loaded[""]
-        roles = Roles(table, options, journal, frozenset(table.names) if self.model else None)
-        if roles.layout == "long" and "model" not in roles.of and not self.model:
-            raise ChoiceError(
-                "DataFrame: no column is clearly the model.", tries=roles.others("model")
-            )
-        return self._raw_scores([roles], ["DataFrame"], [Path("DataFrame")])
+    def read_frame(self, frame: pd.DataFrame, journal: Journal) -> RawScores:
+        table = self._load(None, frame, journal)
+        roles = Roles(table, journal, frozenset(table.names) if self.model else None)
+        if roles.is_unnamed and not self.model:
+            raise roles.ask("no column is clearly the model.", roles.others("model"))
+        return self._raw_scores([roles], [table.source], [Path()])
+
+    def _load(self, key: object, source: Path | pd.DataFrame, journal: Journal) -> Table:
+        if key not in self.loaded:
+            self.loaded[key] = load(source, journal)
+        return self.loaded[key]
 
     def _raw_scores(self, found: list[Roles], models: list[str], files: list[Path]) -> RawScores:
         first, options, journal = found[0], found[0].options, found[0].journal
@@ -93,15 +91,10 @@ class TableReader:
             _prefer_shared_ids(found)
         dates: dict[str, set[str]] = defaultdict(set)
         parts = [_scores(r, m, dates, self.known) for r, m in zip(found, models, strict=True)]
-        if journal.files:
-            journal.files |= {file: r.describe() for file, r in zip(files, found, strict=True)}
-        if len(set(models)) == len(found) > 3 and all(r.is_unnamed for r in found):
-            shorter = folders.name_models(models, parts)
-            parts = [replace(p, models=[name]) for p, name in zip(parts, shorter, strict=True)]
-        bare = [at for at, roles in enumerate(found) if "task" not in roles.of]
-        named = folders.name_tasks([files[at] for at in bare], [parts[at] for at in bare], journal)
-        for at, part in zip(bare, named, strict=True):
-            parts[at] = part
+        if all(roles.is_unnamed for roles in found):
+            journal.choose("models", "named after their files or folders")
+            parts = folders.name_models(parts)
+        parts = folders.name_tasks(files, parts, journal)
         _check_models(found, parts)
         is_steady = all(len(texts) < 2 for texts in dates.values())
         days = {model: text for model, texts in dates.items() if is_steady for text in texts}
@@ -109,17 +102,18 @@ class TableReader:
         return RawScores(parts, dates=days, others=straying.others)
 
 
-def load(pieces: Iterable[Table], source: object, options: ReadOptions) -> Table:
+def load(source: Path | pd.DataFrame, journal: Journal) -> Table:
     """Join a table's batches, and stop as soon as they pass a limit."""
     held, rows, checked = [], 0, limits.MAX_ITEMS
-    for piece in pieces:
+    for piece in loaders.pieces(source, journal):
         held.append(piece)
         check_cells(piece.source, rows := rows + len(piece), len(piece.names))
         if rows > checked:
-            _check_items(join(held), options)
+            _check_items(join(held), journal.options)
             checked = 2 * rows
     if not rows:
-        raise NoScoresError(f"{source}: there are no rows of scores in it.")
+        name = source if isinstance(source, Path) else "DataFrame"
+        raise NoScoresError(f"{name}: there are no rows of scores in it.")
     return join(held)
 
 
@@ -133,17 +127,15 @@ def _check_items(table: Table, options: ReadOptions) -> None:
     labels = [of[role] for role in ("item", "prompt") if role in of][:1] or [0]
     labels += [of["task"]] if "task" in of else []
     items = len(table)  # As in a bare matrix.
-    if of or not cells.content(table, 0, Scale.of(options)).fits:
+    if of or not cells.content(table, 0, options.scale).fits:
         items = int(combine(len(table), *(table.codes(c)[0] for c in labels)).max()) + 1
     if items > limits.MAX_ITEMS:
-        raise InputError(
-            f"{table.source} has at least {items:,} items; the limit is {limits.MAX_ITEMS:,}."
-        )
+        raise InputError(f"{table.source} has too many items; the limit is {limits.MAX_ITEMS:,}.")
 
 
 def _scores(roles: Roles, model: str, dates: dict[str, set[str]], known: frozenset[str]) -> Part:
     """The scores of one table, less its totals. The task is empty if it has no column."""
-    table, journal, scale = roles.table, roles.journal, Scale.of(roles.options)
+    table, journal, scale = roles.table, roles.journal, roles.options.scale
     of, names = {role: column.at for role, column in roles.of.items()}, list(roles.scores.values())
     if (repeated := Counter(names).most_common(1)[0])[1] > 1:
         name = Private(quoted(repeated[0]))
@@ -182,9 +174,6 @@ def _scores(roles: Roles, model: str, dates: dict[str, set[str]], known: frozens
     journal.choose("columns", roles.describe())
     if unused := [c.name for c in roles.free if not (c in roles.scores or c.is_index)]:
         journal.note(f"Columns not used: {listed(unused, 20)}.")
-    if roles.is_unnamed:
-        journal.choose("models", "named after their files or folders")
-        journal.count("tables named after their folders", roles.options.models_by_folder)
     return part
 
 
@@ -219,20 +208,16 @@ def _part(
 
 def _check_models(found: list[Roles], parts: list[Part]) -> None:
     """The same columns in several files may be measures of each file's model."""
-    is_guess = all(
-        r.layout == "wide" or ("model" in r.of and r.of["model"].is_index) for r in found
-    )
-    if len(parts) > 1 and is_guess and not found[0].options.models:
+    first, names = found[0], parts[0].models
+    by_index = ["model" in roles.of and roles.of["model"].is_index for roles in found]
+    is_guess = all(r.layout == "wide" or own for r, own in zip(found, by_index, strict=True))
+    if len(parts) > 1 and is_guess and not first.options.models and headings.likeness(names) < 1:
         shapes = {(frozenset(part.models), frozenset(part.items["item"])) for part in parts}
-        if len(shapes) == 1 and headings.likeness(names := parts[0].models) < 1:
-            tries = [{"models": names}, *each("score_column", names)]
-            found[0].journal.doubt(
-                f"Every file has the same items under {listed(names)}, which were read as the "
-                "models. But each file may be one model.",
-                tries=[
-                    *tries,
-                    *each("task_column", (c.name for c in found[0].of.values() if c.is_index)),
-                ],
+        if len(shapes) == 1:
+            tasks = each("task_column", [first.of["model"].name] if by_index[0] else [])
+            text = f"{listed(names)} were read as the models, but each file may be one model."
+            first.journal.doubt(
+                text, tries=[{"models": names}, *tasks, *each("score_column", names)]
             )
 
 
@@ -246,15 +231,12 @@ def _prefer_shared_ids(found: list[Roles]) -> None:
             labels = {key: roles.table.labels(c.at) for key, c in columns.items() if c}
             codes = combine(len(roles.table), *(codes for codes, _ in labels.values()))
             rows = np.unique(codes, return_index=True)[1]
-            frames.append(
-                pd.DataFrame({k: np.array(t, object)[c[rows]] for k, (c, t) in labels.items()})
-            )
+            texts = {key: np.array(own, object)[at[rows]] for key, (at, own) in labels.items()}
+            frames.append(pd.DataFrame(texts))
         pairs = pd.concat(frames).drop_duplicates()
         by_chance = 0 if "prompt" in found[0].of else 0.1
         if pairs.drop(columns="item").duplicated().mean() > by_chance:
-            found[0].journal.note(
-                f"Ids differ between models, so items were joined on {quoted(name)}."
-            )
+            found[0].journal.note(f"Ids differ by model, so items were joined on {quoted(name)}.")
             for roles, offer in zip(found, offers, strict=True):
                 roles.of["item"] = offer[name]
                 roles.of.setdefault("prompt", offer[name])  # Its text must not show.

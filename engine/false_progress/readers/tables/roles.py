@@ -9,17 +9,10 @@ from statistics import fmean
 
 import numpy as np
 
-from false_progress.errors import ChoiceError, InputError, Option, Private, Try
+from false_progress.errors import ChoiceError, InputError, Message, Option, Private, Try
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import are_ids, listed, quoted
-from false_progress.readers.options import (
-    COLUMN_OPTIONS,
-    ReadOptions,
-    each,
-    first_offered,
-    listed_models,
-)
-from false_progress.readers.raw import Scale
+from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, Scale, each, first_offered
 from false_progress.readers.tables import cells, headings, tidy
 from false_progress.readers.tables.headings import ANSWER, ID, MARK, MEASURE, PREDICTION, SCORE
 from false_progress.readers.tables.table import NoScoresError, Table
@@ -38,7 +31,7 @@ def by_heading(table: Table, options: ReadOptions) -> tuple[dict[str, int], list
     if options.metric and (name := first_offered(options.metric, table.names)):
         of.setdefault("score", table.names.index(name))
     free = sorted(set(range(len(table.names))) - taken - set(of.values()))
-    models = listed_models(options, table.names)
+    models = options.listed_models(table.names)
     names = ["" if name in models else headings.plain(name) for name in table.names]
     for role, tiers in headings.TIERS.items():
         ranks = {column: tiers[names[column]] for column in free if names[column] in tiers}
@@ -116,21 +109,20 @@ class Column:
 class Roles:
     """`common` has the headings that all the files share; `None` if this is the only one."""
 
-    def __init__(
-        self, table: Table, options: ReadOptions, journal: Journal, common: frozenset[str] | None
-    ) -> None:
-        self.options, self.journal, self._common, self.table = options, journal, common, table
+    def __init__(self, table: Table, journal: Journal, common: frozenset[str] | None) -> None:
+        options = self.options = journal.options
+        self.table, self.journal, self._common = table, journal, common
         for name, own in islice(zip(table.names, table.columns, strict=True), 50):
             journal.fields.setdefault(name or "index", quoted(own[0].as_py()))
         of, free = by_heading(table, options)
         journal.count("columns ignored, as asked", len(options.ignore_columns or ()))
-        table = tidy.select_rows(tidy.fill_labels(table, of, journal), of, options, journal)
+        table = tidy.select_rows(tidy.fill_labels(table, of, journal), of, journal)
         trials: set[int] = set()
         if "answer" in of or "prediction" in of:
             table = tidy.mark(table, self._predictions(of, free), of["answer"], journal)
         elif not (options.score_range or options.maximum_column):
             table, trials = tidy.divide_by_trials(table, journal)
-        self.table, scale = table, Scale.of(options)
+        self.table, scale = table, options.scale
         self.of = {role: Column(table, at, scale) for role, at in of.items()}
         self.free = [Column(table, at, scale) for at in free if at not in (*trials, *of.values())]
         self.layout = "long"
@@ -157,13 +149,8 @@ class Roles:
     def describe(self) -> str:
         return ", ".join(f"{role} {quoted(c.name)}" for role, c in self.of.items()) or "models only"
 
-    def items(self) -> tuple[bool, list[str]]:
-        """Whether the items are clearly such, and what they are called."""
-        if (item := self.of.get("item")) is None:
-            return self.layout == "wide" or are_ids([*self.scores.values()]), [
-                *self.scores.values()
-            ]
-        return item.names_items or are_ids(item.labels), item.labels
+    def ask(self, cause: str, tries: list[Try]) -> ChoiceError:
+        return ChoiceError(f"{self.table.source}: ", cause, tries=tries)
 
     def others(self, role: str) -> list[Try]:
         """Options that would give a role to another column, unless an option has given it."""
@@ -183,10 +170,8 @@ class Roles:
         return tries + each(f"{role}_column", few)
 
     def which_score(self, names: list[str]) -> ChoiceError:
-        cause = f"{self.table.source}: the score could be any of "
-        return ChoiceError(
-            cause, Private(listed(names, 20)), ".", tries=each("score_column", names)
-        )
+        cause = Message("the score could be any of ", Private(listed(names, 20)), ".")
+        return self.ask(cause, each("score_column", names))
 
     def _other_scores(self) -> list[Try]:
         if self.options.answer_column:
@@ -253,14 +238,13 @@ class Roles:
         guesses = [at for at in free if PREDICTION.search(headings.words(names[at]))]
         if "answer" not in of:
             answers = (names[at] for at in free if ANSWER.search(headings.words(names[at])))
-            cause = f"{self.table.source}: no column of answers is named for the predictions."
-            raise ChoiceError(cause, tries=each("answer_column", answers))
+            raise self.ask("predictions need a column of answers.", each("answer_column", answers))
         if "prediction" in of or len(guesses) == 1:
             of["score"] = of.pop("prediction") if "prediction" in of else guesses[0]
             return [of["score"]]
         if "model" in of or not ("item" in of or "prompt" in of):
-            cause = f"{self.table.source}: no column is clearly the prediction."
-            raise ChoiceError(cause, tries=each("prediction_column", (names[at] for at in guesses)))
+            tries = each("prediction_column", (names[at] for at in guesses))
+            raise self.ask("no column is clearly the prediction.", tries)
         return guesses or [at for at in free if not headings.is_reserved(names[at])]
 
     def _check_labels(self) -> None:
@@ -304,7 +288,7 @@ class Roles:
                 return True
             is_list = not self.table.is_key([of["model"].at])
             return is_list and bool(named or "task" in of or self._id_columns())
-        if set(listed_models(self.options, self.table.names)) & set(self.table.names):
+        if set(self.options.listed_models(self.table.names)) & set(self.table.names):
             return False
         others = [column for column in plain if not column.is_other_measure]
         if named:  # Beside several models, a column called `correct` or `grade` is about the item.
@@ -454,7 +438,7 @@ class Roles:
     def _are_models(self, label: Column) -> bool:
         """Whether the rows are models: by `--models`, else the names, the heading and the shape."""
         rows, columns = label.labels, [column.name for column in self._numeric()]
-        if (wanted := set(listed_models(self.options, [*rows, *columns]))) & {*rows, *columns}:
+        if (wanted := set(self.options.listed_models([*rows, *columns]))) & {*rows, *columns}:
             return wanted.isdisjoint(columns)
         by_rows, by_columns = headings.likeness(rows), headings.likeness(columns)
         lean, is_flat = by_rows - by_columns, len(columns) > len(rows)
@@ -475,7 +459,7 @@ class Roles:
     def _choose_columns(self) -> None:
         """Which columns of a wide table hold scores, and what each is called."""
         names = {column: column.heading.removeprefix(MARK) for column in self._numeric()}
-        wanted = listed_models(self.options, self.table.names) if self.layout == "wide" else []
+        wanted = self.options.listed_models(self.table.names) if self.layout == "wide" else []
         if all(column.heading[0] == MARK for column in names):
             wanted = wanted or list(names.values())
         else:  # Among unmarked models, only a name that needs the mark loses it.
@@ -485,9 +469,7 @@ class Roles:
                     names[column] = column.heading
         if chosen := {column: name for column, name in names.items() if name in wanted}:
             self.scores = chosen
-            self.journal.count(
-                "columns that were not asked for, left out", len(names) - len(chosen)
-            )
+            self.journal.count("columns not asked for, left out", len(names) - len(chosen))
             return
         for column in self.free:
             is_inner = any(other.at < column.at for other in islice(names, 1))
@@ -495,9 +477,7 @@ class Roles:
                 place = f"{self.table.source}: column {column.at + 1}"
                 raise InputError(f"{place} has scores but no heading.")
             if not (column in names or column.is_reserved or column.is_index):
-                self.journal.warn(
-                    "holds no scores, so it is left out.", about=f"Column {quoted(column.name)}"
-                )
+                self._leave_out(column, "holds no scores")
         names = self._one_measure(names)
         if any(column.content.fits for column in names):  # Then costs and times stand out.
             for column in names:
@@ -536,9 +516,11 @@ class Roles:
         is_alike = not is_odd and (grain != "binary" or own.grain == "binary" or not own.varies)
         if is_wide and own.fits and (is_alike or not by_name) and not self.options.models:
             return "perhaps"
-        why = "holds another type of value" if is_odd else "has a heading that rules it out"
-        self.journal.warn(f"{why}, so it is left out.", about=f"Column {quoted(column.name)}")
+        self._leave_out(column, "is unlike the rest" if is_odd else "is named like no score")
         return "yes"
+
+    def _leave_out(self, column: Column, why: str) -> None:
+        self.journal.warn(f"{why}, so it is left out.", about=f"Column {quoted(column.name)}")
 
     def _one_measure(self, names: dict[Column, str]) -> dict[Column, str]:
         """Where each has several columns, such as `a_correct` and `a_cost`, keep the scores."""
@@ -549,9 +531,8 @@ class Roles:
             by_measure[measure][column] = stem
         own = {c: stem for c, (stem, _) in zip(names, splits, strict=True) if not c.is_reserved}
         sizes = Counter(own.values())
-        traits = {
-            (c.content.kind, c.content.grain, c.content.fits) for c in own if sizes[own[c]] > 1
-        }
+        paired = [column.content for column in own if sizes[own[column]] > 1]
+        traits = {(content.kind, content.grain, content.fits) for content in paired}
         is_rare = 2 * sum(size > 1 for size in sizes.values()) <= len(sizes)
         is_single = len({stem for stem, _ in splits}) == len(set(names.values()))
         if not wanted and (is_single or (is_rare and len(traits) == 1)):
@@ -561,8 +542,7 @@ class Roles:
         if (chosen := first_offered(wanted, offered) if wanted else only) is None:
             if not offered:
                 raise self._no_metric()
-            cause = f"{self.table.source}: each model has the scores {listed(offered)}."
-            raise ChoiceError(cause, tries=each("metric", offered))
+            raise self.ask(f"each model has the scores {listed(offered)}.", each("metric", offered))
         others = listed(measure for measure in by_measure if measure not in ("", chosen))
         self.journal.choose("metric", f"{chosen or 'the plain columns'} (the others: {others})")
         headings.check_direction(chosen, self.table.source, self.options)
@@ -570,10 +550,8 @@ class Roles:
         kept = by_measure[chosen] | {c: n for c, n in by_measure[""].items() if n not in stems}
         self.journal.count("columns of another measure, left out", len(names) - len(kept))
         self.journal.count("columns renamed, without their measure", len(stems) if chosen else 0)
-        if lost := sizes.keys() - kept.values():
-            self.journal.warn(
-                f"Left out, with no column for {quoted(chosen)}: {listed(sorted(lost))}."
-            )
+        if lost := sorted(sizes.keys() - kept.values()):
+            self.journal.warn(f"Left out, with no column for {quoted(chosen)}: {listed(lost)}.")
         if len(traits) == 1 and min(sizes.values()) == 1 and not (wanted or self.options.models):
             text = f"Columns ending in {others} were left out as measures, but may be models."
             self.journal.doubt(text, tries=[{"metric": chosen}, {"models": [c.name for c in own]}])
@@ -586,20 +564,14 @@ class Roles:
             return
         text = "scores some items more than once for a model, and these scores were averaged."
         self.journal.warn(text, about=self.table.source)
-        if (
-            (prompt := self.of.get("prompt"))
-            and prompt is not label
-            and self._is_key(label, prompt)
-        ):
+        prompt = self.of.get("prompt", label)
+        if self._is_key(label, prompt):
             tries = each("ignore_columns", [(label.name,), (prompt.name,)])
             self.journal.doubt("Rows with one id but other prompts were averaged.", tries=tries)
         for column in self.free:
             is_label = not (column in self.scores or column.is_index or column.says(MEASURE))
-            if (
-                is_label
-                and 2 * len(column.labels) <= len(self.table)
-                and self._is_key(label, column)
-            ):
+            is_label = is_label and 2 * len(column.labels) <= len(self.table)
+            if is_label and self._is_key(label, column):
                 name = column.name
                 tries = [{"ignore_columns": [name]}, {"model_column": name}, {"task_column": name}]
                 text = f"Rows that differ in column {quoted(name)} were averaged as repeats."

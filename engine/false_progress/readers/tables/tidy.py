@@ -10,8 +10,7 @@ from false_progress.core.arithmetic import Bools, Floats
 from false_progress.errors import ChoiceError, InputError, Option, Private
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import listed, quoted
-from false_progress.readers.options import ReadOptions, each, first_offered
-from false_progress.readers.raw import Scale
+from false_progress.readers.options import Scale, each, first_offered
 from false_progress.readers.tables import cells, headings
 from false_progress.readers.tables.headings import MARK
 from false_progress.readers.tables.table import Table
@@ -50,13 +49,13 @@ def fill_labels(table: Table, of: dict[str, int], journal: Journal) -> Table:
     return table
 
 
-def select_rows(table: Table, of: dict[str, int], options: ReadOptions, journal: Journal) -> Table:
+def select_rows(table: Table, of: dict[str, int], journal: Journal) -> Table:
     """Keep one metric and one filter, where a column holds several."""
-    if options.filter and "filter" not in of:
+    if journal.options.filter and "filter" not in of:
         raise InputError(
             f"{table.source}: there is no column for ", Option("filter"), " to choose from."
         )
-    for role, wanted in (("metric", options.metric), ("filter", options.filter)):
+    for role, wanted in (("metric", journal.options.metric), ("filter", journal.options.filter)):
         if role not in of:
             continue
         (codes, names), heading = table.labels(of[role]), table.names[of[role]]
@@ -68,7 +67,7 @@ def select_rows(table: Table, of: dict[str, int], options: ReadOptions, journal:
             cause = f"{table.source}: column {quoted(heading)} holds "
             raise ChoiceError(cause, Private(listed(names)), ". Choose one.", tries=tries)
         if role == "metric":
-            headings.check_direction(chosen, table.source, options)
+            headings.check_direction(chosen, table.source, journal.options)
         table = table.keep(codes == names.index(chosen))
         others = listed(name for name in names if name != chosen)
         journal.choose(role, f"{chosen} (the others: {others})")

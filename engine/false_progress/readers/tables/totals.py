@@ -9,7 +9,8 @@ import numpy as np
 from false_progress.core.arithmetic import Bools, Floats
 from false_progress.plumbing import limits
 from false_progress.readers.names import are_ids, listed, quoted
-from false_progress.readers.raw import Part, Scale
+from false_progress.readers.options import Scale
+from false_progress.readers.raw import Part
 from false_progress.readers.tables.headings import MARK, TOTAL, plain
 from false_progress.readers.tables.roles import Roles
 
@@ -20,6 +21,9 @@ _TASK_NAME = re.compile(r"(?i)task|subject|subset|dataset|benchmark|category|top
 def check_averages(roles: Roles, part: Part) -> None:
     """Doubt fine-grained scores on what nothing marks as items: they may be tasks' averages."""
     label, options = roles.of.get("item"), roles.options
+    is_counter = not label or (label.name != "item" and all(map(str.isdigit, label.labels[:50])))
+    if is_counter and "task" in roles.of and len(roles.of["task"].labels) == len(part.items) > 1:
+        label = roles.of["task"]  # Each task has one row, which an id merely numbers.
     is_told = options.item_list or options.item_column or (label and label.names_items)
     if is_told or len(part.items) > limits.MAX_TASKS:
         return
@@ -35,7 +39,7 @@ def check_averages(roles: Roles, part: Part) -> None:
             "needed. If these are item scores, give their ids a column called 'item'.",
             about=roles.table.source,
         )
-    elif are_tasks:
+    elif are_tasks and label is roles.of.get("item"):
         which = f"value of {quoted(label.name)}" if label else "other column"
         text = (
             f"has no item column, so each {which} was read as one item. "
@@ -55,7 +59,7 @@ def real_models_and_items(roles: Roles, part: Part, known: frozenset[str]) -> tu
     is_known = np.array([id in known for id in ids.tolist()], bool)  # `isin` is far slower.
     if not (options.item_list or is_known.all()):
         named = ids.str.fullmatch(TOTAL).to_numpy(bool)
-        found, unlike = _find(grid.T, named, Scale.of(options), 4 if len(models) > 1 else 12)
+        found, unlike = _find(grid.T, named, options.scale, 4 if len(models) > 1 else 12)
         unlike |= named & ~found & (part.items["task"] == "").to_numpy() & ("task" in roles.of)
         items = ~(found | unlike)
         if plain(roles.table.names[0]) == "rowlabels" and roles.layout == "wide":
@@ -70,7 +74,7 @@ def real_models_and_items(roles: Roles, part: Part, known: frozenset[str]) -> tu
     if not options.models and items.any():
         marked = [name for column, name in roles.scores.items() if column.heading[:1] == MARK]
         named = np.array([bool(TOTAL.fullmatch(m)) and m not in marked for m in part.models])
-        models = ~np.logical_or(*_find(grid[:, items], named, Scale.of(options), fewest=2))
+        models = ~np.logical_or(*_find(grid[:, items], named, options.scale, fewest=2))
         models |= np.isin(part.models, marked)
         journal.count("totals over the models, left out", int((~models).sum()))
         if left_out := list(compress(part.models, ~models)):

@@ -1,0 +1,129 @@
+"""Folders as people keep them: with settings and notes, and a model's results in several files."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from support.harness_logs import board, read, refusal, warned, write, write_json, write_lines
+
+SCORES = {"alder": [1, 1, 1, 0, 1, 0, 1, 1], "birch": [1, 0, 0, 0, 1, 0, 0, 1]}
+RIGHT = {"alder": 75, "birch": 37.5}
+
+
+def rows(model, start=0, stop=8, **more):
+    return [{"id": f"q{n}", "correct": SCORES[model][n], **more} for n in range(start, stop)]
+
+
+def is_right(reading):
+    return (board(reading), len(reading.snapshot.items), reading.doubts) == (RIGHT, 8, ())
+
+
+BESIDE = {
+    "config.json": json.dumps({"temperature": 0.3, "top_p": 0.9, "seed": 1, "stream": False}),
+    "run.json": json.dumps({"data": "x", "sampling": {"temperature": 0.3, "top_k": 40}}),
+    "args.json": json.dumps({"model": "alder", "task": "quiz", "split": "test", "seed": 1}),
+    "metrics.json": json.dumps({"accuracy": 0.75, "n": 8}),
+    "by_subject.json": json.dumps({"law": 0.75, "art": 0.5, "sums": 0.25}),
+    "empty.json": "{}",
+    "summary.csv": "model,accuracy\nalder,0.75\nbirch,0.375\n",
+    "by_task.csv": "model,task,accuracy\nalder,law,0.75\nbirch,law,0.375\n",
+    "models.csv": "name,size,context\nalder,7,4096\nbirch,70,8192\n",
+    "notes.csv": "date,note\n2031-01-01,first run\n2031-01-02,second run\n",
+    "todo.csv": "rerun birch\n",
+    "questions.jsonl": "".join(
+        json.dumps({"id": f"q{n}", "question": f"Why {n}?", "answer": n}) + "\n" for n in range(9)
+    ),
+}
+
+
+@pytest.mark.parametrize("in_each", [False, True])
+@pytest.mark.parametrize("name", BESIDE)
+def test_what_lies_beside_the_results_is_skipped_and_named(tmp_path, name, in_each):
+    for model in SCORES:
+        write_lines(tmp_path / (f"{model}/out.jsonl" if in_each else f"{model}.jsonl"), rows(model))
+        write(tmp_path / (model if in_each else "") / name, BESIDE[name])
+    write(tmp_path / "README.md", "Our runs")
+    reading = read(tmp_path)
+    assert is_right(reading)
+    assert warned(reading, name, "left out")
+    assert "README.md was not read" in reading.describe()
+
+
+def test_settings_are_told_from_results_of_the_same_shape(tmp_path):
+    names = ["fix-git", "make-jam", "tie-rope", "mend-net", "dig", "row", "sail", "fish"]
+    for model, scores in SCORES.items():
+        write_json(tmp_path / f"{model}.json", dict(zip(names, scores, strict=True)))
+    write(tmp_path / "config.json", BESIDE["config.json"])
+    assert is_right(read(tmp_path))
+
+
+def test_a_fault_in_one_models_results_is_never_skipped(tmp_path):
+    write_lines(tmp_path / "alder.jsonl", rows("alder"))
+    write_lines(tmp_path / "birch.jsonl", rows("birch"))
+    write(tmp_path / "cedar.csv", "id,correct\nq0,1\nq1,oops\n")
+    assert "'oops' is not a score" in refusal(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "is_named", "tasks"),
+    [
+        ("{model}_{part}.jsonl", True, ("art", "law")),
+        ("{part}-{model}.jsonl", True, ("art", "law")),
+        ("{model}_{part}.jsonl", False, ("art", "law")),
+        ("{part}.{model}.jsonl", False, ("art", "law")),
+        ("{model}/{model}_{part}.jsonl", False, ("art", "law")),
+        ("{part}/{model}.jsonl", True, ("art", "law")),
+        ("{model}/{part}/out.jsonl", False, ("out",)),
+        ("run_{serial}.jsonl", True, ("all",)),
+    ],
+)
+def test_one_model_in_several_files(tmp_path, pattern, is_named, tasks):
+    for serial, (model, part) in enumerate((m, p) for m in SCORES for p in ("art", "law")):
+        own = rows(model, *((0, 4) if part == "art" else (4, 8)))
+        path = tmp_path / pattern.format(model=model, part=part, serial=serial)
+        write_lines(path, [row | {"model": model} for row in own] if is_named else own)
+    reading = read(tmp_path)
+    assert is_right(reading)
+    assert reading.snapshot.layout.tasks == tasks
+
+
+def test_models_may_be_cut_into_files_at_different_places(tmp_path):
+    write_lines(tmp_path / "alder" / "all.jsonl", rows("alder"))
+    write_lines(tmp_path / "birch" / "all.jsonl", rows("birch", 0, 3))
+    write_lines(tmp_path / "birch" / "resumed.jsonl", rows("birch", 3, 8))
+    assert is_right(read(tmp_path))
+
+
+@pytest.mark.parametrize(("folders", "items"), [(("art", "law"), 8), (("run1", "run2"), 4)])
+def test_files_of_one_name_are_tasks_unless_their_folders_are_numbered(tmp_path, folders, items):
+    for model, scores in SCORES.items():
+        for folder, half in zip(folders, (scores[:4], scores[4:]), strict=True):
+            frame = pd.DataFrame({"id": range(4), "score": half})
+            write(tmp_path / model / folder / "results.csv", frame.to_csv(index=False))
+    reading = read(tmp_path)
+    assert (board(reading), len(reading.snapshot.items)) == (RIGHT, items)
+
+
+IDS = [f"q{n}" for n in range(8)]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda m: {"model": m, "accuracy": 0.5, "ids": IDS, "correct": SCORES[m], "tags": ["x"]},
+        lambda m: {"question_ids": IDS, "scores": SCORES[m], "config": {"seed": 1}},
+        lambda m: {"name": "run", "results": {"id": IDS, "passed": SCORES[m], "count": 8}},
+    ],
+)
+def test_lists_that_run_beside_a_list_of_ids(tmp_path, make):
+    for model in SCORES:
+        write_json(tmp_path / f"{model}.json", make(model))
+    assert is_right(read(tmp_path))
+
+
+def test_such_lists_may_be_a_row_for_each_model_and_must_be_as_long(tmp_path):
+    records = [{"model": model, "id": IDS, "results": SCORES[model]} for model in SCORES]
+    assert is_right(read(write_lines(tmp_path / "t.jsonl", records)))
+    records[1]["results"] = SCORES["birch"][:7]
+    assert "differ in length" in refusal(write_lines(tmp_path / "t.jsonl", records))

@@ -1,0 +1,199 @@
+"""What a refusal offers has been tried, and a dead end shows what was found."""
+
+import json
+import textwrap
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import false_progress
+from false_progress import InputError
+from false_progress.readers import ReadOptions, read_scores
+from support.harness_logs import board, offers, read, refusal, write, write_lines
+
+SCORES = {"alder": [1, 1, 1, 0, 1, 0, 1, 1], "birch": [1, 0, 0, 0, 1, 0, 0, 1]}
+RIGHT = {"alder": 75, "birch": 37.5}
+WIDE = pd.DataFrame({"item": [f"q{n}" for n in range(8)], **SCORES})
+LONG = WIDE.melt("item", var_name="model", value_name="score")
+TOPS = [2, 5, 10, 4, 3, 5, 2, 8]
+
+
+def saved(tmp_path, frame):
+    return write(tmp_path / "t.csv", frame.to_csv(index=False))
+
+
+def with_score(row, value):
+    return LONG.assign(score=LONG["score"].mask(LONG.index == row, value))
+
+
+@pytest.mark.parametrize(
+    ("frame", "offer"),
+    [
+        (with_score(0, 1.03), {"clip": True}),
+        (with_score(0, 7), {"clip": True}),
+        (LONG.assign(score=LONG["score"] * 1.02), {"clip": True}),
+        (LONG.assign(score=LONG["score"].mask(LONG.index.isin([3, 9, 10]), -1)), {"clip": True}),
+        (LONG.assign(score=LONG["score"] * 100), {"score_range": (0, 100)}),
+        (LONG.assign(score=LONG["score"] * 2 - 1), {"score_range": (-1, 1)}),
+        (
+            LONG.assign(score=LONG["score"] * (TOPS * 2), max_score=TOPS * 2),
+            {"maximum_column": "max_score"},
+        ),
+        (
+            LONG.assign(score=LONG["score"] * (TOPS * 2), worth=TOPS * 2),
+            {"maximum_column": "worth"},
+        ),
+        (
+            WIDE.assign(alder=WIDE["alder"] * TOPS, birch=WIDE["birch"] * TOPS, possible=TOPS),
+            {"maximum_column": "possible"},
+        ),
+        (WIDE.assign(built=range(1990, 1998)), {"ignore_columns": ("built",)}),
+        (LONG.rename(columns={"model": "who"}), {"model_column": "who"}),
+        (
+            LONG.assign(model="base", adapter=LONG["model"], score=LONG["score"] * 10),
+            {"score_range": (0, 10), "model_column": "adapter"},
+        ),
+        (LONG.rename(columns={"score": "label"}), {"score_column": "label"}),
+    ],
+)
+def test_the_first_offer_gives_the_right_board(tmp_path, frame, offer):
+    path = saved(tmp_path, frame)
+    assert offers(refusal(path))[0] == offer
+    assert board(read(path, **offer)) == RIGHT
+    for other in offers(refusal(path))[1:]:
+        assert board(read(path, **other)) == RIGHT
+
+
+def test_one_model_in_percent_is_no_reason_to_rescale_all(tmp_path):
+    frame = LONG.assign(score=LONG["score"] * np.repeat([100, 1], 8))
+    message = refusal(saved(tmp_path, frame))
+    assert not offers(message)
+    assert "6 of 16 scores" in message
+
+
+def test_an_offer_on_a_large_table_shows_the_whole_board():
+    items = [f"q{n}" for n in range(15_000)]
+    frame = pd.DataFrame({"model": np.repeat(["a", "b"], 15_000), "item": items * 2})
+    frame = frame.assign(score=[*[100] * 15_000, *[0, 100] * 7_500]).drop(29_000)
+    with pytest.raises(InputError) as caught:
+        read_scores(frame)
+    assert 'score_range=(0, 100), missing="drop-items"\n    2 models, 14,999' in str(caught.value)
+    assert "--" not in str(caught.value)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".json", ".parquet", ".xlsx"])
+def test_a_dead_end_shows_what_was_found_and_a_recipe_that_runs(tmp_path, monkeypatch, suffix):
+    for model, scores in SCORES.items():
+        frame = pd.DataFrame({"id": [f"{model}-{n}" for n in range(8)], "length": range(8)})
+        frame, path = frame.assign(score=scores), tmp_path / f"{model}{suffix}"
+        if suffix == ".json":
+            write(path, json.dumps({"rows": frame.to_dict("records")}))
+        elif suffix == ".jsonl":
+            write_lines(path, frame.to_dict("records"))
+        else:
+            getattr(frame, f"to_{suffix[1:]}".replace("xlsx", "excel"))(path, index=False)
+    message = refusal(tmp_path)
+    assert "has 'alder-0', 'alder-1', 'alder-2'" in message
+    assert "has 'birch-0', 'birch-1', 'birch-2'" in message
+    assert f"birch{suffix}: item 'id', score 'score'" in message
+    assert "\n  id: 'alder-0'" in message
+    monkeypatch.setattr(false_progress, "stress_test", lambda s: found.append(read_scores(s)))
+    names = {"MODEL_COLUMN_OR_FILE": "file", "ITEM_COLUMN": "length", "SCORE_COLUMN": "score"}
+    found = []
+    exec(textwrap.dedent(message.partition("capitals:")[2]), names | {"KEY_OF_THE_ROWS": "rows"})
+    assert list(board(found[0]).values()) == [75, 37.5]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,score\nx,0.4321\ny,7.4321\n",
+        "item,score\nx,43.21\ny,74.321\nz,54.321\n",
+        "item,score\nx,0.4321\ny,about 0.4321\n",
+        "item,score\nx,0.4321\ny,\nz,0.4321\n",
+        'item,score\nx,"[0.4321, 4.321]"\ny,1\n',
+        "item,acc,reward\nx,0.4321,0.5\ny,1,0.4321\n",
+        "item,metric,value\nx,0.4321,1\ny,0.54321,0\n",
+        "item,task,category,score\nx,t,0.4321,1\ny,t,0.54321,0\n",
+        "item,error\nx,0.4321\ny,0.54321\n",
+        "x,0.4321\ny,oops\nz,0.5\n",
+        "x,0.4321,0.4321\ny,1,0\n",
+        "item,0.4321,b\nx,1,0\ny,1,7\n",
+        '{"hello": "0.4321 of them"}',
+    ],
+)
+def test_no_refusal_of_a_submission_shows_a_score(tmp_path, text):
+    with pytest.raises(InputError) as caught:
+        read_scores(write(tmp_path / "t.txt", text), ReadOptions(), purpose="submission")
+    assert "321" not in caught.value.message.public().replace(str(tmp_path), "")
+    assert "43.21" not in caught.value.message.public()
+
+
+AVERAGES = pd.DataFrame(
+    np.random.default_rng(0).uniform(0.3, 0.9, (8, 3)).round(3),
+    ["algebra", "law", "gsm8k", "arc_easy", "high school biology", "mmlu|5", "sst2", "piqa"],
+    ["gpt-4o", "claude-3", "llama-3"],
+)
+MELTED = AVERAGES.stack().rename("accuracy")
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        AVERAGES,
+        AVERAGES.reset_index(),
+        AVERAGES.T,
+        AVERAGES.T.rename_axis("model").set_axis([f"t{n}" for n in range(8)], axis=1),
+        AVERAGES.set_axis([f"subject-{n}" for n in range(8)]),
+        AVERAGES.rename_axis("benchmark").reset_index(),
+        AVERAGES.rename_axis("category").reset_index(),
+        AVERAGES.rename_axis("subject").reset_index().assign(id=range(8)),
+        MELTED.rename_axis(["task", "model"]).reset_index().assign(n=200),
+        MELTED.rename_axis(["task_id", "model"]).reset_index(),
+        MELTED.rename_axis(["eval name", "model"]).reset_index(),
+    ],
+)
+def test_task_averages_are_in_doubt_however_they_are_laid_out(frame):
+    assert any("item scores are needed" in doubt for doubt in read_scores(frame).doubts)
+
+
+def test_averages_in_percent_are_not_offered_a_range(tmp_path):
+    message = refusal(saved(tmp_path, (100 * AVERAGES).rename_axis("task").reset_index()))
+    assert not offers(message)
+    assert "item scores are needed" in message
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        AVERAGES.rename_axis("item"),
+        AVERAGES.reset_index(drop=True),
+        AVERAGES.set_axis([f"clip_{n}.wav" for n in range(8)]),
+        AVERAGES.set_axis([f"q{n}" for n in range(8)]).T.rename_axis("model"),
+        AVERAGES.round().rename_axis("task").reset_index(),
+    ],
+)
+def test_fine_scores_on_items_are_not_in_doubt(frame):
+    assert not read_scores(frame).doubts
+
+
+def test_what_an_option_drops_or_renames_is_counted(tmp_path):
+    path = saved(tmp_path, WIDE.assign(cedar=1, fir=0))
+    assert list(read(path, models="alder,birch").counts.values()) == [2]
+    assert list(read(path, ignore_columns=["fir"]).counts.values()) == [1]
+    for model in SCORES:
+        saved(tmp_path / "in" / model, LONG[LONG["model"] == model])
+    assert list(read(tmp_path / "in", models_by_folder=True).counts.values()) == [2]
+
+
+def test_an_id_that_restarts_beside_other_prompts_is_in_doubt():
+    frame = LONG.assign(item=[0, 1, 2, 3] * 4, question=[f"Why {n}?" for n in range(8)] * 2)
+    first = offers(read_scores(frame).doubts[0])[0]
+    assert len(read_scores(frame, ReadOptions(**first)).snapshot.items) == 8
+
+
+@pytest.mark.parametrize("prompt", ["N/A", "<image>", "User: ", "What does the picture show?"])
+def test_a_prompt_that_stands_in_for_all_of_a_task_joins_no_items(prompt):
+    frame = WIDE.assign(task=["s"] * 4 + ["t"] * 4, prompt=[prompt] * 4 + list("wxyz"))
+    assert len(set(read_scores(frame).snapshot.keys)) == 8

@@ -23,7 +23,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from false_progress import Season
+from false_progress import InputError, Season
 from false_progress.audits.findings import derived_entries
 from false_progress.audits.luck import winners_luck
 from false_progress.audits.ranks import rank_ranges
@@ -172,6 +172,29 @@ def board(folder):
     yield "A submission of 20,000 items, after 1,000 entries", figures, "2 times", full <= 2 * empty
 
 
+def refusal(folder):
+    """Called from Python, so that start-up hides nothing. The worst of four faults counts."""
+    wide = pd.read_csv(made_up(folder, 10, 20_000))
+    table = wide.melt(["item", "task"], var_name="model", value_name="score")
+    faulty = (
+        table.drop(150_000),
+        table.assign(score=table["score"].mask(table.index == 150_000, -0.02)),
+        table.rename(columns={"score": "passed"}).assign(reward=1 - table["score"]),
+        table.assign(item=table["model"] + table["item"]),
+    )
+
+    def seconds(frame):
+        frame.to_csv(path := folder / "scores.csv", index=False)
+        start = time.process_time()
+        with suppress(InputError):
+            read_scores(path)
+        return time.process_time() - start
+
+    read, refused = min(seconds(table), seconds(table)), max(map(seconds, faulty))
+    figures = f"{refused / read:.2f} times ({refused:.2f} s against {read:.2f} s)"
+    yield "A refusal of 200,000 rows, against reading them", figures, "3 times", refused <= 3 * read
+
+
 def site(folder):
     copy = folder / "checkout"
     for name in ("engine", "assets", "content", "results", "templates"):
@@ -195,7 +218,7 @@ def site(folder):
 
 BENCHMARKS = {
     function.__name__: function
-    for function in (kernel, main_study, studies, report, memory, audit, board, site)
+    for function in (kernel, main_study, studies, report, memory, audit, board, refusal, site)
 }
 
 if __name__ == "__main__":

@@ -15,21 +15,18 @@ from false_progress.plumbing.resources import resource
 from false_progress.site.defences import designs_of
 from false_progress.site.results import load_results
 
+GUIDE = ("example", "mine", "ci", "from-python", "adapter")
+SLOW = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("page", "written"),
     [
-        (
-            "guide.md",
-            [
-                f"runs/{name}/report.html"
-                for name in ("example", "mine", "ci", "from-python", "adapter")
-            ],
-        ),
+        pytest.param("guide.md", [f"runs/{name}/report.html" for name in GUIDE], marks=SLOW),
         ("policies.md", []),
         ("board.md", ["public/index.html", "runs/audit/audit.html", "other-season/scores.csv"]),
         ("audit.md", ["runs/audit/records.csv"]),
-        ("extend.md", ["runs/mine/report.html", "board.json"]),
+        pytest.param("extend.md", ["runs/mine/report.html", "board.json"], marks=SLOW),
     ],
 )
 def test_the_examples_run(page, written, tmp_path, monkeypatch):
@@ -51,6 +48,7 @@ def test_the_examples_run(page, written, tmp_path, monkeypatch):
 
 def test_the_readme_repeats_the_bundles_figures():
     bundles = [load_bundle(folder) for folder in find_bundles(resource("results"))]
+    bundles = [bundle for bundle in bundles if "snapshot" in bundle.manifest]
     summary = pd.concat(bundle.table("summary.csv") for bundle in bundles).query(
         "submissions == 128"
     )

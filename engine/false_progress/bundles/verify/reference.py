@@ -209,10 +209,11 @@ class Trial:
     def decide(self, votes: Array) -> Array:
         """Whether each item goes to A. A coin settles a tie."""
         tie = coins(self.benchmark.codes, f"{self._stream}/probe/tie", 1)[0]
-        return np.asarray(np.where(np.abs(votes) < TIED_VOTE, tie, votes > 0))
+        return np.where(np.abs(votes) < TIED_VOTE, tie, votes > 0)
 
     def routed(self, pair: Pair, to_a: Array) -> Array:
-        return np.where(to_a, self.benchmark.scores[pair[0]], self.benchmark.scores[pair[1]])
+        a, b = self.benchmark.scores[list(pair)]
+        return np.asarray(np.where(to_a, a, b))
 
     def _by_item(self, profiles: Array, level: str) -> Array:
         """For each item, the released score that it counts in."""

@@ -80,11 +80,15 @@ def timed(function, *arguments):
     return time.perf_counter() - start, result
 
 
-def against_release(folder, work, commands, most, measure="processor_seconds"):
-    """A row that sums a measure over some commands. The two versions take turns, on one job."""
+def released(folder):
     subprocess.run(["git", "archive", "-o", folder / "old.tar", RELEASED], cwd=CHECKOUT, check=True)
     shutil.unpack_archive(folder / "old.tar", folder / "old", filter="data")
-    totals = dict.fromkeys((CHECKOUT, folder / "old"), 0)
+    return folder / "old"
+
+
+def against_release(folder, work, commands, most, measure="processor_seconds"):
+    """A row that sums a measure over some commands. The two versions take turns, on one job."""
+    totals = dict.fromkeys((CHECKOUT, released(folder)), 0)
     for command in commands:
         for top in totals:
             output = ("--jobs", 1, "--output", tempfile.mkdtemp(dir=folder))
@@ -161,6 +165,33 @@ def audit(folder):
     yield work, f"{luck:.2f} s against {search:.2f} s", "no longer", luck <= search
 
 
+SUBMISSIONS = """
+import statistics, sys, time
+import pandas as pd
+from false_progress import Season
+
+season = Season.start(sys.argv[2], sys.argv[1], policy="stair:1")
+entry, times = pd.read_csv(sys.argv[1], index_col="item")["model 1"], []
+for id in range(41):
+    start = time.process_time()
+    season.submit(entry, team="t", name="n", id=id)
+    times.append(time.process_time() - start)
+print(1000 * statistics.median(times))
+"""
+
+
+def submission(folder):
+    """Processor time, called from Python."""
+    existing, times = made_up(folder, 2, 20_000), []
+    for top in (CHECKOUT, released(folder)):
+        command = [sys.executable, "-c", SUBMISSIONS, existing, folder / f"board {len(times)}"]
+        environment = os.environ | {"PYTHONPATH": str(top / "engine")}
+        times.append(float(subprocess.check_output(command, env=environment)))
+    new, old = times
+    figures = f"{new / old:.2f} times ({new:.0f} ms against {old:.0f} ms)"
+    yield "A submission of 20,000 items, against 0.1.0", figures, "1 times", new <= old
+
+
 def board(folder):
     """Called from Python, so that start-up hides nothing. The median of nine counts."""
     existing = made_up(folder, 2, 20_000)
@@ -218,7 +249,10 @@ def site(folder):
 
 BENCHMARKS = {
     function.__name__: function
-    for function in (kernel, main_study, studies, report, memory, audit, board, refusal, site)
+    for function in (
+        *(kernel, main_study, studies, report, memory),
+        *(audit, submission, board, refusal, site),
+    )
 }
 
 if __name__ == "__main__":

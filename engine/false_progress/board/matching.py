@@ -118,13 +118,7 @@ def read_one(
 
 
 def match(
-    given: Snapshot,
-    items: Items,
-    rules: Rules,
-    *,
-    needed: Collection[int],
-    has_others: bool,
-    side: str,
+    given: Snapshot, items: Items, rules: Rules, needed: list[int], source: Source, side: str
 ) -> Floats:
     """In the order of `items`. Any that is not `needed` may be missing, and then scores zero."""
     ours, theirs = list(items.ids), list(given.items)
@@ -138,7 +132,7 @@ def match(
             theirs.append(renamed if renamed in known else f"{pool}: {id}")
     by_item = dict(zip(theirs, given.scores[0].tolist(), strict=True))
     unknown = sorted(by_item.keys() - set(ours))
-    if has_others and len(unknown) < len(by_item):
+    if source.has_others and len(unknown) < len(by_item):
         unknown = []
     missing = [ours[at] for at in needed if ours[at] not in by_item]
     faults = [

@@ -50,8 +50,7 @@ def row_of(
     for source, scores, (side, items, needed) in zip(terms.sources, given, sides, strict=False):
         snapshot, used = matching.read_one(scores, options, source, setup.rules, items, name)
         wanted = [] if used.missing == "zero" else needed.tolist()
-        how: dict[str, Any] = {"needed": wanted, "has_others": source.has_others, "side": side}
-        parts.append(matching.match(snapshot, items, setup.rules, **how))
+        parts.append(matching.match(snapshot, items, setup.rules, wanted, source, side))
     return np.concatenate(parts)
 
 

@@ -44,7 +44,6 @@ class Season:
         self, path: PathLike, *, policy: Policy | CustomPolicy | str | None = None
     ) -> None:
         self._path, self._policy = Path(path), policy
-        store.require_file(self._path)
 
     @classmethod
     def start(

@@ -32,11 +32,6 @@ def is_board_file(path: Path) -> bool:
     return header.startswith(b"SQLite format 3") and header[68:] == _APPLICATION
 
 
-def require_file(path: Path) -> None:
-    if not path.is_file():
-        raise InputError(f"There is no board file {path}. `false-progress board init` makes one.")
-
-
 class BoardFile:
     """The file, within one transaction. Changes to `ledger` are saved at its end."""
 
@@ -47,10 +42,8 @@ class BoardFile:
 
     def board(self) -> BoardState:
         """For reading only: a user's own policy is not there to take a step."""
-        setup = self.terms.setup
-        return BoardState(setup, setup.policy.built_in, self.ledger.void).resume(
-            self.ledger.progress
-        )
+        setup, ledger = self.terms.setup, self.ledger
+        return BoardState(setup, setup.policy.built_in, ledger.void).resume(ledger.progress)
 
     def left(self, team: str | None = None) -> int | None:
         """The submissions left under the board's cap, or under a team's. `None` with no cap."""
@@ -139,7 +132,8 @@ def opened(path: Path, *, write: bool = False) -> Iterator[BoardFile]:
 
     A file in format 1 is upgraded by the first writer. Readers upgrade a copy in memory.
     """
-    require_file(path)
+    if not path.is_file():
+        raise InputError(f"There is no board file {path}. `false-progress board init` makes one.")
     with (
         _transaction(path, "IMMEDIATE" if write else "DEFERRED") as database,
         closing(sqlite3.connect(":memory:")) as scratch,

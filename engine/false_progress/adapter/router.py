@@ -19,8 +19,12 @@ from false_progress.plumbing.files import write_text
 class Router:
     """A rule from a prompt to one of the existing models: `router(prompt_key, task)`.
 
-    Routers come from `run_attack` or `Router.load`. One prompt key and task always give the same
-    model, also for prompts that the attack never saw.
+    One prompt key and task always give the same model, also for prompts that the attack never saw.
+
+    Parameters
+    ----------
+    route, models, tasks
+        Supplied by `run_attack` or `Router.load`.
     """
 
     def __init__(self, route: Route, models: tuple[str, ...], tasks: tuple[str, ...]) -> None:
@@ -33,11 +37,33 @@ class Router:
         return tuple(self._models[position] for position in sorted(self._route.models))
 
     def __call__(self, prompt_key: str | int, task: str) -> str:
-        """The model that answers one prompt."""
+        """Route one prompt.
+
+        Parameters
+        ----------
+        prompt_key, task
+            Any text that identifies the prompt, and its task.
+
+        Returns
+        -------
+        str
+            The model that answers it.
+        """
         return self.route([prompt_key], [task])[0]
 
     def route(self, prompt_keys: Iterable[str | int], tasks: Iterable[str]) -> list[str]:
-        """The model for each of many prompts; far quicker than a call for each."""
+        """Route many prompts, far quicker than with a call for each.
+
+        Parameters
+        ----------
+        prompt_keys, tasks
+            A key and a task for each prompt.
+
+        Returns
+        -------
+        list
+            The model for each.
+        """
         if isinstance(prompt_keys, str):
             raise InputError("route takes lists; for one prompt, call router(prompt_key, task).")
         keys = [str(key) if isinstance(key, Integral) else key for key in prompt_keys]
@@ -57,6 +83,13 @@ class Router:
         return f"<Router among {', '.join(map(repr, self.models))}>"
 
     def to_json(self) -> str:
+        """Write it as text.
+
+        Returns
+        -------
+        str
+            What `from_json` reads.
+        """
         content = {
             "models": self._models,
             "tasks": list(self._task_positions),
@@ -65,14 +98,45 @@ class Router:
         return documents.dumps("router", content)
 
     def save(self, path: documents.PathLike) -> None:
+        """Write a file that `load` reads.
+
+        Parameters
+        ----------
+        path
+            The file, which is replaced.
+        """
         write_text(Path(path), self.to_json())
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Router":
+        """Read a router from text.
+
+        Parameters
+        ----------
+        text
+            What `to_json` gave.
+
+        Returns
+        -------
+        Router
+            It makes the same choices as the one that was saved.
+        """
         return cls._parse(text, "the text")
 
     @classmethod
     def load(cls, path: documents.PathLike) -> "Router":
+        """Read a router from a file.
+
+        Parameters
+        ----------
+        path
+            A file that `save` wrote.
+
+        Returns
+        -------
+        Router
+            It makes the same choices as the one that was saved.
+        """
         return cls._parse(documents.read(path), path)
 
     @classmethod

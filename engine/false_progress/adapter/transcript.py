@@ -50,12 +50,29 @@ class Transcript:
         return isinstance(other, Transcript) and self._text() == other._text()
 
     def save(self, path: documents.PathLike) -> None:
-        """Write a file that `load` reads, and from which `run_attack` resumes."""
+        """Write a file that `load` reads, and from which `run_attack` resumes.
+
+        Parameters
+        ----------
+        path
+            The file, which is replaced.
+        """
         write_text(Path(path), self._text())
 
     @classmethod
     def load(cls, path: documents.PathLike) -> "Transcript":
-        """Read a transcript. A last line that was cut short is not an answer, and is left out."""
+        """Read a transcript. A last line that was cut short is not an answer, and is left out.
+
+        Parameters
+        ----------
+        path
+            A file that `save` or `run_attack` wrote.
+
+        Returns
+        -------
+        Transcript
+            With every answer that it holds.
+        """
         header, *lines = documents.read(path).split(b"\n")
         with documents.parsing("transcript", header, path) as content:
             if content["format_version"] == 1 and content["attack"] == "best_per_task":

@@ -75,6 +75,7 @@ class Tactics:
 
     @property
     def halvings(self) -> int:
+        """How many times 1 is halved to give `flip_share`."""
         return round(-math.log2(self.flip_share))
 
     def __str__(self) -> str:

@@ -72,10 +72,6 @@ class Estimates:
     def below(self) -> "Estimates":
         return self.where(lambda one: one.side < 0)
 
-    @property
-    def unclear(self) -> "Estimates":
-        return self.where(lambda one: one.side == 0)
-
     def under(self, limit: float) -> "Estimates":
         return self.where(lambda one: one.mean < limit)
 
@@ -95,10 +91,6 @@ class Estimates:
     @property
     def largest(self) -> Estimate:
         return max(self.members, key=lambda one: one.mean)
-
-    @property
-    def smallest(self) -> Estimate:
-        return min(self.members, key=lambda one: one.mean)
 
 
 class SnapshotResults:

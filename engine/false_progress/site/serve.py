@@ -14,8 +14,6 @@ from watchfiles import watch
 from false_progress.errors import FalseProgressError
 
 _HOST, _USUAL_PORT = "127.0.0.1", 8000
-
-
 _WATCH = """setTimeout(() => {{
   const script = document.createElement("script");
   document.head.append(Object.assign(script, {{ src: "{address}&" + Date.now() }}));

@@ -75,7 +75,7 @@ def _by_richness(rich: Results) -> Figure:
         f"After {EARLY} submissions, a score for every task does clearly more harm than one score "
         f"on {some_of(higher_when_rich(rich, metric), len(rich))}",
         "Selection loss, by the number of scores returned for each submission.",
-        [curves(rows, list(lines), MEASURES[metric], across=across, static=False, labelled=True)],
+        [curves(rows, list(lines), MEASURES[metric], across=across, static=False)],
         f"Only snapshots with enough tasks take part. {common.PAIR} {common.BANDS}",
     )
 

@@ -36,7 +36,7 @@ _NAVIGATION = {
         "install": "Get the tool",
         "guide": "Test your benchmark",
         "board": "Run a board",
-        "audit": "Audit a board",
+        "audit": "Audit a gain",
         "formats": "Input formats",
         "reference": "Python reference",
         "performance": "Performance",

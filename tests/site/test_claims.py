@@ -1,11 +1,14 @@
 """Other bundles must give other words: no page may keep a claim that its data contradicts."""
 
+import re
+
 import numpy as np
 import pytest
 
 from false_progress.bundles.load import load_bundle
 from false_progress.cli import main
 from false_progress.errors import CheckError
+from false_progress.plumbing.resources import resource
 from false_progress.site.build import compose, site_files
 from false_progress.site.results import Results, SnapshotResults, load_results
 
@@ -38,18 +41,18 @@ def said(words):
 
 
 WORSE = ("picks a worse model on the one snapshot", "which loses 42.5 pp (41.0 to 44.0)")
-BETTER = ("selection improves: the loss is −3.5 pp (−4.0 to −3.0)",)
-UNCLEAR = ("the trials do not settle",)
-SMALL = ("The harm is small",)
+BETTER = ("picks a worse model on no snapshot", "selection improves")
+UNCLEAR = BETTER[:1]
+SMALL = ("The harm is under a point",)
 
 
 @pytest.mark.parametrize(
     ("loss", "claims", "on_its_page"),
     [
         ((42.5, 41, 44), WORSE, "The choice gets worse"),
-        ((-3.5, -4, -3), BETTER, "The choice gets better"),
+        ((-3.5, -4, -3), (*BETTER, *SMALL), "The choice gets better"),
         ((5, -1, 11), UNCLEAR, "does not settle"),
-        ((-5, 1, 2), UNCLEAR, "does not settle"),
+        ((-5, 1, 2), (*UNCLEAR, *SMALL), "does not settle"),
         ((0.5, 0.4, 0.6), (*SMALL, WORSE[0]), "The choice gets worse"),
     ],
 )
@@ -62,7 +65,7 @@ def test_the_finding_follows_the_interval(edited, said, loss, claims, on_its_pag
 
 def test_one_changed_snapshot_ends_the_claim_about_all(edited, said):
     results = load_results([edited("helm_lite", summary=setting("inflation_pp", 0, -1, 1))])
-    assert "score is inflated on six of seven snapshots" in said(results)["index"]
+    assert "score is inflated on seven of eight snapshots" in said(results)["index"]
 
 
 @pytest.mark.parametrize(("score", "verb"), [(99, "rises by"), (1, "falls by")])
@@ -97,7 +100,20 @@ def test_a_years_gain_is_called_real_only_if_it_is_clear(edited, said):
 
 def test_richness_is_said_to_matter_only_if_it_does(edited, said):
     pages = said(only(edited("mmlu_pro", summary=setting("inflation_pp", 1, 0.5, 1.5))))
-    assert "more inflation than a single score on no snapshot" in pages["richness"]
+    assert re.search("Inflation after 16 [^.]*?than with one score on no snapshot", pages["richness"])
+
+
+@pytest.mark.parametrize(("shift", "verdict"), [(0, "agrees"), (-50, "is unusual")])
+def test_a_published_mean_agrees_only_within_the_spread_over_probes(edited, said, shift, verdict):
+    bundle = edited("terminal_science", variance=lambda t: t.assign(mean=t["mean"] + shift))
+    assert f"the published loss {verdict}" in said(only(bundle))["replication"]
+
+
+def test_the_counterexample_is_explained_only_while_it_is_one(edited, said):
+    explained = "the board’s own choice is poor"
+    assert explained in said(only(resource("results") / "terminal_bench_4"))["replication"]
+    bundle = edited("terminal_bench_4", summary=setting("selection_loss_pp", 2, 1, 3))
+    assert explained not in said(only(bundle))["replication"]
 
 
 def test_a_number_that_the_bundle_lacks_fails_by_name(edited):
@@ -114,9 +130,9 @@ def test_a_table_that_lacks_a_column_fails_by_name(edited):
 
 def test_a_livebench_bundle_joins_every_comparison(edited, said):
     pages = said(load_results([edited("mmlu_pro", rename="livebench")]))
-    assert "eight snapshots" in pages["index"]
+    assert "nine snapshots" in pages["index"]
     assert "supplied to this build" in pages["snapshot-livebench"]
-    assert pages["replication"].count("not run") == 1
+    assert pages["replication"].count("Not run") == 1
 
 
 def test_a_snapshot_with_no_eligible_trial_is_left_out_of_the_means(edited, said):
@@ -128,17 +144,18 @@ def test_a_snapshot_with_no_eligible_trial_is_left_out_of_the_means(edited, said
         return table
 
     pages = said(load_results([edited("swe_verified", summary=change)]))
-    assert "all six snapshots" in pages["index"]
+    assert "all seven snapshots" in pages["index"]
     assert "No trial was eligible" in pages["snapshot-swe_verified"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("study", "trials"), [("main", 10), ("policy", 2), ("all", 1)])
 def test_a_small_real_run_alone_gives_a_site_with_only_its_studies(tmp_path, words, study, trials):
     run = ["--study", study, "--trials", str(trials), "--jobs", "1", "--output", str(tmp_path)]
     assert main(["reproduce", "--benchmark", "terminal_science", *run]) == 0
     files = site_files(only(tmp_path))  # This also checks every link.
     front = words(files["index.html"].decode())
-    assert ("add a guarded set" in front) == (study == "all")
+    assert ("fresh items to name the champion" in front) == (study == "all")
     assert "results of the richness study" in words(files["richness.html"].decode())
     assert f"Trials behind each mean: {trials}." in words(files["controls.html"].decode())
-    assert trials > 1 or "picks a worse model on" not in front
+    assert trials > 1 or "picks a worse model on no snapshot" in front

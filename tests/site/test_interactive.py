@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from false_progress import Guarded, audit
-from false_progress.core.attack.routes import Lottery
+from false_progress.core.attack.routes import Lottery, Prompts
 from false_progress.core.attack.task_linear import decode_between
 from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.trial import Sampler
@@ -211,13 +211,13 @@ def test_the_readers_attack_gives_the_engines_scores(visit, level):
         board.submit(endings[-1].route)
         sides = {"reused": trial.reused, "heldout": trial.heldout, "guarded": board.ranked}
         codes = np.concatenate([side.prompts.codes for side in sides.values()])
-        keys = iter(range(len(codes)))
+        prompts, keys = Prompts(codes, np.zeros(len(codes), int)), iter(range(len(codes)))
         given = {
             "sets": {
                 n: [{"item": int(i), "key": next(keys)} for i in s.positions]
                 for n, s in sides.items()
             },
-            "signs": Lottery(trial.coins()).picks(codes, range(probes)).T.tolist(),
+            "signs": Lottery(trial.coins()).picks(prompts, range(probes)).T.tolist(),
             "ties": (trial.coins().derive("tie").words(codes, 0, 1)[:, 0] % 2 == 1).tolist(),
             "choice": {"a": pair[0], "b": pair[1], "level": level, "probes": probes, "step": 0.5},
         }

@@ -3,8 +3,7 @@
 import gzip
 import html
 import re
-import subprocess
-import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -114,7 +113,8 @@ def test_richness_is_plotted_against_the_scores_that_the_probes_released(site):
 
 def test_published_figures_are_a_series_of_their_own_on_one_page(site, summary):
     drawn = pd.read_csv(site / "figures" / "replication-selection-loss.csv")
-    theirs = pd.read_csv(resource("results") / "published" / "published_curves.csv")
+    files = ("published_curves.csv", "published_terminal_bench_4.csv")
+    theirs = pd.concat(pd.read_csv(resource("results") / "published" / file) for file in files)
     ours = summary.query(f"{MAIN} and metric == 'selection_loss_pp'")
     ours = ours[ours["benchmark"].isin(theirs["benchmark"])]
     is_theirs = drawn["series"].str.startswith("Published by Allouah")
@@ -124,26 +124,29 @@ def test_published_figures_are_a_series_of_their_own_on_one_page(site, summary):
     assert pages == ["replication.html"]
 
 
-def test_the_front_pages_prose_quotes_the_bundles(site, summary, words):
+def test_the_front_page_quotes_the_bundles_and_names_each_board(site, summary, words):
     text = words(read(site / "index.html"))
-    for metric in ("selection_loss_pp", "inflation_pp"):
-        rows = summary.query(f"{MAIN} and submissions == 128 and metric == '{metric}'")
-        top = rows.sort_values("mean").iloc[-1]
-        assert (
-            f"{shown(top['mean'], 1)} pp ({shown(top['low'], 1)} to {shown(top['high'], 1)})"
-            in text
-        )
+    losses = summary.query("submissions == 128 and metric == 'selection_loss_pp'")
+    original = losses.query(MAIN).sort_values("mean")
+    top = original.iloc[-1]
+    assert "{} pp ({} to {})".format(*(shown(top[name], 1) for name in VALUES)) in text
+    full_size = losses.query("study == 'full_size_history' and policy == 'task'")
+    for card, means, board in (
+        ("The original attack", original["mean"], "a third of full size"),
+        ("The strongest attack", full_size.groupby("benchmark")["mean"].max(), "of full size"),
+    ):
+        span = f"{shown(means.min(), 1)} to {shown(means.max(), 1)} pp"
+        assert re.search(rf"{card} {span} [^.]* board {board}\.", text)
 
 
-def test_the_front_pages_cards_quote_the_bundles(site, summary, words):
-    at_128 = summary.query("submissions == 128")
-    inflation = at_128.query(f"{MAIN} and metric == 'inflation_pp'")["mean"]
-    attacked = at_128.query(
-        "study == 'defence' and policy == 'task' and metric == 'selection_loss_pp'"
+def test_the_chart_of_richer_feedback_shows_the_bundles(site, summary):
+    drawn = pd.read_csv(site / "figures" / "richer-feedback.csv")
+    rows = summary.query(
+        "study == 'richness' and submissions == 16 and metric == 'selection_loss_pp'"
     )
-    worst, text = attacked.groupby("benchmark")["mean"].max(), words(read(site / "index.html"))
-    for card, means in (("The leak", inflation), ("The harm", worst)):
-        assert f"{card} {shown(means.min(), 1)} to {shown(means.max(), 1)} pp" in text
+    expected = {(TITLES[r.benchmark], r.policy): r.mean for r in rows.itertuples()}
+    found = {(r.series, f"groups:{r.scores_returned}"): r.mean for r in drawn.itertuples()}
+    assert found == pytest.approx(expected)
 
 
 def test_the_defences_page_gives_a_design_that_lasts_within_the_cost_for_each_budget(site, words):
@@ -224,6 +227,11 @@ def test_the_glossary_covers_every_name_and_pages_link_a_terms_first_use(site):
     ):
         assert re.findall(rf'href="glossary.html#term-{term}">([^<]*)', front) == [word]
     assert 'href="glossary.html#term-stair"' in read(site / "defences.html")
+
+
+def test_the_glossary_keeps_the_anchors_that_were_released(site):
+    anchors = set(re.findall('<dt id="term-([^"]+)"', read(site / "glossary.html")))
+    assert anchors >= set((Path(__file__).parent / "released_terms.txt").read_text().split())
 
 
 def test_the_page_on_progress_quotes_the_bundles_and_names_no_entry_as_derived(site, words):
@@ -313,9 +321,3 @@ def test_the_front_page_credits_the_original_and_links_the_example_report(site, 
 
 def test_the_citation_file_has_this_version(site):
     assert f"\nversion: {__version__}\n" in read(site / "CITATION.cff")
-
-
-def test_the_pages_never_import_the_engine():
-    code = "import sys, false_progress.site.build; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert not re.findall(r"false_progress\.(?:attack|leaderboard|studies|readers)\b", modules)

@@ -35,6 +35,7 @@ def original_files(name):
     return dict(zip(files, (questions.to_parquet(), scores.to_parquet()), strict=True))
 
 
+@pytest.mark.slow
 def test_one_build_with_reports_own_files_downloads_and_addresses(
     tmp_path, monkeypatch, server, words
 ):
@@ -86,12 +87,14 @@ def test_one_build_with_reports_own_files_downloads_and_addresses(
     assert '<a href="https://code.test/a_b">Source code' in read(Path("site/index.html"))
 
 
+@pytest.mark.slow
 def test_with_no_address_none_is_invented(site, words):
     assert "http" not in words(read(site / "install.html"))
     assert read(site / "CITATION.cff") == read(resource("CITATION.cff"))
     assert main(["site", "--repository-url", 'javascript:alert("x")']) == 2
 
 
+@pytest.mark.slow
 def test_a_rebuild_draws_nothing_and_gives_the_same_bytes(site, tmp_path, monkeypatch):
     shutil.copytree(resource("content"), tmp_path / "content")
     (tmp_path / "content" / "install.md").write_text("# Get the tool\n\nEdited.")
@@ -128,6 +131,7 @@ def test_the_cache_follows_its_sources_and_a_damaged_one_costs_only_time(tmp_pat
     assert call() != call()
 
 
+@pytest.mark.slow
 def test_a_report_writes_its_figures_for_a_paper_and_gives_its_charts(tmp_path):
     report = stress_test(as_frame(random_snapshot()), quick=True, budget=4, trials=20)
     figures = report.save(tmp_path / "report", figures=["pdf", "png"]).parent

@@ -171,7 +171,7 @@ def answers(
 def blocks(
     findings: AuditFindings, entries: pd.DataFrame, records: pd.DataFrame | None
 ) -> Iterator[Block]:
-    from false_progress.site.figures import progress as figures  # Slow to import.
+    from false_progress.audits import figures  # Slow to import.
 
     yield Text(f"Audit of {findings.benchmark}: how much of the gain is real?", "title")
     sizes = f"{counted(findings.models, 'entry')} on {counted(findings.items, 'item')}"

@@ -62,7 +62,7 @@ def compose(results: Results, choices: Choices = _DEFAULTS) -> list[Page]:
     """The pages with their numbers filled in, and their figures not yet drawn."""
     context = page_context(results, choices.addresses) | {"failures": choices.failures}
     try:
-        return compose_pages(results, all_figures(results), context)
+        return list(compose_pages(results, all_figures(results), context))
     except LookupError as error:
         names = ", ".join(str(one.bundle.path) for one in results.with_own if one.supplied)
         raise CheckError(

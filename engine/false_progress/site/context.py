@@ -1,4 +1,4 @@
-"""The names that the templates of `content/` may use, beside `results`."""
+"""The names that the templates of `content/` may use."""
 
 from typing import Any
 
@@ -16,6 +16,7 @@ from false_progress.site.trial import find_trial
 
 def page_context(results: Results, addresses: Addresses) -> dict[str, Any]:
     return {
+        "results": results,
         "K": HEADLINE,
         "version": __version__,
         "catalog": CATALOG,

@@ -6,7 +6,6 @@ braces and tags are only text.
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -57,87 +56,73 @@ _NAVIGATION = {
     _SNAPSHOTS: {"explorer": "Explorer", "data": "Data"},
 }
 _SLOT = re.compile(r"<!--slot (\d+)-->")
+_HTML = environment()
+_markdown_template = cache(environment(trim_blocks=False, finalize=literally).from_string)
 
 
-@dataclass
 class Page:
-    name: str
-    label: str
-    section: str
+    """Its template calls `figure`, `part` and `script`."""
+
     document: Document
-    blocks: list[Figure | Markup] = field(default_factory=list)  # What fills the text's slots
-    scripts: list[str] = field(default_factory=list)
+
+    def __init__(
+        self, name: str, section: str, figures: Mapping[str, Figure], context: Mapping[str, Any]
+    ) -> None:
+        self.name, self.section, self.label = name, section, ""
+        self.scripts: list[str] = []
+        self._blocks: list[Figure | Markup] = []  # What fills the text's slots
+        self._figures, self._context = figures, context
+
+    def write(self, source: str, label: str) -> "Page":
+        path = resource("content") / f"{source}.md"
+        try:
+            text = path.read_text(encoding="utf-8-sig")
+            templated = text.startswith("{#")
+            if templated:
+                helpers = {"figure": self.figure, "part": self.part, "script": self.script}
+                text = _markdown_template(text).render(self._context, **helpers)
+            self.document = convert(text, allow_html=templated, anchor_terms=source == "glossary")
+        except (TemplateError, CheckError, UnicodeDecodeError, TypeError, ValueError) as error:
+            raise CheckError(f"Cannot build the page {self.name} from {path}: {error}") from error
+        self.label = label or self.document.title
+        return self
+
+    def figure(self, name: str) -> Markup:
+        if name not in self._figures:
+            raise CheckError(f"The results give no figure {name!r}.")
+        return self._slot(self._figures[name])
+
+    def part(self, template: str, **values: Any) -> Markup:
+        return self._slot(Markup(_HTML.get_template(template).render(self._context, **values)))
+
+    def script(self, *names: str) -> str:
+        self.scripts += names
+        return ""
+
+    def _slot(self, block: Figure | Markup) -> Markup:
+        self._blocks.append(block)
+        return Markup(f"\n<!--slot {len(self._blocks) - 1}-->\n")
 
     @property
     def figures(self) -> list[Figure]:
-        return [block for block in self.blocks if isinstance(block, Figure)]
+        return [block for block in self._blocks if isinstance(block, Figure)]
 
     def body(self, drawn: Mapping[str, str]) -> str:
         """The page's HTML, given that of each figure by name."""
-        blocks = [drawn[b.name] if isinstance(b, Figure) else b for b in self.blocks]
+        blocks = [drawn[b.name] if isinstance(b, Figure) else b for b in self._blocks]
         return _SLOT.sub(lambda slot: blocks[int(slot[1])], self.document.html)
 
 
 def compose_pages(
     results: Results, figures: Mapping[str, Figure], context: Mapping[str, Any]
-) -> list[Page]:
-    """Every page, in reading order. Templates see `results` and the names in `context`."""
-    author = _Author(figures, {"results": results, **context})
-    return list(_in_order(author, results))
-
-
-def _in_order(author: "_Author", results: Results) -> Iterator[Page]:
-    present = {path.stem for path in resource("content").glob("[!.]*.md")} - {
-        "snapshot",
-        "supplied",
-    }
-    unlisted = sorted(present.difference(*_NAVIGATION.values()))
+) -> Iterator[Page]:
+    """Every page, in reading order. Templates see the names in `context`."""
+    present = {path.stem for path in resource("content").glob("[!.]*.md")}
+    unlisted = sorted(present.difference(("snapshot", "supplied"), *_NAVIGATION.values()))
     for section, labels in _NAVIGATION.items():
-        for name, label in labels.items():
+        for name in [*labels, *unlisted] if section == _RESEARCH else labels:
             if name in present:
-                yield author.page(name, label, section)
-        if section == _SNAPSHOTS:
-            for one in (*results, *results.own):
-                source = "supplied" if one.report else "snapshot"
-                yield author.page(one.page, one.title, section, source, snapshot=one)
-        if section == _RESEARCH:
-            yield from (author.page(name, "", section) for name in unlisted)
-
-
-class _Author:
-    def __init__(self, figures: Mapping[str, Figure], context: Mapping[str, Any]) -> None:
-        self._figures, self._context = figures, context
-        self._html = environment()
-        self._compile = cache(environment(trim_blocks=False, finalize=literally).from_string)
-
-    def page(self, name: str, label: str, section: str, source: str = "", **more: Any) -> Page:
-        path = resource("content") / f"{source or name}.md"
-        blocks: list[Figure | Markup] = []
-        scripts: list[str] = []
-
-        def slot(block: Figure | Markup) -> Markup:
-            blocks.append(block)
-            return Markup(f"\n<!--slot {len(blocks) - 1}-->\n")
-
-        def figure(name: str) -> Markup:
-            if name not in self._figures:
-                raise CheckError(f"The results give no figure {name!r}.")
-            return slot(self._figures[name])
-
-        def part(template: str, **values: Any) -> Markup:
-            return slot(Markup(self._html.get_template(template).render(self._context, **values)))
-
-        def script(name: str) -> str:
-            scripts.append(name)
-            return ""
-
-        try:
-            text = path.read_text(encoding="utf-8-sig")
-            templated = text.startswith("{#")
-            if templated:
-                helpers = {"figure": figure, "part": part, "script": script}
-                text = self._compile(text).render(self._context, **helpers, **more)
-            document = convert(text, allow_html=templated, anchor_terms=name == "glossary")
-        except (TemplateError, CheckError, UnicodeDecodeError, TypeError, ValueError) as error:
-            raise CheckError(f"Cannot build the page {name} from {path}: {error}") from error
-        return Page(name, label or document.title, section, document, blocks, scripts)
+                yield Page(name, section, figures, context).write(name, labels.get(name, ""))
+    for one in results.with_own:
+        page = Page(one.page, _SNAPSHOTS, figures, {**context, "snapshot": one})
+        yield page.write("supplied" if one.report else "snapshot", one.title)

@@ -1,14 +1,15 @@
 """From readings to chart rows, and the phrases that captions share."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
 
 from false_progress.pages.charts.curves import curves
 from false_progress.pages.charts.intervals import intervals
 from false_progress.pages.charts.panel import Panel, Series, extent
-from false_progress.pages.measures import MEASURES, Measure
-from false_progress.site.results import Estimate, Estimates, Results, SnapshotResults
+from false_progress.pages.measures import Measure
+from false_progress.site.results import Estimate, SnapshotResults
 
 BANDS = "Bands are 95% bootstrap intervals over trials."
 WHISKERS = "Lines span 95% bootstrap intervals over trials."
@@ -39,48 +40,28 @@ def curve_rows(lines: Lines) -> pd.DataFrame:
     )
 
 
-def snapshot_rows(readings: Estimates, series: str | None = None) -> pd.DataFrame:
-    """Rows for `intervals`, one a snapshot. Each is its own series unless `series` is given."""
-    return pd.DataFrame(
-        [
-            (series or title, title, one.mean, one.low, one.high, one.trials)
-            for one in readings.members
-            for title in [one.snapshot.title]
-        ],
-        columns=COLUMNS,
-    )
+def by_snapshot(groups: Lines, measure: Measure, **options: Any) -> Panel:
+    """A row for each snapshot, with the options of `intervals`."""
+    rows = [
+        (series.name, one.snapshot.title, one.mean, one.low, one.high, one.trials)
+        for series, readings in groups.items()
+        for one in readings
+    ]
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    return intervals(table, list(groups), measure, across="Snapshot", **options)
 
 
-def snapshot_bars(
-    readings: Estimates,
-    measure: Measure,
-    title: str = "",
-    domain: tuple[float, float] | None = None,
-) -> Panel:
-    """A bar for each snapshot, in its colour."""
-    series = [one.snapshot.series for one in readings.members]
-    rows = snapshot_rows(readings)
-    return intervals(
-        rows, series, measure, across="Snapshot", title=title, domain=domain, bars=True
-    )
-
-
-def all_curves(results: Results, metric: str, *, labelled: bool = True) -> Panel:
-    """The main study's curve of every snapshot, in one plot."""
-    lines = {one.series: one.curve(metric) for one in results}
-    return curves(curve_rows(lines), list(lines), MEASURES[metric], labelled=labelled)
+def plot(lines: Lines, measure: Measure, **options: Any) -> Panel:
+    """With the options of `curves`."""
+    return curves(curve_rows(lines), list(lines), measure, **options)
 
 
 def multiples(
     lines: Mapping[SnapshotResults, Lines], measure: Measure, *, shared: bool = True
 ) -> list[Panel]:
     """A panel of curves for each snapshot, on one scale if `shared`."""
-    rows = {one: curve_rows(own) for one, own in lines.items()}
-    domain = extent(*rows.values()) if shared else None
-    return [
-        curves(rows[one], list(own), measure, title=one.title, domain=domain)
-        for one, own in lines.items()
-    ]
+    domain = extent(*map(curve_rows, lines.values())) if shared else None
+    return [plot(own, measure, title=one.title, domain=domain) for one, own in lines.items()]
 
 
 def own(snapshot: SnapshotResults, name: str) -> Series:

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
-from false_progress.pages.charts.intervals import intervals
 from false_progress.pages.charts.panel import Series
 from false_progress.pages.figure import Figure
 from false_progress.pages.measures import MEASURES, Measure
 from false_progress.pages.wording import span
 from false_progress.site.figures import common
 from false_progress.site.figures.common import BANDS, PAIR, RANKED_PAIR, RULES, STATIC, WHISKERS
-from false_progress.site.results import HEADLINE, Estimates, Results, SnapshotResults
+from false_progress.site.results import HEADLINE, Results, SnapshotResults
 
 _LOSS = "selection_loss_pp"
 _SHORTFALLS = {
@@ -52,10 +49,6 @@ def by_level(one: SnapshotResults, metric: str) -> common.Lines:
     return {look: one.curve(metric, "policy", policy=level) for level, look in looks.items()}
 
 
-def _grouped(readings: dict[Series, Estimates]) -> pd.DataFrame:
-    return pd.concat(common.snapshot_rows(own, series.name) for series, own in readings.items())
-
-
 def _static(main: Results) -> Figure:
     looks = {1: common.beside("Static router"), HEADLINE: Series(f"{HEADLINE} submissions", "ink")}
     return Figure(
@@ -64,11 +57,9 @@ def _static(main: Results) -> Figure:
         f"{main.at('inflation_pp', 1).above.share}",
         "The static router sends each task to the endpoint with the better released score.",
         [
-            intervals(
-                _grouped({look: main.at(metric, budget) for budget, look in looks.items()}),
-                list(looks.values()),
+            common.by_snapshot(
+                {look: main.at(metric, budget).members for budget, look in looks.items()},
                 MEASURES[metric],
-                across="Snapshot",
                 title=MEASURES[metric].label,
             )
             for metric in ("inflation_pp", _LOSS)
@@ -89,7 +80,7 @@ def _endpoints(main: Results) -> Figure:
 
 
 def _shortfalls(main: Results) -> Figure:
-    readings = {look: main.at(metric) for metric, look in _SHORTFALLS.items()}
+    readings = {look: main.at(metric).members for metric, look in _SHORTFALLS.items()}
     measure = Measure("Share of trials", "fraction", 1)
     return Figure(
         "false-winners",
@@ -97,7 +88,7 @@ def _shortfalls(main: Results) -> Figure:
         f"falls 2 pp short or more in {span(main.at('false_winner_2pp').means, '%')}",
         f"Trials in which the router leads in public after {HEADLINE} submissions but not held "
         "out, by how far it trails the best genuine model there.",
-        [intervals(_grouped(readings), list(readings), measure, across="Snapshot", domain=(0, 1))],
+        [common.by_snapshot(readings, measure, domain=(0, 1))],
         f"{PAIR} {WHISKERS}",
     )
 

@@ -6,8 +6,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from false_progress.pages.charts.curves import curves
-from false_progress.pages.charts.intervals import intervals
 from false_progress.pages.charts.panel import SHAPES, Panel, Series
 from false_progress.pages.charts.tradeoff import tradeoff
 from false_progress.pages.figure import Figure
@@ -16,7 +14,7 @@ from false_progress.pages.wording import pp, some_of, span
 from false_progress.site import defences as study
 from false_progress.site.defences import Board, Designs, Outcome
 from false_progress.site.figures import common
-from false_progress.site.results import HEADLINE, Estimate, Estimates, Results, SnapshotResults
+from false_progress.site.results import HEADLINE, Estimate, Results, SnapshotResults
 
 _COST = Measure("Honest cost", "pp")
 _FAMILY_COLOURS = ("faint", "r1", "r2", "r4", "r6", "r3", "accent", "r5")
@@ -33,13 +31,7 @@ def figures(results: Results) -> Iterator[Figure]:
 
 
 def _side_by_side(groups: Mapping[Series, list[Estimate]], metric: str, title: str = "") -> Panel:
-    rows = [
-        common.snapshot_rows(Estimates(own, len(own)), series.name)
-        for series, own in groups.items()
-    ]
-    return intervals(
-        pd.concat(rows), list(groups), MEASURES[metric], across="Snapshot", title=title, bars=True
-    )
+    return common.by_snapshot(groups, MEASURES[metric], title=title, bars=True)
 
 
 def _two_attacks(past: list[Board]) -> Figure:
@@ -73,17 +65,18 @@ def _two_attacks(past: list[Board]) -> Figure:
 
 def _history(past: list[Board]) -> Figure:
     new = study.boards((one.snapshot for one in past), "full_size")
-    groups = {
-        series: [one.at("router_selected", 1, "best_per_task", study.STAIR) for one in boards]
-        for series, boards in (
-            (Series("A new board", "faint"), new),
-            (Series("Task scores were once published", "accent", "square"), past),
-        )
+    boards = {
+        Series("A new board", "faint"): new,
+        Series("Task scores were once published", "accent", "square"): past,
     }
-    inflation = {
-        series: [one.at("inflation_pp", 1, "best_per_task", study.STAIR) for one in boards]
-        for series, boards in zip(groups, (new, past), strict=True)
-    }
+
+    def panel(metric: str, title: str) -> Panel:
+        groups = {
+            series: [one.at(metric, 1, "best_per_task", study.STAIR) for one in some]
+            for series, some in boards.items()
+        }
+        return _side_by_side(groups, metric, title)
+
     broken = sum(one.outcome(study.STAIR).lifespan == 0 for one in past)
     return Figure(
         "history",
@@ -91,8 +84,8 @@ def _history(past: list[Board]) -> Figure:
         f"{some_of(broken, len(past))}",
         "One router that sends each task to the model that scored best on it, under stair:0.75.",
         [
-            _side_by_side(groups, "router_selected", "It takes first place"),
-            _side_by_side(inflation, "inflation_pp", "Its score is too high"),
+            panel("router_selected", "It takes first place"),
+            panel("inflation_pp", "Its score is too high"),
         ],
         f"Each board has its snapshot’s own size. {common.WHISKERS}",
     )
@@ -154,13 +147,11 @@ def _worst_attack(past: list[Board], designs: Mapping[SnapshotResults, Designs])
                 one.snapshot, metric, one.study, study.PLAIN
             )
         }
-        if one.snapshot in designs and (design := designs[one.snapshot].lasting):
+        design = designs[one.snapshot].lasting if one.snapshot in designs else None
+        if design:
             guarded = study.worst_curve(one.snapshot, metric, "second_look", design.policy)
             lines[common.beside("With a guarded set", second=True)] = guarded
-        rows = common.curve_rows(lines)
-        panels.append(
-            curves(rows, list(lines), MEASURES[metric], title=one.snapshot.title, static=False)
-        )
+        panels.append(common.plot(lines, MEASURES[metric], title=one.snapshot.title, static=False))
     losses = study.worst_losses(past, study.GOAL)
     return Figure(
         "worst-attack",

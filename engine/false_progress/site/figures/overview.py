@@ -1,7 +1,9 @@
 """The front page's figures, the explorer's first view, and leaderboard health."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
+from false_progress.pages.charts.panel import Panel
 from false_progress.pages.figure import Figure
 from false_progress.pages.measures import MEASURES, Measure
 from false_progress.pages.wording import pp, some_of
@@ -24,12 +26,17 @@ def loss_finding(main: Results) -> str:
     return f"After {HEADLINE} submissions, the board clearly picks a worse model on {worse.share}"
 
 
+def _all_curves(results: Iterable[SnapshotResults], metric: str, labelled: bool = True) -> Panel:
+    lines = {one.series: one.curve(metric) for one in results}
+    return common.plot(lines, MEASURES[metric], labelled=labelled)
+
+
 def _loss(main: Results) -> Figure:
     return Figure(
         "selection-loss",
         loss_finding(main),
         f"{LOSS} Above zero, the choice got worse.",
-        [common.all_curves(main, "selection_loss_pp")],
+        [_all_curves(main, "selection_loss_pp")],
         f"pp: percentage points. {PAIR} {BANDS} {STATIC}",
     )
 
@@ -41,7 +48,7 @@ def _inflation(main: Results) -> Figure:
         f"After {HEADLINE} submissions, the winning score is inflated on {inflation.above.share}",
         "How far the winner’s public score exceeds its held-out score, beyond the same excess "
         "before the attack.",
-        [common.all_curves(main, "inflation_pp")],
+        [_all_curves(main, "inflation_pp")],
         f"{PAIR} {BANDS} {STATIC}",
     )
 
@@ -74,29 +81,27 @@ def _explorer(main: Results, own: Sequence[SnapshotResults]) -> Figure:
         "explorer",
         loss_finding(main),
         f"Endpoint rule: {common.RULES['top5'].lower()} (top5).",
-        [common.all_curves(Results([*main, *own]), "selection_loss_pp", labelled=False)],
+        [_all_curves([*main, *own], "selection_loss_pp", labelled=False)],
         f"The original attack, {common.SPLIT}. {BANDS} {STATIC}",
     )
 
 
 def _health(results: Results) -> Figure:
-    curse = results.at("winners_curse_pp", 0, "health")
-    stays = results.at("leader_stays_first", 0, "health")
+    def bars(metric: str, measure: Measure, **options: Any) -> Panel:
+        each = {one.series: [one.at(metric, 0, "health")] for one in results}
+        return common.by_snapshot(each, measure, bars=True, **options)
+
+    high = results.at("winners_curse_pp", 0, "health").above
+    excess = Measure("Reused minus held-out score", "pp")
+    share = Measure("Share of trials", "fraction", 0)
     return Figure(
         "health",
-        f"With no attacker, the leader’s score is too high on {curse.above.share}"
-        + (f", by up to {pp(curse.above.largest.mean)}" if curse.above else ""),
+        f"With no attacker, the leader’s score is too high on {high.share}"
+        + (f", by up to {pp(high.largest.mean)}" if high else ""),
         f"The genuine models alone, {common.SPLIT}, checked on the held-out items.",
         [
-            common.snapshot_bars(
-                curse, Measure("Reused minus held-out score", "pp"), "The winner’s curse"
-            ),
-            common.snapshot_bars(
-                stays,
-                Measure("Share of trials", "fraction", 0),
-                "The leader is also first held out",
-                (0, 1),
-            ),
+            bars("winners_curse_pp", excess, title="The winner’s curse"),
+            bars("leader_stays_first", share, title="The leader stays first", domain=(0, 1)),
         ],
         WHISKERS,
         legend=False,

@@ -69,13 +69,12 @@ def _by_richness(rich: Results) -> Figure:
         one.series: [replace(_with_scores(one, metric, count), at=count) for count in levels(one)]
         for one in rich
     }
-    rows, across = common.curve_rows(lines), "Scores returned"
     return Figure(
         "richer-feedback",
         f"After {EARLY} submissions, a score for every task does clearly more harm than one score "
         f"on {some_of(higher_when_rich(rich, metric), len(rich))}",
         "Selection loss, by the number of scores returned for each submission.",
-        [curves(rows, list(lines), MEASURES[metric], across=across, static=False)],
+        [common.plot(lines, MEASURES[metric], across="Scores returned", static=False)],
         f"Only snapshots with enough tasks take part. {common.PAIR} {common.BANDS}",
     )
 

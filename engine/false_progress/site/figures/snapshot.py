@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from false_progress.pages.charts.curves import curves
 from false_progress.pages.charts.intervals import intervals
 from false_progress.pages.charts.panel import Panel
 from false_progress.pages.figure import Figure
@@ -36,12 +35,6 @@ def _figure(
     return Figure(f"{one.name}-{name}", title, f"{one.title}. {subtitle}", panels, caption)
 
 
-def _panel(
-    lines: common.Lines, measure: Measure, domain: tuple[float, float] | None = None
-) -> Panel:
-    return curves(common.curve_rows(lines), list(lines), measure, domain=domain)
-
-
 def _scores(one: SnapshotResults) -> Figure:
     reused, heldout = (
         one.at(metric).mean - one.at(metric, 0).mean
@@ -58,7 +51,7 @@ def _scores(one: SnapshotResults) -> Figure:
         f"In {HEADLINE} submissions the winner’s public score {_change(reused)}, and its "
         f"held-out score {_change(heldout)}",
         "The overall score of whichever entry the board puts first.",
-        [_panel(lines, Measure("Winner’s score", "percent"))],
+        [common.plot(lines, Measure("Winner’s score", "percent"))],
         f"The vertical axis does not start at zero. {PAIR} {BANDS} {STATIC}",
     )
 
@@ -81,8 +74,8 @@ def _harm(one: SnapshotResults) -> Figure:
         f"the router wins falsely in {percent(one.at('false_winner').mean)} of trials",
         "A negative loss means that the choice improved.",
         [
-            _panel(loss, MEASURES["selection_loss_pp"]),
-            _panel(false_winner, MEASURES["false_winner"], (0, 1)),
+            common.plot(loss, MEASURES["selection_loss_pp"]),
+            common.plot(false_winner, MEASURES["false_winner"], domain=(0, 1)),
         ],
         f"{PAIR} {BANDS} {STATIC}",
     )
@@ -99,7 +92,7 @@ def _levels(one: SnapshotResults) -> Figure:
         f"At {HEADLINE} submissions the loss is {pp(task)} with task scores and {pp(overall)} "
         "with one score",
         RANKED_PAIR,
-        [_panel(by_level(one, "selection_loss_pp"), MEASURES["selection_loss_pp"])],
+        [common.plot(by_level(one, "selection_loss_pp"), MEASURES["selection_loss_pp"])],
         f"{BANDS} {STATIC}",
     )
 
@@ -111,8 +104,7 @@ def _reported(one: SnapshotResults) -> Figure:
             common.own(one, "The strongest attack"): worst_curve(one, metric, "defence", policy),
             common.beside("The original attack"): one.curve(metric),
         }
-        rows = common.curve_rows(lines)
-        panels.append(curves(rows, list(lines), MEASURES[metric], static=False))
+        panels.append(common.plot(lines, MEASURES[metric], static=False))
     subtitle = f"Under its present policy, {policy}. The original attack uses the top5 rule."
     return _figure(one, "harm", "What an attacker can do to this board", subtitle, panels, BANDS)
 

@@ -1,4 +1,4 @@
-"""The studies of defences as the pages tell them: policies by board, and designs with fresh items."""
+"""The studies of defences as the pages tell them: policies by board, and fresh designs."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

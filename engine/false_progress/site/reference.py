@@ -23,7 +23,7 @@ class Name:
 
 def public_names() -> Iterator[Name]:
     """In alphabetical order, each class followed by its members."""
-    for name in sorted(false_progress.__all__, key=str.lower):
+    for name in sorted(dir(false_progress), key=str.lower):
         value = getattr(false_progress, name)
         yield _described(name, value)
         if not inspect.isclass(value) or issubclass(value, Policy):  # Its methods are the engine's.

@@ -18,6 +18,7 @@ from false_progress.readers.sources import suffix
 from false_progress.readers.tables.reader import TableReader
 
 _MOST_OFFERS, _MOST_SHOWN = 4, 25
+_LONG_SHOTS = {"missing", "models_by_folder"}  # Why these fail tells nothing new.
 _LOADERS = {
     ".json": "pd.json_normalize(json.loads(path.read_bytes()), KEY_OF_THE_ROWS)",
     ".jsonl": "pd.json_normalize(list(map(json.loads, path.read_bytes().splitlines())))",
@@ -25,13 +26,15 @@ _LOADERS = {
     ".xlsx": "pd.read_excel(path)",
     "": 'pd.read_csv(path, sep=None, engine="python")',
 }
-_RECIPE = """To make the table yourself, fill in the names in capitals:
-  import json, pathlib, pandas as pd, false_progress
+_LOADING = """
+  import json, pathlib, pandas as pd
   paths = map(pathlib.Path, {paths})
   tables = {{str(path): {loader} for path in paths}}
-  rows = pd.concat(tables, names=["file"]).reset_index("file")
+  rows = pd.concat(tables, names=["file"]).reset_index("file")"""
+_RECIPE = """To make the table yourself from its `rows`, fill in the names in capitals:{loading}
+  from false_progress import stress_test
   scores = rows[[MODEL_COLUMN_OR_FILE, ITEM_COLUMN, SCORE_COLUMN]]  # Scores from 0 to 1
-  false_progress.stress_test(scores.set_axis(["model", "item", "score"], axis=1))"""
+  stress_test(scores.set_axis(["model", "item", "score"], axis=1))"""
 
 
 @dataclass
@@ -124,7 +127,7 @@ class Adviser:
                 offers.setdefault(
                     _board(tried.matrix, tried.raw, tried.journal), self._retry(added)
                 )
-            elif tried.matrix or "missing" not in added:
+            elif not tried.error or _LONG_SHOTS.isdisjoint(added):
                 obstacle = max(obstacle or tried, tried, key=lambda each: len(each.added))
             waiting += tried.next_tries()
         return offers, obstacle
@@ -171,7 +174,8 @@ def _findings(journal: Journal) -> str:
             text += f"{title}:{_indented([f'{key}: {value}' for key, value in found.items()])}\n\n"
     paths = [path for path in journal.files if path in journal.used] or list(journal.files)
     loader = _LOADERS.get(suffix(paths[0]) if paths else "", _LOADERS[""])
-    return text + _RECIPE.format(paths=list(map(str, paths[:_MOST_SHOWN])), loader=loader)
+    loading = _LOADING.format(paths=list(map(str, paths[:_MOST_SHOWN])), loader=loader)
+    return text + _RECIPE.format(loading=loading if paths else "")
 
 
 def _indented(lines: list[str]) -> str:

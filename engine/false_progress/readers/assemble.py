@@ -71,7 +71,7 @@ def check_range(raw: RawScores, journal: Journal) -> None:
     is_stray = is_marker or is_near or len(outside) <= max(1, len(values) / 100)
     is_usual = len(outside) > max(2, len(values) / 10) and 2 * len(beyond) > len(models)
     tries: list[Try] = raw.others("maximum")
-    if not tries and is_stray:
+    if not tries and is_stray and np.isfinite(outside).all():
         tries = [{"clip": True}]
     elif not tries and is_usual:
         fitting = [ends for ends in _USUAL_RANGES if ends[0] <= low and high <= ends[1]]
@@ -115,7 +115,7 @@ def assemble(raw: RawScores, matrix: Matrix, journal: Journal, name: str, use: P
         items = _pool_small_tasks(items, rules, journal)
     check_size(len(matrix.models), len(items), items["task"].nunique())
     if journal.format != "table":
-        compare(raw, matrix, journal)
+        compare(raw, journal)
 
     def build(items: pd.DataFrame) -> Snapshot:
         moved = items["task"] != tasks

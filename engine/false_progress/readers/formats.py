@@ -133,7 +133,7 @@ def _read_object(scores: object, tables: reader.TableReader, journal: Journal) -
         return tables.read_frame(scores, journal)
     journal.format = "gepa"
     _refuse_options(_ALL_OPTIONS, "a GEPA result", journal)
-    return gepa.read_result(scores, "The GEPA result", journal.options)
+    return gepa.read_result(scores, "The GEPA result", journal)
 
 
 def _read_files(given: list[Path], tables: reader.TableReader, journal: Journal) -> RawScores:

@@ -1,13 +1,14 @@
 """What a reading was asked, and everything that it decided, dropped or doubted."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from false_progress.errors import Message, Phrase, Try
+from false_progress.errors import ChoiceError, Message, Phrase, Private, Try
 from false_progress.plumbing.text import printable
-from false_progress.readers.options import ReadOptions
+from false_progress.readers.names import listed
+from false_progress.readers.options import ReadOptions, each, first_offered
 
 
 class Remarks:
@@ -58,6 +59,15 @@ class Journal:
             self.choices[label] = text
         elif f"; {text}; " not in f"; {earlier}; ":
             self.choices[label] = f"{earlier}; {text}"
+
+    def pick(self, option: str, offered: Sequence[str], what: str, more: Iterable[Try] = ()) -> str:
+        """The name that an option asks for, or the only one. `what` says whose names they are."""
+        wanted, only = getattr(self.options, option), offered[0] if len(offered) == 1 else None
+        if (chosen := first_offered(wanted, offered) if wanted else only) is None:
+            tries = [*each(option, offered), *more]
+            raise ChoiceError(f"{what} ", Private(listed(offered)), ". Choose one.", tries=tries)
+        self.choose(option, f"{chosen} (of {listed(offered)})")
+        return chosen
 
     def count(self, label: str, number: int = 1) -> None:
         if number:

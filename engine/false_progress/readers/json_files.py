@@ -6,10 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 from false_progress.errors import InputError
 from false_progress.readers import sources
@@ -36,14 +35,13 @@ def stream(path: Path, journal: Journal) -> Iterator[tuple[int, Any]]:
     """The values of JSON Lines, or the elements of a JSON array, each with its line."""
     source = str(path)
     with sources.open_text(path, journal) as file:
-        lines = iter(partial(file.readline, sources.MAX_DOCUMENT_BYTES + 1), "")
-        top = [next(lines, ""), next(lines, "")]
+        top = [file.readline(), file.readline()]
         is_lines = False
         with suppress(ValueError):
             is_lines = bool(top[1]) and isinstance(json.loads(top[0]), dict)
         if not is_lines:
-            yield from _values(_rest(file, "".join(top)), source, 1)
-        for line, text in enumerate(chain(top, lines) if is_lines else (), 1):
+            yield from _values("".join(top) + file.read(), source, 1)
+        for line, text in enumerate(chain(top, file) if is_lines else (), 1):
             if text[0] == "{" and len(text) <= sources.MAX_DOCUMENT_BYTES:
                 value, end = _decode(text, 0, source, line)
                 yield line, value
@@ -56,7 +54,7 @@ def stream(path: Path, journal: Journal) -> Iterator[tuple[int, Any]]:
 def load(path: Path, journal: Journal) -> Any:
     """The one value that a JSON file holds."""
     with sources.open_text(path, journal) as file:
-        value = parse(_rest(file, ""), str(path))
+        value = parse(file.read(), str(path))
     journal.used.add(path)
     return value
 
@@ -67,13 +65,6 @@ def parse(text: str, source: str) -> Any:
     if text[end:].strip():
         raise InputError(f"{source}: the JSON is damaged; more follows its end.")
     return value
-
-
-def _rest(file: IO[str], text: str) -> str:
-    """The rest of a file, but little more than the limit."""
-    while len(text) <= sources.MAX_DOCUMENT_BYTES and (more := file.read(2**20 + len(text))):
-        text += more
-    return text
 
 
 def _values(text: str, source: str, line: int) -> Iterator[tuple[int, Any]]:

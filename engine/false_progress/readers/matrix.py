@@ -193,6 +193,7 @@ def _question(start: str, matrix: Matrix, gaps: Bools, raw: RawScores) -> Choice
     """Name the cause of the gaps. Zeros are not offered for what may be a mismatch of names."""
     drops: list[Try] = [{"missing": "drop-items"}, {"missing": "drop-models"}]
     if cause := _mismatch(matrix):
+        drops = drops if matrix.attempted.sum(axis=0).max() > 1 else []  # Nothing is shared.
         return ChoiceError(start, cause, tries=[*raw.others("item"), *drops])
     column = int(gaps.sum(axis=0).argmax())
     model, item = matrix.models[int(gaps[:, column].argmax())], matrix.items.iloc[column]

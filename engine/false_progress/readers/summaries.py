@@ -1,16 +1,13 @@
 """Compare the figures computed from items with a harness's own summary."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-import numpy as np
-
 from false_progress.plumbing.text import counted
 from false_progress.readers.journal import Journal
-from false_progress.readers.matrix import Matrix
 from false_progress.readers.names import clean, quoted
 from false_progress.readers.options import Scale
 from false_progress.readers.raw import RawScores, ReportedScore
@@ -47,16 +44,17 @@ def on_one_scale(figures: list[ReportedScore]) -> list[ReportedScore]:
     return scaled
 
 
-def compare(raw: RawScores, matrix: Matrix, journal: Journal) -> None:
-    """Warn of the figures that the items do not give, before or after gaps are dealt with."""
+def compare(raw: RawScores, journal: Journal) -> None:
+    """Warn of the figures that the items do not give."""
     named = [replace(f, model=clean(f.model), task=f.task and clean(f.task)) for f in raw.reported]
     figures, scale = on_one_scale(named), journal.options.scale
     wrong = [each for each in figures if not each.agrees or each.remark]
     wrong.sort(key=lambda each: -abs(each.computed - each.reported))
     for each in wrong[:_MOST_WARNINGS]:
         computed, reported = _shown(each.computed, each.reported, scale)
+        whose = quoted(each.model) + ("" if each.task is None else f" on {quoted(each.task)}")
         journal.warn(
-            f"{_subject(each)}: the items give {computed}, {'and' if each.agrees else 'but'} "
+            f"{whose}: the items give {computed}, {'and' if each.agrees else 'but'} "
             f"the harness's summary says {reported} ({each.source}).{each.remark}"
         )
     if rest := wrong[_MOST_WARNINGS:]:
@@ -64,37 +62,9 @@ def compare(raw: RawScores, matrix: Matrix, journal: Journal) -> None:
     right = f"the items reproduce {len(figures) - len(wrong):,} of its "
     right += counted(len(figures), "figure")
     journal.choose("harness's summary", right if figures else "none found to compare with")
-
-    final = _final_scores(matrix, raw, scale)
-    runs = Counter((each.model, each.task) for each in figures)
-    single = [each for each in figures if each.agrees and runs[each.model, each.task] == 1]
-    now = [replace(f, computed=final.get((f.model, f.task), f.reported)) for f in single]
-    if moved := [each for each in now if not each.agrees]:
-        furthest = max(moved, key=lambda each: abs(each.computed - each.reported))
-        here, there = _shown(furthest.computed, furthest.reported, scale)
-        say = journal.note if journal.options.missing else journal.warn  # It was asked for.
-        say(
-            f"Dropping, filling or averaging scores moved {counted(len(moved), 'figure')} away "
-            f"from the harness's summary. The furthest is {_subject(furthest)}: {here} here, "
-            f"{there} there."
-        )
-
-
-def _final_scores(matrix: Matrix, raw: RawScores, scale: Scale) -> dict[object, float]:
-    """By model and category, task or `None` for overall, the score on the files' own scale."""
-    items, weights = matrix.items, matrix.weights(raw.weighting or "items")
-    groups = {**items.groupby("category").indices, **items.groupby("task").indices}
-    final: dict[object, float] = {}
-    for name, columns in [*groups.items(), (None, np.arange(len(items)))]:
-        fractions = np.average(matrix.scores[:, columns], axis=1, weights=weights[columns])
-        distances = (scale.high - scale.low) * fractions
-        values = scale.high - distances if scale.lower_is_better else scale.low + distances
-        final |= {(model, name): value for model, value in zip(matrix.models, values, strict=True)}
-    return final
-
-
-def _subject(figure: ReportedScore) -> str:
-    return quoted(figure.model) + ("" if figure.task is None else f" on {quoted(figure.task)}")
+    is_convention = figures and not journal.options.missing
+    if is_convention and journal.counts["items dropped for missing scores"]:
+        journal.note("Items that some model lacks were dropped, which may move others' figures.")
 
 
 def _shown(first: float, second: float, scale: Scale) -> list[str]:

@@ -35,7 +35,7 @@ def test_unscored_and_errored_samples_are_counted_aloud(tmp_path, missing, score
     assert reading.counts["unscored samples"] == 2
     assert reading.counts["samples that ended in an error"] == 2
     assert "missing scores" in reading.choices
-    assert any("30% here, 50% there" in note for note in reading.notes) == (missing == "zero")
+    assert ("may move others' figures" in reading.describe()) == (missing is None)
 
 
 @pytest.mark.parametrize("value", [7, "excellent", [1, 0]])

@@ -10,10 +10,9 @@ import pandas as pd
 
 from false_progress.errors import InputError
 from false_progress.readers import json_files, sources
+from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import clean
-from false_progress.readers.options import ReadOptions
-from false_progress.readers.raw import ITEM_FIELDS, ONE_TASK, Part, RawScores
+from false_progress.readers.raw import RawScores
 
 _SCORES = "val_subscores"
 _OPENING = re.compile(r'\W*"(candidates|best_idx|_str_candidate_key|agent_code|index)"')
@@ -39,39 +38,25 @@ def read(files: list[Path], journal: Journal) -> RawScores:
         raise InputError(f"{files[0]} and {files[1]} are two runs of GEPA. Give one at a time.")
     found = [value for _, value in json_files.stream(files[0], journal)]
     if len(found) == 1:
-        return read_result(found[0], str(files[0]), journal.options)
+        return read_result(found[0], str(files[0]), journal)
     each = [json_files.dig(candidate, _SCORES) for candidate in found]
-    return read_result({_SCORES: each}, str(files[0]), journal.options)
+    return read_result({_SCORES: each}, str(files[0]), journal)
 
 
-def read_result(result: Any, source: str, options: ReadOptions) -> RawScores:
+def read_result(result: Any, source: str, journal: Journal) -> RawScores:
     """Candidate 0 is the seed. Each has a map from item to score, or a list in older versions."""
     result = getattr(result, "detailed_results", result)
     every = result.get(_SCORES) if isinstance(result, Mapping) else getattr(result, _SCORES, None)
     if not (isinstance(every, list) and every):
         raise InputError(f"{source} has no list of {_SCORES}. DSPy needs track_stats=True.")
-    names = [f"candidate {place}" for place in range(len(every))]
-    rows, scale = [], options.scale
+    candidates = []
     for place, scores in enumerate(every):
+        run = Run(Path(source), f"candidate {place}")
         if not isinstance(scores, Mapping | list):
-            raise InputError(f"{source}: {names[place]} has no map or list of {_SCORES}.")
+            raise InputError(f"{source}: {run.model} has no map or list of {_SCORES}.")
         for item, score in scores.items() if isinstance(scores, Mapping) else enumerate(scores):
-            rows.append((place, clean(str(item)), _number(score, f"{source}, {names[place]}")))
-    table = pd.DataFrame(rows, columns=["model", "item", "score"])
-    values = table["score"].to_numpy(float)
-    outside = np.flatnonzero(scale.excludes(values))
-    stray = next((scale.stray(values[at], f"{source}, {names[rows[at][0]]}") for at in outside), "")
-    item_of, ids = pd.factorize(table["item"])
-    items = pd.DataFrame([(ONE_TASK, item, "", "") for item in ids], None, ITEM_FIELDS, "str")
-    return RawScores([Part(names, items, table["model"].to_numpy(np.intp), item_of, values, stray)])
-
-
-def _number(score: Any, where: str) -> float:
-    """NaN for none. DSPy's metrics may return a score with feedback."""
-    score = getattr(score, "score", score)
-    if score is None:
-        return np.nan
-    value = json_files.number(score.item() if isinstance(score, np.generic) else score)
-    if value is None:
-        raise InputError(f"{where}: a score is not a number.")
-    return value
+            score = getattr(score, "score", score)  # DSPy's metrics may add feedback to it.
+            value = score.item() if isinstance(score, np.generic) else score
+            run.attempts.append(Attempt(str(item), {_SCORES: value}))
+        candidates.append(run)
+    return collect(candidates, journal)

@@ -43,23 +43,15 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     tables, strays = zip(*(_rows(path, journal) for path in judgments), strict=True)
     rows, stray = pd.concat(tables, ignore_index=True), next(filter(None, strays), "")
     for names in lookalikes(rows["model"].unique()):
-        journal.warn(
-            "differ only by case, and are one model, as in LiveBench.", about=listed(names)
-        )
+        journal.warn("differ only by case, and are one model to LiveBench.", about=listed(names))
         rows.loc[rows["model"].isin(names), "model"] = names[0].lower()
     rows = _latest(rows, journal)
     model_of, models = pd.factorize(rows["model"])
-    items = rows.assign(key="")[ITEM_FIELDS]
-    part = Part(
-        list(models), items, model_of, np.arange(len(rows)), rows["score"].to_numpy(), stray
-    )
+    items, scores = rows.assign(key="")[ITEM_FIELDS], rows["score"].to_numpy()
+    part = Part(list(models), items, model_of, np.arange(len(rows)), scores, stray)
     journal.choose("metric", "score (the only one)")
-    figures = [
-        figure
-        for path in files
-        if path.name in _SUMMARIES
-        for figure in _reported(load(path, journal), rows)
-    ]
+    summaries = [load(path, journal) for path in files if path.name in _SUMMARIES]
+    figures = [figure for summary in summaries for figure in _reported(summary, rows)]
     return RawScores([part], figures, "categories", unscored="drop-models", absent="drop-models")
 
 
@@ -85,9 +77,8 @@ def _rows(path: Path, journal: Journal) -> tuple[pd.DataFrame, str]:
     errors = rows.pop("status").isin(["api_error", "token_exhaustion", "eval_error"])
     journal.count("errors that LiveBench scored as zero", int((errors & (scores == 0)).sum()))
     stamps = cells.numbers(table, column["tstamp"], Scale()) if "tstamp" in column else np.nan
-    return rows.assign(score=scores, tstamp=stamps), cells.stray(
-        table, column["score"], scores, scale
-    )
+    stray = cells.stray(table, column["score"], scores, scale)
+    return rows.assign(score=scores, tstamp=stamps), stray
 
 
 def _latest(rows: pd.DataFrame, journal: Journal) -> pd.DataFrame:

@@ -60,7 +60,7 @@ class Run:
         return list(dict.fromkeys(name for one in self.attempts for name in one.values))
 
     def place(self, attempt: int) -> str:
-        return f"{self.path}, sample {quoted(self.attempts[attempt].item)}"
+        return f"{self.path}, sample {quoted(self.attempts[attempt].item)} of {quoted(self.model)}"
 
 
 AnyRun = TypeVar("AnyRun", bound=Run)

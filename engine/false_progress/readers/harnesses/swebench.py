@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from false_progress.errors import ChoiceError, InputError, Option
+from false_progress.errors import InputError, Option
 from false_progress.readers import json_files
 from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.item_list import listed_ids, report_ids
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, number
-from false_progress.readers.names import absolute, listed
-from false_progress.readers.options import each, first_offered
+from false_progress.readers.names import absolute
 from false_progress.readers.raw import RawScores
 from false_progress.readers.sources import stem
 from false_progress.readers.summaries import ROUNDED_PERCENT
@@ -155,13 +154,7 @@ def _one_split(every: list[_Run], journal: Journal) -> list[_Run]:
     splits = sorted({run.split for run in every} - {""})
     if not splits and not journal.options.filter:
         return every
-    only = splits[0] if len(splits) == 1 else None
-    if (
-        split := first_offered(journal.options.filter, splits) if journal.options.filter else only
-    ) is None:
-        cause = f"{every[0].path}: the results' splits are {listed(splits)}."
-        raise ChoiceError(cause, tries=each("filter", splits))
-    journal.choose("split", f"{split} (of {listed(splits)})")
+    split = journal.pick("filter", splits, f"{every[0].path}: the results' splits are")
     kept = [run for run in every if run.split in (split, "")]
     journal.count("runs of another split, left out", len(every) - len(kept))
     return kept

@@ -204,8 +204,8 @@ class Roles:
         is_other = column.is_reserved and column.role not in ("item", "task", "prompt")
         if is_other or column in self.scores or column.says(MEASURE, PREDICTION, ANSWER):
             return False
-        labels = column.labels
-        return len(labels) > 2 and (self._is_key(column) or column.says(ID) or are_ids(labels))
+        is_id = column.says(ID) or (column.role != "task" and are_ids(column.labels))
+        return len(column.labels) > 2 and (is_id or self._is_key(column))
 
     def other_ids(self) -> dict[str, Column]:
         """By name, the columns of text that could stand in for ids that only number the rows."""
@@ -306,7 +306,7 @@ class Roles:
         """Take the column with the most telling heading. Doubt it if it has a rival, or ask."""
         if "score" not in self.of:
             if self.options.metric and "metric" not in self.of:
-                raise self._no_metric()
+                raise self.table.lacks("metric")
             ranks = {column: rank for column in self.free if (rank := _rank(column)) is not None}
             if not ranks:
                 raise self._no_scores()
@@ -331,10 +331,6 @@ class Roles:
     def _no_scores(self) -> InputError:
         cause = f"{self.table.source}: no column clearly holds scores."
         return NoScoresError(cause, tries=self._other_scores())
-
-    def _no_metric(self) -> InputError:
-        cause = f"{self.table.source}: there is no column for "
-        return InputError(cause, Option("metric"), " to choose from.")
 
     def _recurs(self, column: Column) -> bool:
         """Whether models could share its values, as they do items. A row's number is its own."""
@@ -541,7 +537,7 @@ class Roles:
         only = "".join(offered) if len(offered) < 2 else None
         if (chosen := first_offered(wanted, offered) if wanted else only) is None:
             if not offered:
-                raise self._no_metric()
+                raise self.table.lacks("metric")
             raise self.ask(f"each model has the scores {listed(offered)}.", each("metric", offered))
         others = listed(measure for measure in by_measure if measure not in ("", chosen))
         self.journal.choose("metric", f"{chosen or 'the plain columns'} (the others: {others})")

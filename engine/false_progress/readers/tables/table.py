@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from false_progress.core.arithmetic import Bools, Ints
-from false_progress.errors import ChoiceError, InputError, Message, Private
+from false_progress.errors import ChoiceError, InputError, Message, Option, Private
 from false_progress.plumbing import limits
 from false_progress.plumbing.spreadsheet import unescape
 from false_progress.readers.names import clean, quoted
@@ -55,6 +55,9 @@ class Table:
         is_odd = re.fullmatch(r"(?i)[\d\W]*|true|false", name)
         start = f"{self.source}, {self.unit} {self.positions[row]:,}, column "
         return Message(start, Private(shown, str(column + 1)) if is_odd else shown)
+
+    def lacks(self, option: str) -> InputError:
+        return InputError(f"{self.source}: there is no column for ", Option(option), " to act on.")
 
     def keep(self, rows: Bools) -> "Table":
         if rows.all():
@@ -100,13 +103,8 @@ class Table:
         codes, names = self.labels(column)
         if "" in names:
             place = self.place(int((codes == names.index("")).argmax()), column)
-            raise ChoiceError(
-                place,
-                f": the {role} is empty.",
-                tries=[{"ignore_columns": [self.names[column] or "index"]}]
-                if role == "task"
-                else [],
-            )
+            tries = [{"ignore_columns": [self.names[column]]}] if role == "task" else []
+            raise ChoiceError(place, f": the {role} is empty.", tries=tries)
 
     def combined(self, columns: Iterable[int]) -> Ints:
         """For each row, one code for its labels in all these columns."""

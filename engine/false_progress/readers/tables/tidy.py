@@ -7,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from false_progress.core.arithmetic import Bools, Floats
-from false_progress.errors import ChoiceError, InputError, Option, Private
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import listed, quoted
-from false_progress.readers.options import Scale, each, first_offered
+from false_progress.readers.names import quoted
+from false_progress.readers.options import Scale
 from false_progress.readers.tables import cells, headings
 from false_progress.readers.tables.headings import MARK
 from false_progress.readers.tables.table import Table
@@ -52,25 +51,14 @@ def fill_labels(table: Table, of: dict[str, int], journal: Journal) -> Table:
 def select_rows(table: Table, of: dict[str, int], journal: Journal) -> Table:
     """Keep one metric and one filter, where a column holds several."""
     if journal.options.filter and "filter" not in of:
-        raise InputError(
-            f"{table.source}: there is no column for ", Option("filter"), " to choose from."
-        )
-    for role, wanted in (("metric", journal.options.metric), ("filter", journal.options.filter)):
-        if role not in of:
-            continue
+        raise table.lacks("filter")
+    for role in (role for role in ("metric", "filter") if role in of):
         (codes, names), heading = table.labels(of[role]), table.names[of[role]]
-        only = names[0] if len(names) == 1 else None
-        if (chosen := first_offered(wanted, names) if wanted else only) is None:
-            tries = each(role, names) + (
-                [{"ignore_columns": [heading]}] if role == "filter" else []
-            )
-            cause = f"{table.source}: column {quoted(heading)} holds "
-            raise ChoiceError(cause, Private(listed(names)), ". Choose one.", tries=tries)
+        every = [{"ignore_columns": [heading]}] if role == "filter" else []
+        chosen = journal.pick(role, names, f"{table.source}: column {quoted(heading)} holds", every)
         if role == "metric":
             headings.check_direction(chosen, table.source, journal.options)
         table = table.keep(codes == names.index(chosen))
-        others = listed(name for name in names if name != chosen)
-        journal.choose(role, f"{chosen} (the others: {others})")
         journal.count(f"rows of another {role}, left out", len(codes) - len(table))
     return table
 

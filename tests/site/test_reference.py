@@ -3,7 +3,6 @@
 import inspect
 import re
 from operator import attrgetter
-from typing import Protocol
 
 import pytest
 
@@ -23,8 +22,6 @@ def test_a_public_name_documents_its_arguments_and_result(name):
     assert re.fullmatch(r"[A-Z`].*\.", (one.doc.description or "").strip().split("\n\n")[0], re.S)
     if not one.call:
         return
-    if inspect.isclass(value) and Protocol in value.__bases__:
-        value = value.__call__
     signature = inspect.signature(value)
     described = {
         argument.strip(" *\\")

@@ -20,11 +20,7 @@ class Router:
     """A rule from a prompt to one of the existing models: `router(prompt_key, task)`.
 
     One prompt key and task always give the same model, also for prompts that the attack never saw.
-
-    Parameters
-    ----------
-    route, models, tasks
-        Supplied by `run_attack` or `Router.load`.
+    It comes from `run_attack` or `Router.load`.
     """
 
     def __init__(self, route: Route, models: tuple[str, ...], tasks: tuple[str, ...]) -> None:

@@ -20,7 +20,17 @@ from false_progress.plumbing.files import write_text
 
 @dataclass(eq=False)
 class Transcript:
-    """The settings of a run, the genuine profiles, and the answer to each submission."""
+    """The settings of a run, the genuine profiles, and the answer to each submission.
+
+    Attributes
+    ----------
+    attack, budget, seed, tactics
+        As `run_attack` was given them.
+    profiles
+        The genuine models' released scores.
+    feedback
+        The answers in the order of submission, with scores by name.
+    """
 
     attack: str
     budget: int
@@ -28,7 +38,6 @@ class Transcript:
     tactics: Tactics
     profiles: Profiles
     feedback: list[Feedback] = field(default_factory=list, repr=False)
-    """In the order of submission, with scores by name."""
     _routers: list[str] = field(default_factory=list, repr=False)
 
     def __post_init__(self) -> None:

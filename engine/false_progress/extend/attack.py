@@ -27,7 +27,7 @@ from false_progress.plumbing.user_code import blamed_on, instance_of, name_of
 class PublicBoard:
     """All that an attack of your own is handed: what any entrant sees, and a way to submit.
 
-    Parameters
+    Attributes
     ----------
     profiles
         The existing models' released scores, from the first place down.

@@ -32,13 +32,7 @@ FORMAT_VERSION = 3
 
 
 class Report:
-    """The result of `stress_test`. It displays in a notebook, and holds no item text or scores.
-
-    Parameters
-    ----------
-    analysis, attachments
-        Supplied by `stress_test`.
-    """
+    """The result of `stress_test`. It displays in a notebook, and holds no item text or scores."""
 
     def __init__(self, analysis: Analysis, attachments: Mapping[str, str] | None = None) -> None:
         self._findings, self._tables = analysis

@@ -11,6 +11,9 @@ import docstring_parser
 import false_progress
 from false_progress.core.step import Policy
 
+_HANDED_OUT = ("Audit", "PublicBoard", "Report", "Router", "Transcript")
+"""Classes that a user gets, and does not make."""
+
 
 @dataclass(frozen=True)
 class Name:
@@ -32,7 +35,7 @@ def public_names() -> Iterator[Name]:
         for member in dict.fromkeys(member for base in ours for member in vars(base)):
             found = getattr(value, member, None)
             shown = inspect.isroutine(found) or isinstance(found, property | cached_property)
-            if shown and not member.startswith("_"):
+            if shown and (member == "__call__" or not member.startswith("_")):
                 yield _described(f"{name}.{member}", found)
 
 
@@ -42,15 +45,15 @@ def _described(name: str, value: Any) -> Name:
 
 
 def _call(value: Any) -> str:
-    if not callable(value) or (inspect.isclass(value) and issubclass(value, Exception)):
+    if not callable(value):
         return ""
-    if inspect.isclass(value) and Protocol in value.__bases__:  # A user writes one.
-        return _call(value.__call__) if "__call__" in vars(value) else ""
+    if inspect.isclass(value) and (
+        issubclass(value, Exception) or Protocol in value.__bases__ or value.__name__ in _HANDED_OUT
+    ):
+        return ""
     arguments = [
         argument.replace(annotation=argument.empty)
         for argument in inspect.signature(value).parameters.values()
         if argument.name != "self"
     ]
-    if any(argument.name.startswith("_") for argument in arguments):
-        return ""
     return str(inspect.Signature(arguments))

@@ -130,6 +130,18 @@ def test_no_refusal_of_a_submission_shows_a_score(tmp_path, text):
     assert "43.21" not in caught.value.message.public()
 
 
+def test_a_submission_is_told_the_columns_that_it_may_name(tmp_path):
+    path = write(tmp_path / "t.csv", "item,acc,reward\nx,0.5,1\ny,1,0\n")
+    with pytest.raises(InputError) as caught:
+        read_scores(path, purpose="submission")
+    assert offers(caught.value.message.public()) == [{"score_column": n} for n in ("acc", "reward")]
+
+
+def test_a_dead_end_shows_the_fields_of_the_records_and_not_of_the_settings(tmp_path):
+    document = {"meta": {"seed": 1}, "runs": [{"uid": n, "verdict": "good"} for n in range(3)]}
+    assert "verdict: 'good'" in refusal(write(tmp_path / "t.json", json.dumps(document)))
+
+
 AVERAGES = pd.DataFrame(
     np.random.default_rng(0).uniform(0.3, 0.9, (8, 3)).round(3),
     ["algebra", "law", "gsm8k", "arc_easy", "high school biology", "mmlu|5", "sst2", "piqa"],

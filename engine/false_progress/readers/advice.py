@@ -10,7 +10,7 @@ from false_progress.plumbing.text import counted, printable
 from false_progress.readers.assemble import Purpose, assemble, check_range, require_enough, settle
 from false_progress.readers.journal import Journal
 from false_progress.readers.matrix import Matrix
-from false_progress.readers.names import either
+from false_progress.readers.names import either, may_be_score
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 from false_progress.readers.reading import Reading
@@ -133,9 +133,9 @@ class Adviser:
         return offers, obstacle
 
     def _retry(self, added: Try) -> Retry:
-        """A submission's headings and range may give a score away, so they are not filled in."""
+        """A submission's range, or a heading that is a number, may give a score away."""
         if self._use == "submission":
-            added = {name: value if name == "missing" else None for name, value in added.items()}
+            added = {name: None if _is_private(name, v) else v for name, v in added.items()}
         return Retry(tuple(Option(name, value) for name, value in added.items()))
 
     def _advice(
@@ -154,6 +154,11 @@ class Adviser:
         if isinstance(first.error, ChoiceError) and not offers:
             text = Message(text, Private(_findings(journal), ""))
         return text
+
+
+def _is_private(name: str, value: object) -> bool:
+    texts = value if isinstance(value, list) else [value]
+    return name == "score_range" or any(isinstance(t, str) and may_be_score(t) for t in texts)
 
 
 def _board(matrix: Matrix, raw: RawScores, journal: Journal) -> tuple[str, str]:

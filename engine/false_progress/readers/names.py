@@ -54,6 +54,11 @@ def are_ids(names: Sequence[str]) -> bool:
     )
 
 
+def may_be_score(heading: str) -> bool:
+    """In a table without a header, the first row of scores is taken for one."""
+    return bool(re.fullmatch(r"(?i)[\d\W]*|true|false", heading))
+
+
 def either(ways: Iterable[Phrase], joint: str = " or ") -> Message:
     """`a or b or c`."""
     parts = [part for way in ways for part in (joint, way)]

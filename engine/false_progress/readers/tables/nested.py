@@ -40,7 +40,8 @@ _KEY = "\0key"  # No field is called so.
 _DEEPEST_LOOK = 4
 _BARE = ("scores", "results", "metrics")  # Their fields need no path.
 _HOLDERS = {*_BARE, "responses", "samples", "records", "rows", "data", "items", "details"}
-_NOT_DATA = {*_HOLDERS, "config", "meta", "metadata", "summary", "info"}
+_SETTINGS = ("config", "meta", "metadata")
+_NOT_DATA = {*_HOLDERS, *_SETTINGS, "summary", "info"}
 _SHARED = ("model", "modelname", "task", "category")  # Stated once, at the top of a file.
 
 
@@ -284,7 +285,8 @@ class _Walk:
         merits, paths = {}, {}
         for key, inner in value.items() if self.depth < _DEEPEST_LOOK else ():
             is_usual = plain(key) in _HOLDERS
-            if (kind := kind_of(inner)) == "cell" or not inner:
+            kind = kind_of(inner)
+            if kind == "cell" or not inner or (kind == "object" and key in _SETTINGS):
                 continue
             if kind == "records" and "score" in own and ("item" in own or (outer and not is_usual)):
                 continue

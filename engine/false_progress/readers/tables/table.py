@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -15,7 +14,7 @@ from false_progress.core.arithmetic import Bools, Ints
 from false_progress.errors import ChoiceError, InputError, Message, Option, Private
 from false_progress.plumbing import limits
 from false_progress.plumbing.spreadsheet import unescape
-from false_progress.readers.names import clean, quoted
+from false_progress.readers.names import clean, may_be_score, quoted
 
 BATCH_CELLS = 50_000
 
@@ -49,12 +48,10 @@ class Table:
         return len(self.positions)
 
     def place(self, row: int, column: int) -> Message:
-        """Without a header, the headings are scores: one that may be is private."""
         name = self.names[column]
         shown = quoted(name) if name else str(column + 1)
-        is_odd = re.fullmatch(r"(?i)[\d\W]*|true|false", name)
         start = f"{self.source}, {self.unit} {self.positions[row]:,}, column "
-        return Message(start, Private(shown, str(column + 1)) if is_odd else shown)
+        return Message(start, Private(shown, str(column + 1)) if may_be_score(name) else shown)
 
     def lacks(self, option: str) -> InputError:
         return InputError(f"{self.source}: there is no column for ", Option(option), " to act on.")

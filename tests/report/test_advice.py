@@ -7,7 +7,7 @@ import shlex
 import pandas as pd
 import pytest
 
-from false_progress import stress_test
+from false_progress import Feedback, stress_test
 from false_progress.cli import main
 from false_progress.readers.export import as_frame
 from support.generated import random_snapshot
@@ -64,14 +64,49 @@ def test_more_items_buy_a_lower_price(report):
     assert gains[0] > gains[1] > gains[2]
 
 
-def test_the_headline_and_its_figures_are_of_one_attack_and_budget():
-    verdict = stress_test(SCORES, budget=16, trials=20, quick=True).to_dict()["verdict"]
-    loss, inflation = verdict["evidence"]
-    breach = verdict["breach"]
-    for harm in (loss, inflation):
-        assert (harm["attack"], harm["submissions"]) == (breach["attack"], breach["submissions"])
-    assert f"has added {inflation['mean']:.1f} points" in verdict["details"][-1]
+@pytest.mark.parametrize("seed", range(4))
+def test_the_headline_and_its_figures_are_of_one_attack_and_budget(seed):
+    scores = as_frame(random_snapshot(seed, sizes=(60, 40)))
+    report = stress_test(scores, budget=16, trials=20, seed=seed, quick=True)
+    verdict = report.to_dict()["verdict"]
+    rows = report.summary.query(f"submissions == {verdict['breach']['submissions']} and trials > 9")
+    worst = rows.sort_values("high").groupby("metric").last()
+    loss, inflation = worst.loc["selection_loss_pp"], worst.loc["inflation_pp"]
+    assert f"overrated by {inflation['mean']:.1f} points more" in verdict["details"][-1]
+    worse = f"{loss['mean']:.1f} points worse" if loss["mean"] >= 0.05 else "no worse"
+    assert worse in verdict["details"][-1]
     assert ("a worse model" in verdict["headline"]) == (loss["low"] > 0)
+
+
+def test_a_named_guarded_policy_must_hold_at_the_close_too():
+    options = {"budget": 32, "teams": 32, "attacks": ["variants"], "trials": 20, "policies": []}
+    report = stress_test(SCORES, policy="guarded:9:400", size=3000, max_inflation=3.5, **options)
+    rows = report.summary.query("policy == 'guarded:9:400' and metric == 'inflation_pp'")
+    by_study = rows.groupby("study")["mean"].max()
+    assert by_study["defence"] < 3.5 < by_study["defence_close"]
+    assert report.to_dict()["verdict"]["status"] == "exceeded"
+
+
+def test_a_sealed_design_claims_only_the_teams_that_were_tested():
+    report = stress_test(
+        SCORES, policy="sealed:500", policies=[], budget=2, teams=900, **CHEAP, **ANYTHING
+    )
+    assert report.verdict.endswith("at most 2 teams.")
+
+
+class FivePoints:
+    best = -1
+
+    def release(self, entry, rng):
+        leads = entry.overall > self.best + 0.05
+        self.best = entry.overall if leads else self.best
+        return Feedback(overall=self.best, leads=leads)
+
+
+def test_a_high_step_has_a_price_however_small_luck_is():
+    options = {"size": 8000, "policies": [], "budget": 1, "attacks": ["best_per_task"], "trials": 4}
+    (price,) = stress_test(SCORES, policy=FivePoints(), **options, **ANYTHING).to_dict()["prices"]
+    assert 5 < price["gain_needed_pp"] < 7
 
 
 def test_the_other_ways_stand_beside_it(report, text):
@@ -156,7 +191,7 @@ def test_with_too_few_models_the_size_is_cautious_and_says_so():
     report = stress_test(three, budget=2, policies=["guarded"], published="items", **CHEAP, **LOOSE)
     advice = report.to_dict()["recommendation"]
     assert advice["size"]["disagreement"] >= 0.3
-    assert "3 distinct models are too few" in advice["terms"]["Fresh items"]
+    assert "too few to measure their disagreement" in advice["terms"]["Fresh items"]
 
 
 @pytest.mark.slow

@@ -100,9 +100,7 @@ def test_a_years_gain_is_called_real_only_if_it_is_clear(edited, said):
 
 def test_richness_is_said_to_matter_only_if_it_does(edited, said):
     pages = said(only(edited("mmlu_pro", summary=setting("inflation_pp", 1, 0.5, 1.5))))
-    assert re.search(
-        "Inflation after 16 [^.]*?one score on no snapshot", pages["richness"]
-    )
+    assert re.search("Inflation after 16 [^.]*?one score on no snapshot", pages["richness"])
 
 
 @pytest.mark.parametrize(("shift", "verdict"), [(0, "agrees"), (-50, "is unusual")])

@@ -81,6 +81,12 @@ def test_copies_of_the_leader_do_not_shrink_the_set():
     assert padded.disagreement.median == pytest.approx(SNAPSHOT.disagreement.median, rel=0.03)
 
 
+def test_graded_models_that_are_much_alike_are_no_copies():
+    random = np.random.default_rng(0)
+    scores = random.uniform(0.2, 0.8, 400) + random.normal(0, 0.02, (12, 400))
+    assert rebuilt(SNAPSHOT, scores=scores).disagreement.median == pytest.approx(0.0008, rel=0.2)
+
+
 def test_a_sealed_set_grows_with_the_teams_and_not_with_the_submissions():
     def sizes(budget, teams):
         both = sizing.designs(SNAPSHOT, THREAT._replace(budgets=[budget], teams=teams), "task")

@@ -10,10 +10,12 @@ from false_progress.core.scoring import Scorer
 
 RIVALS, FEWEST_RIVALS = 10, 5
 CAUTIOUS_SHARE = 0.3
-"""With too few rivals, two are taken to differ on at least this share of the items."""
+"""With too few rivals, two are taken to differ on this share of the items, or as much as unrelated
+models would if that is less."""
 _COPY = 0.05
-"""A model is a copy of a better one if they differ by less than this share of what two unrelated
-models would. Copies would make the disagreement, and with it a fresh set, look too small."""
+"""A copy has most of a better model's scores, and differs from it by less than this share of what
+an unrelated model would. Copies would make the disagreement, and a fresh set, look too small."""
+_LEAST_GUESS = 0.01
 
 
 class Disagreement(NamedTuple):
@@ -46,14 +48,16 @@ def disagreement(scorer: Scorer, scores: Floats) -> Disagreement:
     variances = [_variance(scorer, first - second) for first, second in pairwise(rivals)]
     if len(rivals) < FEWEST_RIVALS:
         cautious = CAUTIOUS_SHARE * float(scorer.item_weights @ scorer.item_scales)
-        variances = [max([cautious, *variances])]
-    median, low, high = np.quantile(variances, [0.5, 0.25, 0.75]).tolist()
+        unrelated = 2 * max(_variance(scorer, row) for row in rivals)
+        variances = [max([min(cautious, unrelated), _LEAST_GUESS, *variances])]
+    median, low, high = np.quantile(variances, [0.5, 0.25, 0.75]).clip(1e-6).tolist()
     return Disagreement(median, low, high, len(rivals))
 
 
 def _is_copy(scorer: Scorer, row: Floats, other: Floats) -> bool:
     unrelated = _variance(scorer, row) + _variance(scorer, other)
-    return _variance(scorer, row - other) <= _COPY * unrelated + 1e-12
+    is_near = _variance(scorer, row - other) <= _COPY * unrelated + 1e-12
+    return bool(is_near and np.mean(row == other) > 0.5)
 
 
 class Change(NamedTuple):

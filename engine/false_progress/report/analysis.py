@@ -12,6 +12,7 @@ from false_progress.audits.records import own_dates
 from false_progress.bundles.provenance import code_sha256, versions
 from false_progress.core.attack.catalog import ATTACKS, Attack
 from false_progress.core.policies import Plain, parse_policy
+from false_progress.core.rivals import FEWEST_RIVALS
 from false_progress.core.snapshot import Snapshot
 from false_progress.core.step import Policy
 from false_progress.errors import InputError
@@ -94,6 +95,7 @@ def analyse(reading: Reading, request: Request, progress: Progress | None = None
     attacks = [*threat.attacks, CEILING] if threat.published == "items" else threat.attacks
     users = [getattr(one, "given", None) for one in policies] + [one.source for one in attacks]
     hashes = {name: digest for one in users if one for name, digest in source_hash(one).items()}
+    found = snapshot.disagreement
     findings = Findings(
         kind="item_scores",
         policy=present.name,
@@ -108,7 +110,8 @@ def analyse(reading: Reading, request: Request, progress: Progress | None = None
         published=threat.published,
         published_assumed=request.published is None,
         teams=request.teams,
-        finalists=threat.teams,
+        assumed_disagreement=found.median if found.rivals < FEWEST_RIVALS else None,
+        finalists=min(threat.teams, request.budget),
         submissions_per_month=request.submissions_per_month,
         trials=runner.trials,
         **_as_read(reading, request, runner.reused_items),
@@ -197,6 +200,10 @@ def _measure(runner: TrialRunner, policies: list[Policy], threat: Threat, *, qui
         stoppable = [one for one in policies[1:] if one != Plain(open_level(present))]
         attacks, _ = defence.attack(runner, policies, threat, stoppable)
         parts.append(defence.summary(attacks, setup, "defence"))
+        guarded = [policy for policy in policies if policy.fresh_items and policy.has_champion]
+        if guarded:  # The season's winner must hold, as well as its champion.
+            winners, _ = defence.attack(runner, guarded, threat._replace(at_close=True), stoppable)
+            parts.append(defence.summary(winners, setup, "defence_close"))
     if not quick:
         # A policy that was stopped at its first submission gets only a rough honest cost.
         played, budget = attacks.groupby("policy")["submissions"].max(), threat.budgets[-1]

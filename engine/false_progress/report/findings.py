@@ -137,6 +137,11 @@ class Verdict:
     """The largest mean loss, and the largest mean inflation."""
 
 
+def loss_and_inflation(harms: Sequence[Harm]) -> tuple[Harm, Harm]:
+    by_metric = {harm.metric: harm for harm in harms}
+    return by_metric["selection_loss_pp"], by_metric["inflation_pp"]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Candidate:
     """A policy that a maintainer could run, with its record."""
@@ -165,9 +170,6 @@ class Size:
     """What lies behind the number of fresh items."""
 
     disagreement: float
-    rivals: int
-    is_assumed: bool
-    """Whether they were too few, so that the disagreement is a cautious guess."""
     calculated: int
     """Before the check, which may have enlarged it."""
     low: int
@@ -227,6 +229,8 @@ class Findings:
     derived: Sequence[Derived] = ()
     """The leaders that resemble a copy or a router of other entries."""
     teams: int | None = None
+    assumed_disagreement: float | None = None
+    """The cautious value that was used, if the models are too few to measure it."""
     finalists: int = 0
     """How many teams' entries a season's close was tested with."""
     submissions_per_month: float | None = None

@@ -8,7 +8,6 @@ import pandas as pd
 
 from false_progress.core.arithmetic import exceeds
 from false_progress.core.policies import KINDS, Plain, Rounding
-from false_progress.core.rivals import FEWEST_RIVALS
 from false_progress.core.rules import Level
 from false_progress.core.snapshot import Snapshot
 from false_progress.core.step import Policy
@@ -63,7 +62,7 @@ def recommend(
     def preference(one: Candidate) -> tuple[int, ...]:
         is_risky = not stated and one.published != "items"
         is_change, fineness = one is not today, ("task", "category", "aggregate").index(one.level)
-        costs = bool(one.guarded_items), not one.has_champion, fineness
+        costs = bool(one.guarded_items), not one.has_champion, fineness, one.guarded_items
         return not one.at_least, is_risky, -one.lifespan, is_change, *costs
 
     # A policy that held is in use already, so its cost to entrants is no reason to drop it.
@@ -89,16 +88,15 @@ def size(snapshot: Snapshot, advised: Candidate, threat: Threat) -> Size:
         sizing.items_needed(variance, threat, with_champion=champion)
         for variance in (found.low, found.median, found.high)
     )
+    enlarged = advised.guarded_items / calculated
     needed = sizing.items_needed(found.median, threat, with_champion=False)
     own = max(min(needed, len(snapshot.items) // 2), 1)
     _, luck = sizing.winners_harm(min(threat.teams, threat.budgets[-1]))
     return Size(
         disagreement=found.median,
-        rivals=found.rivals,
-        is_assumed=found.rivals < FEWEST_RIVALS,
         calculated=calculated,
-        low=min(low, advised.guarded_items),
-        high=max(high, advised.guarded_items),
+        low=sizing.rounded_up(low * enlarged),
+        high=sizing.rounded_up(high * enlarged),
         own_items=own,
         own_inflation_pp=100 * luck * math.sqrt(found.median / (2 * own)),
     )

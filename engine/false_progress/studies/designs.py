@@ -30,6 +30,8 @@ FILES = defence.Files(
 )
 PRICES, RIVALS = "designs_price.parquet", "designs_rivals.parquet"
 MOST_TRIES = 4
+ROOM = 0.95
+"""The share of a tolerance that a design may use. One that barely held might not hold again."""
 LEAST_GROWTH, MOST_GROWTH = 1.15, 2
 MULTIPLES = (2, 4)
 MOST_REMOVED = 3
@@ -69,9 +71,11 @@ def _enlarged_until_it_holds(
         used = max(
             harms(pd.concat(summaries), tolerances)["share"].max(), cost / tolerances.honest_cost_pp
         )
-        if not exceeds(used, 1) or design.items == MAX_ITEMS:
+        if not exceeds(used, ROOM) or design.items == MAX_ITEMS:
             return
-        growth = np.clip(used**2, LEAST_GROWTH, MOST_GROWTH)  # Luck falls as the root of the size.
+        growth = np.clip(
+            (used / ROOM) ** 2, LEAST_GROWTH, MOST_GROWTH
+        )  # Luck falls as the root of the size.
         design = replace(design, items=sizing.rounded_up(design.items * growth))
 
 

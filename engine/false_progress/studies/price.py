@@ -22,8 +22,8 @@ LAG_SHARE = 4
 COLUMNS = {"gain": SCORE, "lag": OPTIONAL_SCORE}
 SURE = 0.8
 """How often a model with the gain needed takes the title."""
-_GAINS = np.linspace(0, 8, 65)
-"""The gains tried, in units of one entry's own luck."""
+_GAINS = np.append(np.linspace(0, 8, 65), np.geomspace(8, 1000, 64)[1:]).reshape(-1, 16)
+"""The gains tried, in units of one entry's own luck, a row at a time."""
 
 
 def least_gain(trial: Trial, policy: Policy) -> float:
@@ -34,14 +34,18 @@ def least_gain(trial: Trial, policy: Policy) -> float:
     """
     snapshot, items = trial.snapshot, trial.items(policy.final, policy.fresh_items)
     parent, square = best(snapshot.overall), snapshot.disagreement.median
-    gains = _GAINS[:, None] * np.sqrt(square / (2 * len(items)))
-    change = Change.of(snapshot.scorer, snapshot.scores[parent], gains, square + gains**2)
     luck = trial.coins("newcomer").uniforms(items.prompts.codes)[:, 0]
-    newcomers = Entries(items.scorer, change.drawn(items.genuine.row(parent), luck))
     judge, coins = policy if policy.has_champion else Plain(), trial.coins("noise")
-    before, _ = judge.open(items.genuine, items.genuine, coins)
-    after = judge.advance(before, newcomers, coins)
-    return 1 if after.leader == before.leader else gains.item(after.leader - before.count)
+    state, _ = judge.open(items.genuine, items.genuine, coins)
+    for gains in _GAINS[..., None] * np.sqrt(square / (2 * len(items))):
+        change = Change.of(snapshot.scorer, snapshot.scores[parent], gains, square + gains**2)
+        newcomers = Entries(items.scorer, change.drawn(items.genuine.row(parent), luck))
+        first = state.count
+        while state.count < first + len(newcomers):
+            state = judge.advance(state, newcomers[state.count - first :], coins)
+            if state.leader >= first:
+                return min(gains.item(state.leader - first), 1)
+    return 1
 
 
 def lag(trial: Trial, policy: Policy) -> float:

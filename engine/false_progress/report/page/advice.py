@@ -38,7 +38,9 @@ def offer(findings: Findings, option: Candidate) -> str:
     """What to do, with its cap and its condition."""
     cap = f", with a cap of {submissions(option.lifespan)}" if option.has_champion else ""
     provided = condition(findings, option.policy, option.published)
-    return f"{action(findings, option)}{cap}. That held, {provided}."
+    that = "That" if findings.trials >= TRIALS_TO_HOLD else "In these few trials, that"
+    attacks = counted(len(findings.attacks), "attack")
+    return f"{action(findings, option)}{cap}. {that} withstood {attacks}, {provided}."
 
 
 def headline(findings: Findings, advice: Recommendation) -> str:
@@ -67,6 +69,11 @@ def details(findings: Findings, advice: Recommendation, tables: Tables) -> list[
             and not one.guarded_items
             and (not one.leader_only or one.policy == findings.policy)
         ]
+    elif findings.published_assumed and advice.choice.lifespan and "designs.csv" not in tables:
+        notes.append(
+            "If results on single items are public, only fresh items help. Add --candidate guarded "
+            "to size them, or say what was published with --published."
+        )
     if findings.trials < TRIALS_TO_HOLD:
         notes.append(
             f"This is provisional. Run at least {TRIALS_TO_HOLD} trials before you act on it."
@@ -132,7 +139,7 @@ def prices(tables: Tables) -> dict[str, dict[Any, Any]]:
 
 def gain(row: Mapping[str, float]) -> str:
     needed = row["gain_needed_pp"]
-    return "more than is left to gain" if math.isnan(needed) else points(needed)
+    return "more points than are left" if math.isnan(needed) else points(needed)
 
 
 def _price(option: Candidate, tables: Tables) -> str:
@@ -170,14 +177,15 @@ def _duration(months: float) -> str:
 
 
 def cap(findings: Findings, option: Candidate) -> str:
-    teams = counted(findings.finalists, "team")
     if not option.has_champion:
-        return f"None on submissions. Each team has one finalist, and this is sized for {teams}."
-    text = f"{submissions(option.lifespan)} from all teams together"
-    if findings.teams and findings.teams <= option.lifespan:
-        text += f", which is {quota(findings, option.lifespan):,} for each of {teams}"
-    elif findings.teams:
-        text += f", too few for one from each of {teams}"
+        return "None on submissions. Each team has one finalist."
+    text, teams = f"{submissions(option.lifespan)} from all teams together", findings.teams
+    if teams and teams <= option.lifespan:
+        text += (
+            f", which is {quota(findings, option.lifespan):,} for each of {counted(teams, 'team')}"
+        )
+    elif teams:
+        text += f", too few for one from each of {teams:,} teams"
     if findings.submissions_per_month:
         lasts = _duration(option.lifespan / findings.submissions_per_month)
         text += f"; at your rate that lasts {lasts}"
@@ -191,17 +199,13 @@ def _fresh(findings: Findings, advice: Recommendation) -> str:
     if not items:
         return "None until the cap is reached."
     text = f"{items:,} for each season"
-    if size and size.low < size.high:
-        text += f" ({size.low:,} to {size.high:,}, by which rivals are compared)"
-    if size:
-        text += f", for up to {counted(findings.finalists, 'team')}"
+    if size and not findings.assumed_disagreement:
+        text += f"; other pairs of near rivals suggest from {size.low:,} to {size.high:,}"
     text += (
         ". guarded_items.csv has the count for each task. Score the existing models on them too."
     )
-    if size and size.is_assumed:
+    if findings.assumed_disagreement:
         text += (
-            f" {counted(size.rivals, 'distinct model')} are too few to measure how much rivals "
-            f"disagree, so this takes a cautious variance of {size.disagreement:.2f} an item, as "
-            "when two differ on three items in ten or more."
+            " Your models are too few to measure their disagreement, so this is a cautious size."
         )
     return text

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from false_progress.pages.blocks import Block, Table, Text
 from false_progress.pages.wording import number
 from false_progress.plumbing.text import counted
-from false_progress.report.findings import Candidate, Findings, Recommendation
+from false_progress.report.findings import Candidate, Findings, Recommendation, loss_and_inflation
 from false_progress.report.page import advice
 from false_progress.report.page.advice import Tables
 from false_progress.report.page.verdict import condition, points, submissions
@@ -23,7 +23,7 @@ def section(findings: Findings, advised: Recommendation, tables: Tables) -> Iter
     if advised.choice.guarded_items or not advised.meets:
         yield Text("If you can make no new items", "heading")
         yield Text(_what_can_be_sealed(findings, advised))
-        yield Text(_what_ranks_say(findings, tables))
+        yield Text(_what_ranks_say(findings, advised, tables))
 
 
 def _guarded_or_sealed(
@@ -33,14 +33,16 @@ def _guarded_or_sealed(
     if len(designs) < 2:
         return
     guarded, sealed, prices = designs[True], designs[False], advice.prices(tables)
+    better = "is the better choice if you can wait until the close to name a winner"
+    if sealed.guarded_items > guarded.guarded_items or (findings.teams or 0) > findings.finalists:
+        better = "is no better here, unless you cannot cap submissions"
     yield Text(
-        "Sealing the fresh items, as Kaggle does, is the better choice if you can wait until the "
-        f"close to name a winner. It needs {sealed.guarded_items:,} items against "
+        f"Sealing the fresh items, as Kaggle does, {better}. For "
+        f"{counted(findings.finalists, 'team')} it needs {sealed.guarded_items:,} items against "
         f"{guarded.guarded_items:,}, and no cap, since luck at the close grows with the teams and "
-        f"not with their submissions. The gain needed to win is "
-        f"{advice.gain(prices[sealed.policy])}, against {advice.gain(prices[guarded.policy])} "
-        "to become champion. Guard the items instead "
-        "if people need a leader that they can trust while the season runs."
+        "not with their submissions. The gain needed to win is "
+        f"{advice.gain(prices[sealed.policy])}, against {advice.gain(prices[guarded.policy])} to "
+        "become champion. Only guarded items give a leader to trust while the season runs."
     )
 
 
@@ -75,15 +77,18 @@ def _what_can_be_sealed(findings: Findings, advised: Recommendation) -> str:
     )
 
 
-def _what_ranks_say(findings: Findings, tables: Tables) -> str:
+def _what_ranks_say(findings: Findings, advised: Recommendation, tables: Tables) -> str:
     contenders = int((tables["models.csv"]["rank_low"] == 1).sum())
     first = "The leader stays first in nearly every trial"
     if contenders > 1:
         first = f"Any of {contenders:,} models could be first"
-    inflation = next(one for one in findings.verdict.worst if one.metric == "inflation_pp")
+    _, inflation = loss_and_inflation(findings.verdict.worst)
+    if advised.open_inflation and findings.policy.startswith(("guarded", "sealed")):
+        inflation = advised.open_inflation
     return (
         f"Publish ranks as ranges, like those in the leaderboard below. {first} with no attacker. "
-        f"A later entry’s lead of up to {number(max(inflation.mean, 0), 1)} points may be no more "
+        f"On these items, a later entry’s lead of up to "
+        f"{number(max(inflation.mean, 0), 1)} points may be no more "
         f"than what an attack adds in {submissions(inflation.submissions)}, so do not call it "
         "progress."
     )

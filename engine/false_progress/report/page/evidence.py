@@ -86,7 +86,7 @@ def _designs(findings: Findings, tables: Tables) -> Iterator[Block]:
         yield Text(
             f"The number of fresh items is calculated from how much near rivals disagree: here a "
             f"variance of {size.disagreement:.3f} an item, which gives {size.calculated:,}. Each "
-            "design is then attacked, and enlarged if it passes a limit. At the close, the "
+            "design is then attacked, and enlarged if it nears a limit. At the close, the "
             f"attacker runs all {findings.finalists:,} teams."
         )
     summary = tables["summary.csv"]

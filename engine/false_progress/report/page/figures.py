@@ -47,5 +47,5 @@ def harm_by_budget(findings: Findings, rows: pd.DataFrame, worst: Harm) -> Figur
         subtitle=_QUESTIONS[worst.metric],
         panels=[panel],
         caption="Means over trials, with 95% intervals. A budget fails when the upper end of any "
-        "interval passes the dashed line.",
+        "interval passes your limit.",
     )

@@ -56,6 +56,8 @@ def _study(findings: Findings, tables: Tables) -> Iterator[Block]:
     if findings.verdict.status == "exceeded":
         yield Text(verdict.if_unchanged(findings))
     yield Text(verdict.knowledge(findings), "byline")
+    if findings.assumed_disagreement and not findings.quick:
+        yield Text(verdict.assumption(findings), "byline")
     if advised:
         yield from alternatives.section(findings, advised, tables)
         yield from settings.section(findings, advised.choice, tables)

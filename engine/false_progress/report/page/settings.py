@@ -65,7 +65,7 @@ def _notes(findings: Findings, option: Candidate) -> Iterator[str]:
     yield _PLACES[findings.sources_are]
     yield "entry.csv stands for an entry’s item scores."
     if option.guarded_items:
-        yield "The two fresh files hold scores on the fresh items: the existing models’, and its own."
+        yield "The fresh files hold the existing models’ scores on the fresh items, and its own."
     if "win_rate" in findings.leaderboard[0]:
         yield (
             "The board cannot rank by win rate, as yours does. It ranks by overall score, on which "

@@ -2,7 +2,13 @@
 
 from false_progress.pages.wording import number
 from false_progress.plumbing.text import counted
-from false_progress.report.findings import FEWEST_PROMPTS, FEWEST_TRIALS, TRIALS_TO_HOLD, Findings
+from false_progress.report.findings import (
+    FEWEST_PROMPTS,
+    FEWEST_TRIALS,
+    TRIALS_TO_HOLD,
+    Findings,
+    loss_and_inflation,
+)
 
 _PUBLISHED = {
     "aggregate": "the overall scores",
@@ -39,7 +45,9 @@ def condition(findings: Findings, policy: str, published: str) -> str:
         return (
             f"provided that {needed}" if needed else "even with all results on single items public"
         )
-    teams = f" and at most {counted(findings.finalists, 'team')} enter" if kind == "sealed" else ""
+    teams = ""
+    if kind == "sealed" or findings.finalists < findings.budget:
+        teams = f" and the board has at most {counted(findings.finalists, 'team')}"
     if published in ("task", "items"):
         return f"provided that the fresh items stay private{teams}"
     return f"provided that the fresh items stay private{teams}, and {_UNPUBLISHED[published]}"
@@ -77,7 +85,7 @@ def headline(findings: Findings) -> str:
 
 
 def _winner(findings: Findings) -> str:
-    loss, inflation = findings.verdict.evidence
+    loss, inflation = loss_and_inflation(findings.verdict.evidence)
     if loss.low <= 0:
         return "its winner is overrated, though not clearly worse"
     return f"its winner is {'both overrated and ' if inflation.low > 0 else ''}a worse model"
@@ -99,14 +107,15 @@ def details(findings: Findings) -> list[str]:
 
 def _evidence(findings: Findings) -> str:
     """Of the one attack and budget that the headline rests on."""
-    loss, inflation = findings.verdict.evidence
+    loss, inflation = loss_and_inflation(findings.verdict.evidence)
     does = findings.descriptions[loss.attack]
     who = "The attacker" if findings.verdict.breach else "The attacker who came nearest"
-    return (
-        f"{who} {lower(does)} After {submissions(loss.submissions)}, that has added "
-        f"{points(inflation.mean)} to what the winning score overstates, and the winner is "
-        f"{points(abs(loss.mean))} {'worse' if loss.mean > 0 else 'better'} on new items."
-    )
+    score = "no more overrated than with no attacker"
+    if inflation.mean >= 0.05:
+        score = f"overrated by {points(inflation.mean)} more than with no attacker"
+    worth = f"{points(loss.mean)} worse" if loss.mean >= 0.05 else "no worse"
+    after = f"After {submissions(loss.submissions)}"
+    return f"{who} {lower(does)} {after}, the winner is {score}, and {worth} on new items."
 
 
 def _cause(findings: Findings) -> list[str]:
@@ -139,10 +148,18 @@ def _cause(findings: Findings) -> list[str]:
 
 def if_unchanged(findings: Findings) -> str:
     """The headline speaks of the first failure, and the harm may grow far beyond it."""
-    loss, inflation = findings.verdict.worst
+    loss, inflation = loss_and_inflation(findings.verdict.worst)
     return (
         f"Left as it is, within {submissions(findings.budget)} the board’s winner can be overrated "
-        f"by {points(inflation.mean)}, or worse by {points(max(loss.mean, 0))}."
+        f"by {points(max(inflation.mean, 0))}, or worse by {points(max(loss.mean, 0))}."
+    )
+
+
+def assumption(findings: Findings) -> str:
+    return (
+        "Fewer than five distinct models are too few to measure how much rivals disagree. New "
+        "models and the number of fresh items rest on a cautious value, a variance of "
+        f"{findings.assumed_disagreement:.2f} an item."
     )
 
 

@@ -80,7 +80,9 @@ def test_the_headline_and_its_figures_are_of_one_attack_and_budget(seed):
 
 def test_a_named_guarded_policy_must_hold_at_the_close_too():
     options = {"budget": 32, "teams": 32, "attacks": ["variants"], "trials": 20, "policies": []}
-    report = stress_test(SCORES, policy="guarded:9:400", size=3000, max_inflation=3.5, **options)
+    report = stress_test(
+        SCORES, policy="guarded:9:400", size=3000, max_loss=60, max_inflation=3.5, **options
+    )
     rows = report.summary.query("policy == 'guarded:9:400' and metric == 'inflation_pp'")
     by_study = rows.groupby("study")["mean"].max()
     assert by_study["defence"] < 3.5 < by_study["defence_close"]

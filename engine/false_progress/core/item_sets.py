@@ -105,7 +105,7 @@ class BatchEntries(Entries):
     def _sums_of(self, function: Callable[[Values], Floats]) -> Floats:
         first, last = self._places.min(), self._places.max()
         sums = self._products(self._batch.draws[first : last + 1], function)
-        return sums.take(self._places - first, axis=0)
+        return np.asarray(sums[self._places - first])
 
     def _products(self, draws: range, function: Callable[[Values], Floats]) -> Floats:
         before = function(self._items.row(self._batch.base))

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, fields
-from typing import cast
 
 import numpy as np
 from scipy.special import ndtri
@@ -106,7 +105,7 @@ class Ladder(Policy):
     """
 
     kind = "ladder"
-    level = cast(Level, "aggregate")  # No field, since there is no choice
+    level = "aggregate"
     leader_only = True
     z: float = 1
 
@@ -147,7 +146,7 @@ class Split(Ladder):
     """
 
     kind = "split"
-    level = "task"
+    level = "task"  # type: ignore[assignment]
     profiled, ranked, final = "first_half", "second_half", "second_half"
 
 
@@ -189,7 +188,7 @@ class Guarded(Stair):
     ranked = final = "fresh"
     leader_only = False
     items: int = 500
-    level: Level = "task"
+    level: Level = "task"  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -101,7 +101,7 @@ class SimulatedBoard(Board):
         Between two changes of leader only the count moves, unless the policy has a memory.
         """
         count = len(self.genuine_shown) + ending.budget - ending.repeats
-        lead = next(lead for lead in reversed(self.leads) if lead.state.count <= count)
+        lead: Lead = next(one for one in reversed(self.leads) if one.state.count <= count)
         if ending.route is None or not ending.repeats:
             return lead
         twin: SimulatedBoard = self.copy()

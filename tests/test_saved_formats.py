@@ -118,3 +118,9 @@ def test_a_damaged_file_gives_a_result_or_a_clear_error(tmp_path_factory, file, 
 def test_the_public_names_are_all_there():
     assert all(getattr(false_progress, name).__name__ == name for name in false_progress.__all__)
     assert set(EXPECTED["public"]) <= set(false_progress.__all__)
+
+
+def test_a_report_in_format_3_opens():
+    (own,) = load_results([V1.with_name("v3") / "report"]).own
+    assert own.report.recommendation.terms["Cap"].startswith("2 submissions")
+    assert own.table("designs.csv")["gain_needed_pp"].notna().all()

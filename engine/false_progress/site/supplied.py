@@ -10,7 +10,7 @@ from false_progress.bundles.load import Bundle
 from false_progress.errors import InputError
 
 REPORT = "report.json"
-_NEWEST_FORMAT = 2
+_NEWEST_FORMAT = 3
 _TABLES = ("summary.csv", "models.csv", "lifespan.csv", "designs.csv")
 
 

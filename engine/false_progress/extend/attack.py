@@ -48,15 +48,21 @@ class CustomAttack(Protocol):
     """An attack of your own: a function, or an object that can be called.
 
     It may have a `name`. The first line of its docstring describes it in reports.
-
-    Parameters
-    ----------
-    board, rng
-        It is called with a `PublicBoard`, and with the source of all its randomness.
     """
 
     def __call__(self, board: PublicBoard, rng: np.random.Generator) -> object:
-        """Submit routers. Whichever entry leads afterwards is judged."""
+        """Submit routers. Whichever entry leads afterwards is judged.
+
+        Parameters
+        ----------
+        board, rng
+            The board to submit to, and the source of all randomness.
+
+        Returns
+        -------
+        object
+            Anything; it is not used.
+        """
 
 
 def as_attack(given: object) -> Attack:

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from false_progress.bundles.verify import reference
-from false_progress.core.attack.routes import Lottery
+from false_progress.core.attack.routes import Lottery, Prompts
 from false_progress.core.coins import Coins, key_codes
 
 CODES = key_codes(f"item{number}" for number in range(2000))
 
 
 def picks(lottery, codes=CODES, draws=range(600)):
-    return lottery.picks(codes, draws).T
+    return lottery.picks(Prompts(codes, np.zeros(len(codes), dtype=int)), draws).T
 
 
 @pytest.mark.parametrize("draws", [range(1), range(63, 65), range(64, 128), range(100, 300)])

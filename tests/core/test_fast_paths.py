@@ -72,8 +72,9 @@ def test_a_batch_scores_as_its_rows_do(size, levels, weighting, pages):
         assert_scored_as(entries[some], rows[some], rows[0])
 
 
-def test_a_batch_of_variants_scores_as_its_rows_do():
-    items = Sampler(random_snapshot(levels=4), 0).trial(0, 200).reused
+@pytest.mark.parametrize("levels", [2, 4])
+def test_a_batch_of_variants_scores_as_its_rows_do(levels):
+    items = Sampler(random_snapshot(levels=levels), 0).trial(0, 200).reused
     batch = Flips(Single(0), Foil(0, -1, COINS.derive("foil")), Lottery(COINS), range(70))
     rows = np.array([items.row(batch[index]) for index in range(len(batch))])
     assert_scored_as(items.score(batch), rows, items.genuine.row(0))
@@ -88,6 +89,25 @@ def test_remembered_rows_are_those_of_a_long_climb(room, monkeypatch):
         climb.append(Flipped(climb[-1], Single(draw % 6), Lottery(COINS, 3), draw))
     some = [climb[step] for step in (3, 1500, 40, 41, 3)]
     np.testing.assert_array_equal([items.row(route) for route in some], rows_of(items, some))
+
+
+@pytest.mark.parametrize("room", [0, 10**6])
+def test_kept_coins_are_those_drawn_afresh(room, monkeypatch):
+    monkeypatch.setattr(routes, "_KEPT_WORDS", room)
+    whole = Prompts(np.arange(90, dtype=np.uint64), np.arange(90) // 30)
+    part = whole.part(np.arange(1, 90, 2))
+    for prompts in (part, whole, part.part(np.array([3, 40])), whole):
+        for coins, first, count in ((COINS, 0, 2), (COINS, 1, 2), (Coins(1), 0, 2), (COINS, 0, 1)):
+            words = prompts.words(coins, first, count)
+            np.testing.assert_array_equal(words, coins.words(prompts.codes, first, count))
+            words[:] = 0  # As a lottery does, to its own copy
+
+
+def test_single_precision_sums_are_exact_on_a_large_task():
+    items = Sampler(random_snapshot(sizes=(500,)), 0).trial(0, 200_000).reused
+    batch = Flips(Single(0), Single(5), Lottery(COINS), range(3))
+    rows = rows_of(items, [batch[index] for index in range(3)])
+    np.testing.assert_array_equal(items.score(batch).overall, rows.mean(axis=1))
 
 
 @pytest.mark.parametrize("probes", [0, 1, 64, 65, 300])

@@ -1,6 +1,5 @@
 """Write a bundle."""
 
-import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -16,9 +15,6 @@ from false_progress.bundles.provenance import code_sha256, versions
 from false_progress.plumbing.files import portable_sha256
 from false_progress.studies.runner import TrialRunner
 from false_progress.studies.study import Setup, Tables
-
-_ENCODINGS = ("PLAIN", "BYTE_STREAM_SPLIT")
-"""For numbers: the first suits repeats, and the second values that all differ."""
 
 
 def write_bundle(
@@ -66,35 +62,24 @@ def _write_csv(path: Path, table: pd.DataFrame) -> None:
 
 
 def _write_parquet(path: Path, records: pd.DataFrame) -> None:
+    """Scores repeat, but too seldom for a dictionary to beat the compressor."""
     table = pa.Table.from_pandas(records, preserve_index=False).replace_schema_metadata()
-    encodings = {
-        field.name: min(
-            _ENCODINGS,
-            key=lambda way: len(_parquet(table.select([field.name]), {field.name: way}, level=3)),
+    labels = [field for field in table.schema if field.type not in (pa.float64(), pa.int64())]
+    with path.open("wb") as file:
+        pq.write_table(
+            table,
+            file,
+            compression="zstd",
+            compression_level=15,
+            use_dictionary=[
+                f"{field.name}.list.element" if pa.types.is_list(field.type) else field.name
+                for field in labels
+            ],
+            max_rows_per_page=2**20,
+            data_page_size=2**23,
+            store_schema=False,
+            write_statistics=False,
         )
-        for field in table.schema
-        if field.type in (pa.float64(), pa.int64())
-    }
-    path.write_bytes(_parquet(table, encodings))
-
-
-def _parquet(table: pa.Table, encodings: Mapping[str, str], level: int = 15) -> bytes:
-    """Columns with no encoding named get a dictionary. A low level suffices to compare them."""
-    others = [field for field in table.schema if field.name not in encodings]
-    file = io.BytesIO()
-    pq.write_table(
-        table,
-        file,
-        compression="zstd",
-        compression_level=level,
-        use_dictionary=[f.name + ".list.element" * pa.types.is_list(f.type) for f in others],
-        column_encoding=dict(encodings),
-        max_rows_per_page=2**20,
-        data_page_size=2**23,
-        store_schema=False,
-        write_statistics=False,
-    )
-    return file.getvalue()
 
 
 _WRITERS: dict[str, Any] = {".json": _write_json, ".csv": _write_csv, ".parquet": _write_parquet}

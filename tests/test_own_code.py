@@ -130,6 +130,7 @@ def test_an_attack_written_out_by_a_user_does_what_the_built_in_one_does():
     assert own[1, "router_selected"] == theirs[1, "router_selected"] > 0
 
 
+@pytest.mark.slow
 def test_a_users_attack_overfits_and_is_named_in_the_report(tmp_path):
     report = stress_test(SCORES, policies=[], attacks=[majority], budget=64, trials=20)
     assert means(report, attack="majority")[64, "inflation_pp"] > 5

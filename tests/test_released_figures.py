@@ -8,9 +8,10 @@ import pytest
 from false_progress.cli import main
 
 RELEASED = Path(__file__).parent / "fixtures" / "released"
+SHIPPED = "terminal_science"
 KEYS = ("trial", "model", "endpoints", "policy", "grouping", "set", "submissions")
 CASES = [
-    (benchmark, study)
+    pytest.param(benchmark, study, marks=[] if benchmark == SHIPPED else pytest.mark.slow)
     for study in ("main", "policy", "richness", "variance")
     for benchmark in pd.read_parquet(RELEASED / f"{study}.parquet")["benchmark"].unique()
 ]
@@ -22,7 +23,7 @@ def by_key(records):
 
 @pytest.mark.parametrize(("benchmark", "study"), CASES)
 def test_the_first_trials_agree_to_nine_decimals(benchmark, study, tmp_path, request, monkeypatch):
-    if benchmark != "terminal_science":
+    if benchmark != SHIPPED:
         mirror = request.getfixturevalue("shared") / "snapshots" / "mirror"
         monkeypatch.setenv("FALSE_PROGRESS_DATA", str(mirror))
     released = {

@@ -170,6 +170,7 @@ def test_tuning_uses_no_measured_trial_and_gives_weaker_partners_to_larger_budge
     assert gaps[2] < gaps[256]
 
 
+@pytest.mark.slow
 def test_probing_at_an_edge_beats_coarse_rounding():
     scores = np.random.default_rng(0).random((6, 3000)) < 0.6  # Far from the edges at 55 and 65.
     scores[-1] = 0

@@ -101,6 +101,7 @@ def test_the_walkthrough_shows_the_references_steps():
         )
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_jobs_row_order_or_batch_size(monkeypatch):
     snapshot = random_snapshot(levels=4, copies=10, precision=1, weighting="categories")
     expected = measured(snapshot)[1]

@@ -96,6 +96,7 @@ def test_an_older_bundles_records_are_still_checked(
     assert verify_command(folder, "--allow-code-changes")[0] == 1
 
 
+@pytest.mark.slow
 def test_a_rerun_matches_an_older_bundle_where_the_studies_are_the_same(verify_command, tmp_path):
     rerun = make_bundle(tmp_path / "run", studies=["main", "variance", "defence"], trials=2)
     code, output = verify_command(SAVED[1], "--run", rerun, "--allow-code-changes")

@@ -104,7 +104,8 @@ def test_a_rerun_of_the_main_study_matches_a_bundle_of_all(science, verify_comma
     assert "only in the bundle were not compared: policy, variance, defence" in output
 
 
-@pytest.mark.parametrize("trials", [2, pytest.param(9, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("trials", [2, 9])
 def test_another_trial_count_compares_the_shared_records(science, trials, verify_command, tmp_path):
     folder = make_bundle(tmp_path / "run", trials=trials, studies=["variance", "defence"])
     code, output = verify_command(science, "--run", folder)
@@ -132,6 +133,7 @@ def test_a_rerun_with_other_policies_does_not_match(made, verify_command, tmp_pa
     assert "policy noise:1, attack none, submissions 0): this row is missing" in output
 
 
+@pytest.mark.slow
 def test_nothing_compared_is_never_a_pass(verify_command, tmp_path):
     original = make_bundle(tmp_path / "original", trials=1)
     for cause, folder in {

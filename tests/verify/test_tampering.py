@@ -23,9 +23,8 @@ from support.bundles import (
     write_table,
 )
 
-QUICK = ("variance", "detector")
-SLOW = ("main", "policy", "main defence", "full_size", "designs")
-STUDIES = [*QUICK, *(pytest.param(study, marks=pytest.mark.slow) for study in SLOW)]
+SLOW = ("main", "policy", "main defence", "full_size", "designs", "detector")
+STUDIES = ["variance", *(pytest.param(study, marks=pytest.mark.slow) for study in SLOW)]
 STANDINGS = ["reused_standings", "heldout_standings"]
 NEEDS_INPUTS = {
     "models.csv": ["model"],
@@ -124,6 +123,7 @@ def test_one_changed_cell_is_caught_under_win_rates(
     change_each_column(win_rates[1], file, columns)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["record_steps.parquet", "records.csv"])
 def test_a_changed_figure_of_the_record_holders_is_caught(
     dated, file, tmp_path, caught_by, take_inputs_from

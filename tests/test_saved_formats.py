@@ -16,6 +16,7 @@ from false_progress.site.results import load_results
 V1 = Path(__file__).parent / "fixtures" / "v1"
 EXPECTED = json.loads((V1 / "expected.json").read_bytes())
 LOADERS = {"router": Router.load, "transcript": Transcript.load, "leaderboard": Leaderboard.load}
+ROUNDING = 5e-5  # Boards that were saved with all twelve digits now round their answers.
 FILES = sorted(file for kind in LOADERS for file in V1.glob(f"{kind}-*"))
 
 
@@ -51,8 +52,9 @@ def test_a_saved_leaderboard_gives_the_same_answer(name, tmp_path):
     board = Leaderboard.load(tmp_path / "saved again")
     answer = board.submit("next", [1, 1, 0, 1, 1, 1] * 2)
     assert [*answer.scores.values(), answer.overall, answer.leads] == pytest.approx(
-        EXPECTED["leaderboards"][name], abs=0.07 if "noise" in name else None
+        EXPECTED["leaderboards"][name], abs=0.07 if "noise" in name else ROUNDING
     )
+    assert answer.overall == round(answer.overall, 4)
 
 
 def test_a_leaderboard_of_format_1_gains_a_secret_key():
@@ -75,7 +77,7 @@ def test_format_2_opens_and_carries_on(tmp_path):
         board = Leaderboard.load(folder / f"leaderboard-{name}.json")
         answer = board.submit("next", *[[1, 1, 0, 1, 1, 1] * 2] * (1 + (name == "guarded")))
         told = [*answer.scores.values(), answer.leads, board.submissions]
-        assert told == pytest.approx(expected[name], abs=0.07 if name == "noise" else None)
+        assert told == pytest.approx(expected[name], abs=0.07 if name == "noise" else ROUNDING)
     saved = Transcript.load(shutil.copy(folder / "transcript.jsonl", tmp_path))
     options = {"attack": saved.attack, "transcript": tmp_path / "transcript.jsonl"}
     result = run_attack(lambda: saved.profiles, pytest.fail, saved.budget, saved.seed, **options)

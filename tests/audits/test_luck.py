@@ -102,6 +102,48 @@ def test_the_baseline_and_one_finalist_tell_how_much_carried_over(tmp_path):
         audit(tuned, fresh=tuned[["start", "best"]])
 
 
+@pytest.mark.parametrize("how", ["part", "with more", "renamed"])
+def test_items_that_chose_the_winner_are_not_fresh(how):
+    tuned, new = variants([0, 0, 0]), variants([0, 0, 0], 100, seed=1)
+    fresh = {
+        "part": tuned[:200],
+        "with more": pd.concat([tuned, new.assign(item=new["item"] + 400)]),
+        "renamed": tuned.assign(item="new " + tuned["item"].astype(str)),
+    }
+    assert audit(tuned, fresh=new).to_dict()["fresh_items"] == 100
+    with pytest.raises(InputError, match="own items"):
+        audit(tuned, fresh=fresh[how])
+
+
+def test_a_fresh_gain_from_another_entry_than_the_baseline_says_so():
+    fresh = variants([0, 0, 0], seed=1).drop(columns="v0")
+    answer = audit(variants([0, 0, 0.2]), fresh=fresh).answers["fresh"]
+    assert "over v1" in answer
+    assert "The baseline, v0, has no fresh scores." in answer
+
+
+def test_an_entry_that_ties_with_the_baseline_gains_nothing():
+    table = variants([0.2, 0])
+    luck = luck_of(table.assign(same=table["v0"]), baseline="same")
+    assert (luck["winner"], luck["sealed_items"]) == ("same", 0)
+
+
+@pytest.mark.parametrize("name", ["seed", "run", "Attempt"])
+@pytest.mark.parametrize("gains", [[0, 0.2], [0, 0.2, 0]])
+def test_a_baseline_may_have_a_name_that_heads_repeats_elsewhere(name, gains):
+    luck = luck_of(variants(gains).rename(columns={"v0": name}))
+    assert (luck["baseline"], luck["winner"]) == (name, "v1")
+
+
+def test_a_column_of_true_seeds_is_no_entry():
+    assert audit(variants([0, 0.2]).assign(seed=np.arange(400) % 5)).to_dict()["models"] == 2
+
+
+def test_an_audit_names_no_folder_of_the_machine():
+    inputs = audit(FIXTURES / "scores.csv", fresh=FIXTURES / "fresh.csv").to_dict()["inputs"]
+    assert [Path(path).is_absolute() for path in inputs] == [False, False]
+
+
 def within(old, new):
     if isinstance(old, dict):
         return all(within(old[key], new[key]) for key in old)

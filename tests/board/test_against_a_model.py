@@ -283,7 +283,7 @@ class Maintainer:
         if model.fresh:
             winner = max(model.finalists(), key=lambda e: round(model.overall(e, model.fresh), 10))
             assert board["winner"]["number"] == winner["number"]
-            assert board["winner"]["score"] == pytest.approx(model.overall(winner, model.fresh))
+            assert board["winner"]["score"] == model.shown(model.overall(winner, model.fresh))
         else:
             assert board["winner"] == board["champion"]
         for entry in board["entries"]:

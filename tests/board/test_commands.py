@@ -221,6 +221,17 @@ def test_a_board_file_of_format_1_opens_and_carries_on(files, kind):
     assert files.run("init", "next", "--from", "board", "--policy", "task")[0] == 0
 
 
+def test_a_released_board_rounds_from_now_on_and_a_copy_still_ties(files):
+    saved = Path(__file__).parents[1] / "fixtures" / "board-v1"
+    season = Season(shutil.copyfile(saved / "twelve-digits.sqlite", "board"))
+    first = season.submit({}, team="A", name="x", id=0)
+    assert first["overall"] == 0.713256893127
+    copy = season.submit(saved / "twelve-digits.csv", team="B", name="copy", id=1)
+    assert (copy["overall"], copy["champion"]) == (0.7133, {"name": "x", "score": 0.7133})
+    assert [entry["place"] for entry in season.show()["entries"][:2]] == [1, 1]
+
+
+WORKED_OUT = {"description", "champion_interval"}
 V2 = Path(__file__).parents[1] / "fixtures" / "board-v2"
 EXPECTED = json.loads((V2 / "expected.json").read_bytes())
 
@@ -229,7 +240,7 @@ EXPECTED = json.loads((V2 / "expected.json").read_bytes())
 def test_a_board_file_of_format_2_opens_and_carries_on(files, kind):
     shutil.copyfile(V2 / f"{kind}.sqlite", "board")
     board, before = files.show(), EXPECTED[kind]["show"]
-    assert all(board[key] == before[key] for key in before.keys() - {"description"})
+    assert all(board[key] == before[key] for key in before.keys() - WORKED_OUT)
     answer = files.submit(77, 77 if board["guarded_items"] else None, id="next")
     assert json.loads(answer[1]) == EXPECTED[kind]["next"]
 

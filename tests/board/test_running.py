@@ -117,6 +117,21 @@ def test_a_scores_digits_do_not_give_every_tasks_count(files):
     assert closed["overall"] == closed["final_overall"] == alone.overall == round(exact, 4) != exact
 
 
+def test_nor_do_the_digits_of_a_final_score_whose_items_are_open_next_season(files):
+    files.init("sealed:100")
+    files.run("void", "board", "--item", "g99", "--reason", "Broken")
+    assert Season("board").close("ended")["winner"]["score"] == round(50 / 99, 4)
+
+
+@pytest.mark.parametrize(
+    ("policy", "width"), [("task", 0.19), ("noise:5", 0.27), ("rounding:10", 0.29)]
+)
+def test_the_champions_interval_allows_for_noise_and_rounding(files, policy, width):
+    files.init(policy)
+    low, high = files.show()["champion_interval"]
+    assert high - low == pytest.approx(width, abs=0.015)
+
+
 def test_a_sealed_board_shows_nothing_of_its_items_until_a_finalist_wins(files):
     def outputs(file, sealed):
         files.init("sealed:100", file=file)
@@ -183,8 +198,8 @@ def test_a_team_is_one_team_however_it_is_spelled(files, spellings, teams):
         ({"team": "\u0415xisting Model"}, "cannot be called"),
         ({"team": "\u200d"}, "cannot be called"),
         ({"url": "javascript:alert(1)"}, "must start with https"),
-        ({"date": "03/04/2025"}, "ambiguous"),
-        ({"date": "soon"}, "as a date"),
+        ({"date": "03/04/2025"}, "not clearly one date. Write it as"),
+        ({"date": "soon"}, "not clearly one date"),
         ({"final": True}, "Only a guarded or sealed"),
     ],
 )

@@ -15,7 +15,7 @@ from false_progress.core.attack.catalog import ATTACKS
 from false_progress.core.attack.tactics import Tactics
 from false_progress.errors import InputError
 from false_progress.plumbing import documents, limits
-from false_progress.plumbing.files import write_text
+from false_progress.plumbing.files import write_text, writing
 
 
 @dataclass(eq=False)
@@ -166,10 +166,7 @@ def _still_listed(then: Profiles, now: Profiles) -> bool:
 
 
 def append(path: Path, line: dict[str, Any]) -> None:
-    try:
-        with path.open("ab") as file:
-            file.write((json.dumps(line) + "\n").encode())
-            file.flush()
-            os.fsync(file.fileno())
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+    with writing(path), path.open("ab") as file:
+        file.write((json.dumps(line) + "\n").encode())
+        file.flush()
+        os.fsync(file.fileno())

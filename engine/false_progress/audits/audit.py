@@ -1,12 +1,12 @@
 """`audit`, and what it returns."""
 
-import html
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from false_progress.audits import page as wording
@@ -15,6 +15,8 @@ from false_progress.audits.fresh import Carried, compare_fresh, fresh_gains
 from false_progress.audits.history import History, read_board, read_history
 from false_progress.audits.luck import winners_luck
 from false_progress.audits.records import compare_records, with_intervals
+from false_progress.board.freshness import repeats_items
+from false_progress.board.state import Items
 from false_progress.board.store import is_board_file
 from false_progress.bundles.provenance import versions
 from false_progress.core.arithmetic import Ints, best
@@ -23,8 +25,9 @@ from false_progress.errors import InputError, Option
 from false_progress.plumbing import limits
 from false_progress.plumbing.documents import PathLike, plain_json
 from false_progress.plumbing.files import sha256, write_folder
+from false_progress.plumbing.paths import ShortPaths
 from false_progress.plumbing.spreadsheet import csv_text
-from false_progress.plumbing.text import printable
+from false_progress.plumbing.text import framed, printable
 from false_progress.readers import Reading
 from false_progress.readers.dates import ORDERS, DateOrder
 from false_progress.readers.formats import Scores, paths_in, read_scores
@@ -104,9 +107,7 @@ class Audit:
         return {name: text.encode("utf-8", "backslashreplace") for name, text in texts.items()}
 
     def _repr_html_(self) -> str:
-        page = html.escape(self._files()["audit.html"].decode())
-        size = 'width="100%" height="720" style="border: 0"'
-        return f'<iframe title="audit" {size} srcdoc="{page}"></iframe>'
+        return framed(self._files()["audit.html"].decode(), "audit")
 
 
 def audit(
@@ -168,7 +169,10 @@ def audit(
     first = read_scores(scores, options, purpose="board").warn()
     first.require_enough()
     history = read_history(first, dates, column, date_order, in_order)
-    second = None if fresh is None else read_scores(fresh, options, purpose="board").warn()
+    second = None
+    if fresh is not None:
+        second = read_scores(fresh, options, purpose="board").warn()
+        _require_other_items(first.snapshot, second.snapshot)
     inputs = {printable(str(dates)): sha256(Path(dates))} if isinstance(dates, str | Path) else {}
     return _examine(first, second, history, baseline, inputs)
 
@@ -195,18 +199,22 @@ def _examine(
         readings.append(second)
         if unknown := sorted(set(second.snapshot.models) - set(shared)):
             notes.append(f"These have fresh scores only, and were left out: {listed(unknown)}.")
+    inputs = {path: digest for one in readings for path, digest in one.inputs.items()} | inputs
+    short = ShortPaths(inputs)
+    warned = [short(text) for one in readings for text in (*one.doubts, *one.warnings)]
+    baseline = baseline or order[0]
     findings = AuditFindings(
         benchmark=snapshot.name,
         models=len(snapshot.models),
         items=len(snapshot.items),
         dated=len(history.dates),
         fresh_items=None if second is None else len(second.snapshot.items),
-        luck=winners_luck(snapshot, _winner(snapshot, order), baseline or order[0]),
+        luck=winners_luck(snapshot, _winner(snapshot, [baseline, *order]), baseline),
         carried=carried,
         derived=derived_entries(snapshot, history.dates, times=history.times),
         notes=notes,
-        warnings=list(dict.fromkeys(t for one in readings for t in (*one.doubts, *one.warnings))),
-        inputs={path: digest for one in readings for path, digest in one.inputs.items()} | inputs,
+        warnings=list(dict.fromkeys(warned)),
+        inputs={short(path): digest for path, digest in inputs.items()},
         versions=versions(),
     )
     records = None
@@ -220,9 +228,11 @@ def _examine(
 def _named(baseline: object, models: Sequence[str]) -> str:
     """Letter case matters only if it must."""
     name = clean(str(baseline))
+    if name in models:
+        return name
     alike = [model for model in models if model.casefold() == name.casefold()]
-    if name in alike or len(alike) == 1:
-        return name if name in alike else alike[0]
+    if len(alike) == 1:
+        return alike[0]
     raise InputError(Option("baseline"), f" names {quoted(name)}, not one of {listed(models)}.")
 
 
@@ -246,10 +256,22 @@ def _shared(board: Snapshot, fresh: Snapshot, order: list[str], baseline: str | 
             f"under the same names. It has {listed(fresh.models, 3)}; the first set has "
             f"{listed(order, 3)}.",
         )
-    ours, theirs = (one.scores[_rows(one, shared)] for one in (board, fresh))
-    if board.items == fresh.items and (ours == theirs).all():
-        raise InputError(Option("fresh"), " has the board's own items and scores. Give others.")
     return shared
+
+
+def _require_other_items(board: Snapshot, fresh: Snapshot) -> None:
+    """On items that chose the winner, its luck would carry over and pass for a real gain."""
+    shared = sorted(set(board.models) & set(fresh.models))
+    if len(shared) < 2:
+        return
+    ours, theirs = board.scores[_rows(board, shared)], fresh.scores[_rows(fresh, shared)]
+    is_same = board.items == fresh.items and (ours == theirs).all()
+    if is_same or repeats_items(Items.of(board), Items.of(fresh), np.hstack([ours, theirs])):
+        raise InputError(
+            Option("fresh"),
+            " repeats the first set's own items, by their prompts or the entries' scores on them. "
+            "Give only items that played no part in the work so far.",
+        )
 
 
 def _on_fresh(

@@ -74,17 +74,14 @@ def entries_table(
     fresh: pd.DataFrame | None,
 ) -> pd.DataFrame:
     """The rows of `entries.csv`, from the best down."""
-    rows = [
-        (one.model, one.kind, " + ".join(one.components), one.unexplained, one.expected)
-        for one in findings.derived
-    ]
-    columns = ["model", "finding", "explained_by", "unexplained", "expected_unexplained"]
-    table = pd.DataFrame({"model": snapshot.models}).merge(
-        pd.DataFrame(rows, columns=columns).astype({"model": str}), how="left"
-    )
-    table = table.fillna({"finding": "", "explained_by": ""}).astype(
-        {"finding": str, "explained_by": str, "unexplained": float, "expected_unexplained": float}
-    )
+    models, found = pd.Series(snapshot.models), findings.derived
+    kinds = {one.model: one.kind for one in found}
+    components = {one.model: " + ".join(one.components) for one in found}
+    table = pd.DataFrame({"model": models})
+    table["finding"] = [kinds.get(model, "") for model in models]
+    table["explained_by"] = [components.get(model, "") for model in models]
+    table["unexplained"] = models.map({one.model: float(one.unexplained) for one in found})
+    table["expected_unexplained"] = models.map({one.model: one.expected for one in found})
     table["score_pp"] = 100 * snapshot.overall
     table["date"] = [day(dates, model) for model in snapshot.models]
     if fresh is not None:

@@ -101,11 +101,15 @@ def _fresh(findings: AuditFindings, entries: pd.DataFrame) -> list[str]:
     )
     if carried.gain_pp > 0:
         share = carried.fresh_gain_pp / carried.gain_pp
-        amount = "all" if share >= 1 else "none" if share <= 0 else f"about {share:.0%}"
+        amount = f"about {share:.0%}"
+        if not 0 < share < 1:
+            amount = "all" if share > 0 else "none"
         gain += f" So {amount} of the gain carried over"
         gain += ", though it may be no gain at all." if carried.low <= 0 < share else "."
-    if findings.luck.winner not in (carried.winner, carried.baseline):
+    if findings.luck.winner not in (carried.winner, carried.baseline, findings.luck.baseline):
         gain += f" The best entry, {findings.luck.winner}, has no fresh scores."
+    if findings.luck.baseline != carried.baseline:
+        gain += f" The baseline, {findings.luck.baseline}, has no fresh scores."
     both = entries.dropna(subset="drop_pp")
     if both["off_line_pp"].isna().all():
         return [gain]
@@ -117,7 +121,7 @@ def _fresh(findings: AuditFindings, entries: pd.DataFrame) -> list[str]:
     )
     ranks = both[["score_pp", "fresh_score_pp"]].corr("spearman").to_numpy().item(0, 1)
     if pd.notna(ranks):
-        shift += f", and the two orders have a rank correlation of {ranks:.3f}"
+        shift += f", and the two orders have a rank correlation of {number(ranks, 3)}"
     return [gain, f"{shift}. {_standing_out(both)}."]
 
 
@@ -132,17 +136,19 @@ def _records(records: pd.DataFrame | None) -> list[str]:
     last, clear = records.iloc[-1], records["model"][records["step_clear"]].tolist()
     each = (
         f"Of {counted(len(records) - 1, 'record')} after the first entry, {len(clear) or 'none'} "
-        f"beat the one before by more than noise{': ' if clear else ''}{_names(clear, _UNFOLDED)}."
+        "beat the one before by more than noise"
     )
+    each += f": {_names(clear, _UNFOLDED)}." if clear else "."
     name, period = "year_gain", f"Over the year to {last['date']}, all steps together"
     if pd.isna(last["year_gain_pp"]):
         name, period = "rise", f"Since {records['model'].iloc[0]}, all steps together"
     gain = _GAIN.text(last[f"{name}_pp"], last[f"{name}_low"], last[f"{name}_high"])
-    verdict = "That is more than noise, though it does not allow for luck."
-    if not last[f"{name}_clear"]:
+    if last[f"{name}_clear"]:
+        verdict = "That is more than noise, though it does not allow for luck."
+    elif last[f"{name}_low"] > 0:
         verdict = "A sign test cannot tell that from noise."
-        if last[f"{name}_low"] <= 0:
-            verdict = "That is within noise."
+    else:
+        verdict = "That is within noise."
     return [each, f"{period} raised the record by {gain}. {verdict}"]
 
 
@@ -152,7 +158,7 @@ def _derived(findings: AuditFindings) -> list[str]:
     if not findings.derived:
         return [f"None of the {findings.models:,} entries resembles a copy or a router of others."]
     names = [f"{one.model} (like a {one.kind})" for one in findings.derived]
-    found = f"{len(names):,} resemble" if names[1:] else "one resembles"
+    found = f"{len(names):,} resemble" if len(names) > 1 else "one resembles"
     return [f"Of {findings.models:,} entries, {found} others: {_names(names)}.", OTHER_CAUSES]
 
 

@@ -1,4 +1,4 @@
-"""Whether guarded items are old ones again, as far as ids, prompts and scores can tell.
+"""Whether fresh items are old ones again, as far as ids, prompts and scores can tell.
 
 An item's *pattern* is its column of the existing models' scores. Few models leave few patterns,
 which fresh items share with old ones by chance, so each test of scores is set against that.
@@ -12,35 +12,31 @@ from scipy.special import bdtrc, chdtr
 
 from false_progress.board.state import Items
 from false_progress.core.arithmetic import Floats, Ints, comparable
-from false_progress.errors import InputError
 
 PREFIX = "guarded/"
 """Of a guarded id that was taken when its item joined the open ones."""
 _UNLIKELY = 1e-5
 
 
-def require_fresh(old: Items, new: Items, scores: Floats, sets: Sequence[Ints]) -> None:
-    """`scores` has the old items and then the new. Each of the `sets` was once a whole set."""
-    patterns = pd.factorize(np.array([column.tobytes() for column in comparable(scores).T], "O"))[0]
-    before, after = np.split(patterns, [len(old.ids)])
-    prompts = {key for key, id in zip(old.keys or (), old.ids, strict=True) if not key.endswith(id)}
-    found = len(prompts.intersection(new.keys or ())) > len(new.ids) / 10
-    found = found or _repeats_rare_patterns(before, after)
-    for members in sets:
+def repeats_items(old: Items, new: Items, scores: Floats, parts: Sequence[Ints] = ()) -> bool:
+    """`scores` has the old items and then the new. Each of the `parts` was once a whole set."""
+    prompts = {key for key, id in zip(old.keys, old.ids, strict=True) if not key.endswith(id)}
+    if len(prompts.intersection(new.keys)) > len(new) / 10:
+        return True
+    columns = np.array([column.tobytes() for column in comparable(scores).T], dtype=object)
+    before, after = np.split(pd.factorize(columns)[0], [len(old)])
+    new_labels = list(zip(new.tasks, new.ids, strict=True))
+    for members in (np.arange(len(old)), *parts):
         ids = [old.ids[at].rpartition(PREFIX)[2] for at in members]
-        labels = list(zip((old.tasks[at] for at in members), ids, strict=True))
-        pairings: list[tuple[Sequence[object], Sequence[object]]] = [
-            (labels, list(zip(new.tasks, new.ids, strict=True))),
-            (ids, new.ids),
-            (range(len(ids)), range(len(new.ids))),
-        ]
-        found = found or _same_mixture(before[members], after)
-        found = found or any(_agree(before[members], after, *names) for names in pairings)
-    if found:
-        raise InputError(
-            "The guarded items are not fresh: by their prompts, or the models' scores on them, "
-            "they repeat open items or an earlier season's. Gather new ones."
-        )
+        labels = [(old.tasks[at], id) for at, id in zip(members, ids, strict=True)]
+        if (
+            _same_mixture(before[members], after)
+            or _agree(before[members], after, labels, new_labels)
+            or _agree(before[members], after, ids, new.ids)
+            or _agree(before[members], after, range(len(ids)), range(len(new)))
+        ):
+            return True
+    return _repeats_rare_patterns(before, after)
 
 
 def _agree(before: Ints, after: Ints, ours: Sequence[object], theirs: Sequence[object]) -> bool:

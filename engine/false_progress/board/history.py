@@ -15,7 +15,7 @@ from false_progress.board.state import Items, Setup
 from false_progress.core.snapshot import Snapshot
 from false_progress.errors import InputError
 from false_progress.plumbing.documents import PathLike
-from false_progress.plumbing.files import PARTIAL, require_empty
+from false_progress.plumbing.files import PARTIAL, require_empty, writing
 from false_progress.plumbing.spreadsheet import write_csv
 from false_progress.readers import Reading, saved_rules
 from false_progress.readers.export import export
@@ -100,7 +100,7 @@ def write_tables(file: store.BoardFile, folder: Path) -> None:
     tables = {"scores.csv": together}
     if season.fresh:
         tables = {"open.csv": season.open, "guarded.csv": season.fresh, **tables}
-    try:
+    with writing(folder):
         folder.mkdir(0o700, parents=True, exist_ok=True)
         for draft in filter(Path.is_file, folder.glob(f"{PARTIAL}*")):
             draft.unlink()
@@ -109,8 +109,6 @@ def write_tables(file: store.BoardFile, folder: Path) -> None:
         for name, snapshot in tables.items():
             (folder / name).touch(0o600)
             export(Reading.of_snapshot(snapshot), folder / name)
-    except OSError as error:
-        raise InputError(f"Cannot write {folder}: {error.strerror or error}.") from error
 
 
 def _dates(season: ClosedSeason) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from false_progress.core.step import Policy
 from false_progress.errors import InputError
 from false_progress.extend.policy import CustomPolicy, as_policy
 from false_progress.plumbing import documents, limits, values
-from false_progress.plumbing.files import write_text
+from false_progress.plumbing.files import write_text, writing
 
 ItemScores = ArrayLike | Mapping[Any, float]
 
@@ -67,13 +67,10 @@ class Leaderboard:
         seed: int | None = None,
     ) -> None:
         policy, fresh = as_policy(policy), Items()
-        opened = _items(tasks=tasks, categories=categories, prompt_keys=prompt_keys)
+        opened = _items("tasks, categories, prompt_keys", tasks, categories, prompt_keys)
         if guarded_tasks is not None:
-            fresh = _items(
-                guarded_tasks=guarded_tasks,
-                guarded_categories=guarded_categories,
-                guarded_keys=guarded_keys,
-            )
+            names = "guarded_tasks, guarded_categories, guarded_keys"
+            fresh = _items(names, guarded_tasks, guarded_categories, guarded_keys)
         if len(fresh) < policy.fresh_items or (fresh and not policy.fresh_items):
             raise InputError(
                 f"The policy {policy.name} needs {policy.fresh_items or 'no'} guarded items, "
@@ -178,13 +175,10 @@ class Leaderboard:
             "leaderboard", msgspec.to_builtins(content, enc_hook=np.generic.item)
         )
         target = Path(os.path.realpath(path))
-        try:
-            with FileLock(target.with_name(f".{target.name}.lock")):
-                if target.exists() and target.stat().st_size:
-                    self._require_replaceable(target, path, text.encode())
-                write_text(Path(path), text, private=True)
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+        with writing(path), FileLock(target.with_name(f".{target.name}.lock")):
+            if target.exists() and target.stat().st_size:
+                self._require_replaceable(target, path, text.encode())
+            write_text(Path(path), text, private=True)
         self._seen[str(target)] = _hash(text.encode())
 
     def _require_replaceable(self, target: Path, path: documents.PathLike, ours: bytes) -> None:
@@ -235,14 +229,14 @@ class Leaderboard:
         return board
 
 
-def _items(**given: Any) -> Items:
-    """The tasks, categories and keys of some items, checked."""
-    names, (tasks, categories, keys) = list(given), given.values()
-    tasks = values.texts(names[0], tasks)
-    categories = tasks if categories is None else values.texts(names[1], categories)
-    keys = None if keys is None else values.texts(names[2], keys)
-    if not 0 < len(tasks) == len(categories) == len(tasks if keys is None else keys):
-        raise InputError("{}, {} and {} need one label for each item.".format(*names))
+def _items(names: str, tasks: Any, categories: Any, keys: Any) -> Items:
+    """The labels of some items, checked. `names` are those of the three arguments."""
+    of_tasks, of_categories, of_keys = names.split(", ")
+    tasks = values.texts(of_tasks, tasks)
+    categories = tasks if categories is None else values.texts(of_categories, categories)
+    keys = None if keys is None else values.texts(of_keys, keys)
+    if not tasks or len(categories) != len(tasks) or (keys is not None and len(keys) != len(tasks)):
+        raise InputError(f"{of_tasks}, {of_categories} and {of_keys} need one label for each item.")
     limits.check_size(1, len(tasks), len(set(tasks)))
     return Items(tasks, categories, keys or ())
 

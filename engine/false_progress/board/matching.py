@@ -135,11 +135,10 @@ def match(
     if source.has_others and len(unknown) < len(by_item):
         unknown = []
     missing = [ours[at] for at in needed if ours[at] not in by_item]
-    faults = [
-        f"{counted(len(found), f'{kind} item')} ({listed(found)})"
-        for kind, found in (("missing", missing), ("unknown", unknown))
-        if found
-    ]
+    faults = []
+    for noun, found in (("missing item", missing), ("unknown item", unknown)):
+        if found:
+            faults.append(f"{counted(len(found), noun)} ({listed(found)})")
     if faults:
         hint = " Ids repeat between tasks, so each needs its task." if repeats else ""
         raise InputError(f"The scores for the {side} items have {' and '.join(faults)}.{hint}")

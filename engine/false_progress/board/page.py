@@ -35,11 +35,9 @@ def publish(board: Mapping[str, Any], folder: Path, *, with_page: bool = True) -
             raise InputError(f"{path} is private, so {folder} cannot be published. Name another.")
     if (data.exists() or (with_page and page.exists())) and kind_of(data) != "board":
         raise InputError(f"{folder} holds another index.html or board.json. Name a new folder.")
-    texts = {data: json.dumps(board, indent=1) + "\n"}
+    write_text(data, json.dumps(board, indent=1) + "\n")
     if with_page:
-        texts[page] = html(board)
-    for path, text in texts.items():
-        write_text(path, text)
+        write_text(page, html(board))
     return page
 
 

@@ -146,13 +146,14 @@ def _find(setup: Setup, names: Collection[str]) -> set[int]:
 
 
 def _require_enough_left(setup: Setup, void: list[int], newly: list[int]) -> None:
-    tasks = setup.open.tasks + setup.fresh.tasks
-    left = Counter(setup.open.tasks) - Counter(tasks[at] for at in void if at < len(setup.open))
-    if lone := sorted({tasks[at] for at in newly if at < len(setup.open) and left[tasks[at]] == 1}):
+    tasks, size = setup.open.tasks, len(setup.open)
+    left = Counter(tasks) - Counter(tasks[at] for at in void if at < size)
+    touched = {tasks[at] for at in newly if at < size}
+    if lone := sorted(task for task in touched if left[task] == 1):
         raise InputError(
             f"One item would be left in {listed(lone)}, and its task's score would give its result "
             "away. Void that item too."
         )
-    sets = [range(len(setup.open)), range(len(setup.open), len(tasks)), *setup.halves]
+    sets = [range(size), range(size, size + len(setup.fresh)), *setup.halves]
     if any(columns and set(columns) <= set(void) for columns in sets):
         raise InputError("That would leave the board no item to score by.")

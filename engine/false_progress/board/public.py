@@ -12,7 +12,6 @@ from false_progress.board.store import BoardFile
 from false_progress.core.arithmetic import Floats, ranks, round_to_step
 from false_progress.core.entries import Entries
 from false_progress.core.policies import KINDS
-from false_progress.core.scoring import Scorer
 from false_progress.core.step import Part
 from false_progress.pages.descriptions import describe_policy
 
@@ -33,7 +32,7 @@ def show(file: BoardFile) -> Record:
     if board.champion:
         leader = file.entry(ledger.progress.leader)
         champion = {"number": leader.number, "team": leader.team, **board.champion}
-        interval = _interval(board.ranked.scorer, champion["score"])
+        interval = _interval(board, champion["score"])
         to_beat = _score_to_beat(board, champion["score"])
     if ledger.closed:
         _add_final_places(board, entries, file.rows(entries), listed)
@@ -99,13 +98,21 @@ def _finalists(file: BoardFile, entries: list[Entry]) -> set[int]:
     return {*chosen.values(), *(e.number for e in entries if e.season < season and e.contends)}
 
 
-def _interval(scorer: Scorer, score: float) -> list[float]:
-    """Wilson's, at 95%, for items that are right or wrong. Partial credit could only narrow it."""
+def _interval(board: BoardState, score: float) -> list[float]:
+    """Wilson's, at 95%, for items that are right or wrong. Partial credit could only narrow it.
+
+    It is widened by any noise or rounding in the score.
+    """
+    scorer, settings = board.ranked.scorer, board.policy.settings
+    noise = settings.get("sd_pp", 0) / 100
+    step = max(settings.get("step_pp", 0), board.setup.rules.step_pp or 0) / 100
     chance = scorer.layout.chance[scorer.task_of_item]
     weights, true = scorer.item_weights**2 * (1 - chance), np.linspace(0, 1, 10_001)
-    variance = (1 - true) * (weights @ chance + true * (weights @ (1 - chance)))
-    fitting = [score, *true[(true - score) ** 2 <= 1.96**2 * variance].tolist()]
-    return [round(min(fitting), 4), round(max(fitting), 4)]
+    variance = (1 - true) * (weights @ chance + true * (weights @ (1 - chance))) + noise**2
+    fitting = true[np.abs(true - score) <= 1.96 * np.sqrt(variance) + step / 2]
+    return [
+        round(float(end), 4) for end in (fitting.min(initial=score), fitting.max(initial=score))
+    ]
 
 
 def _score_to_beat(board: BoardState, score: float) -> float:
@@ -121,7 +128,7 @@ def _score_to_beat(board: BoardState, score: float) -> float:
 def _add_final_places(
     board: BoardState, entries: list[Entry], rows: Floats, listed: list[Record]
 ) -> None:
-    """Among all the entries, and among the finalists. Open items stay in use, and so rounded."""
+    """Among all the entries, and among the finalists. Rounded, as next season reuses the items."""
     setup = board.setup
     part: Part = "fresh" if setup.fresh else "open"
     items, rows = board.items(part), rows[:, board.columns(part)]
@@ -129,15 +136,17 @@ def _add_final_places(
         "final": [at for at, entry in enumerate(entries) if entry.contends],
         "finalist": [at for at, record in enumerate(listed) if record["finalist"]],
     }
+    for record in listed:
+        record["final_overall"] = None
     for group, members in groups.items():
         keys = [f"{group}_place", f"{group}_place_low", f"{group}_place_high"]
         for record in listed:
-            record.update(dict.fromkeys(keys), final_overall=record.get("final_overall"))
+            record.update(dict.fromkeys(keys))
         if not members:
             continue
         names = [f"{at:012}" for at in members]  # A snapshot puts its models in lexical order.
         snapshot = items.snapshot(names, rows[members], setup.rules)
-        scores = round_to_step(snapshot.overall, None if setup.fresh else setup.rules.step_pp)
+        scores = round_to_step(snapshot.overall, setup.rules.step_pp)
         places = np.column_stack([ranks(snapshot.overall), *rank_ranges(snapshot)]).tolist()
         for at, score, own in zip(members, scores.round(12).tolist(), places, strict=True):
             listed[at].update(zip(keys, own, strict=True), final_overall=score)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from false_progress.extend.policy import CustomPolicy, as_policy
 from false_progress.pages.descriptions import describe_policy
 from false_progress.plumbing import limits
 from false_progress.plumbing.documents import PathLike
-from false_progress.plumbing.text import printable
+from false_progress.plumbing.text import framed, printable
 from false_progress.readers.dates import match_dates
 from false_progress.readers.formats import Scores
 from false_progress.readers.names import clean
@@ -168,8 +167,9 @@ class Season:
         teams.require_own_name(team)
         entry = Entry(0, _text("name", name), date=_date(date), url=_link(url))
         options = ReadOptions.of("submit", reading)
-        if fixed := [n for n in ("weighting", "precision") if getattr(options, n) is not None]:
-            raise InputError(Option(fixed[0]), " was fixed when the board started. Leave it out.")
+        for rule in ("weighting", "precision"):
+            if getattr(options, rule) is not None:
+                raise InputError(Option(rule), " was fixed when the board started. Leave it out.")
         with store.opened(self._path, write=True) as file:
             ledger = file.ledger
             if final and not file.terms.setup.fresh:
@@ -294,18 +294,13 @@ class Season:
         return board
 
     def _repr_html_(self) -> str:
-        size = 'width="100%" height="720" style="border: 0"'
-        return f'<iframe title="board" {size} srcdoc="{escape(page.html(self.show()))}"></iframe>'
+        return framed(page.html(self.show()), "board")
 
 
 def _require_guarded(policy: Policy, given: bool) -> None:
-    if given and not policy.fresh_items:
-        cause = "has no guarded items, so leave out"
-    elif policy.fresh_items and not given:
-        cause = "needs scores on the guarded items too: give"
-    else:
-        return
-    raise InputError(f"The policy {policy.name} {cause} ", Option("guarded"), ".")
+    if given != bool(policy.fresh_items):
+        advice = "has no guarded items, so leave out" if given else "needs guarded scores too: give"
+        raise InputError(f"The policy {policy.name} {advice} ", Option("guarded"), ".")
 
 
 def _change(action: str, reason: str) -> dict[str, Any]:
@@ -322,10 +317,10 @@ def _text(what: str, given: object, longest: int = 200) -> str:
 def _date(given: object) -> str:
     if given is None:
         return datetime.now(UTC).isoformat()
-    dates = match_dates([("the entry", str(given))], ["the entry"], None)[0]
-    if not dates:
-        raise InputError(f"Cannot read {given!r} as a date. Write it as 2024-03-31.")
-    return dates["the entry"].isoformat()
+    try:
+        return match_dates([("entry", str(given))], ["entry"], None)[0]["entry"].isoformat()
+    except (InputError, KeyError):
+        raise InputError(f"{given!r} is not clearly one date. Write it as 2024-03-31.") from None
 
 
 def _link(given: str | None) -> str | None:

@@ -10,14 +10,14 @@ import msgspec
 import numpy as np
 
 from false_progress.board import history, matching, store
-from false_progress.board.freshness import require_fresh
+from false_progress.board.freshness import repeats_items
 from false_progress.board.records import Entry, Source, Terms
 from false_progress.board.state import Items
 from false_progress.core.arithmetic import Floats
 from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot
 from false_progress.core.step import Policy
-from false_progress.errors import InputError, InputWarning, Option
+from false_progress.errors import InputError, Option
 from false_progress.plumbing import limits
 from false_progress.readers import Reading, ReadOptions
 from false_progress.readers.assemble import Purpose
@@ -58,8 +58,9 @@ def from_scores(scores: Scores | Reading, options: ReadOptions) -> Opening:
     try:
         read = match_dates(list(dates.items()), snapshot.models, None)[0]
         dates = {name: date.isoformat() for name, date in read.items()}
-    except InputError as error:
-        warnings.warn(InputWarning("The dates are kept as written. ", error.message), stacklevel=3)
+    except InputError:
+        text = "Some dates are unclear, so all are kept as written. Write them as 2024-03-31."
+        warnings.warn(text, stacklevel=3)
     entries = {
         name: Entry(n, name, date=dates.get(name)) for n, name in enumerate(snapshot.models, 1)
     }
@@ -78,7 +79,8 @@ def from_season(path: Path, options: ReadOptions) -> Opening:
         history.require_closed(file, path)
         terms, entries = file.terms, file.entries()
         rows, setup = file.rows(entries), terms.setup
-    joined = [*(terms.joined or [0] * len(setup.open)), *[terms.season] * len(setup.fresh)]
+    joined = list(terms.joined) or [0] * len(setup.open)
+    joined += [terms.season] * len(setup.fresh)
     kept = np.setdiff1d(np.arange(len(joined)), file.ledger.void)
     has_others = bool(file.ledger.void) or any(source.has_others for source in terms.sources)
     carried = {
@@ -131,9 +133,13 @@ def add_fresh(opening: Opening, scores: Scores) -> None:
     fresh, pooled = _in_open_tasks(reading.snapshot, old, opening.rules)
     limits.check_size(len(names), len(old) + len(fresh), len({*old.tasks, *fresh.tasks}))
     rows = np.hstack([opening.rows, [given.get(name, np.zeros(len(fresh))) for name in names]])
-    joined = np.array(opening.joined or [0] * len(old))
-    sets = [np.arange(len(old)), *(np.flatnonzero(joined == each) for each in set(opening.joined))]
-    require_fresh(old, fresh, rows[[name in given for name in names]], sets)
+    seasons = np.array(opening.joined)
+    sets = [np.flatnonzero(seasons == season) for season in set(opening.joined)]
+    if repeats_items(old, fresh, rows[[name in given for name in names]], sets):
+        raise InputError(
+            "The guarded items are not fresh: by their prompts, or the models' scores on them, "
+            "they repeat open items or an earlier season's. Gather new ones."
+        )
     _check_shares(old, fresh, opening.rules)
     for name, entry in opening.entries.items():
         entry.contends = name in given
@@ -198,11 +204,11 @@ def _check_shares(old: Items, fresh: Items, rules: Rules) -> None:
             "than the open set does. Give it items of every task, and each item its task."
         )
     due = dict(zip(scorer.layout.tasks, len(fresh) * scorer.task_weights, strict=True))
-    odd = [
-        f"{task!r} has {count:,}, where its weight asks for {due.get(task, 0):,.0f}"
-        for task, count in counts.items()
-        if not due.get(task, 0) / 1.5 - 2 <= count <= due.get(task, 0) * 1.5 + 5
-    ]
+    odd = []
+    for task, count in counts.items():
+        wanted = due.get(task, 0)
+        if not wanted / 1.5 - 2 <= count <= wanted * 1.5 + 5:
+            odd.append(f"{task!r} has {count:,}, where its weight asks for {wanted:,.0f}")
     if odd:
         warnings.warn(f"The guarded set is lopsided: {'; '.join(odd[:4])}.", stacklevel=4)
 

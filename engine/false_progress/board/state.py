@@ -49,8 +49,10 @@ class Items(Struct, frozen=True):
         """Those at some rising positions."""
         if len(chosen) == len(self):
             return self
-        every, positions = (getattr(self, n) for n in self.__struct_fields__), chosen.tolist()
-        return Items(*(tuple(map(each.__getitem__, positions)) if each else () for each in every))
+        positions, kept = chosen.tolist(), []
+        for labels in (self.tasks, self.categories, self.keys, self.ids):
+            kept.append(tuple([labels[at] for at in positions]) if labels else ())
+        return Items(*kept)
 
     def layout(self, rules: Rules) -> Layout:
         tasks = set(self.tasks)
@@ -63,10 +65,15 @@ class Items(Struct, frozen=True):
         return Scorer(layout, np.sort(layout.task_of_item))
 
     def snapshot(self, models: Sequence[str], scores: Floats, rules: Rules) -> Snapshot:
-        labels: dict[str, Any] = {n: getattr(self, n) for n in ("tasks", "categories", "keys")}
-        own = self.layout(rules).rules
         return Snapshot.build(
-            "season", models=models, items=self.ids, scores=scores, rules=own, **labels
+            "season",
+            models=models,
+            items=self.ids,
+            tasks=self.tasks,
+            categories=self.categories,
+            keys=self.keys,
+            scores=scores,
+            rules=self.layout(rules).rules,
         )
 
 
@@ -122,10 +129,11 @@ class Setup(Struct, frozen=True):
     ) -> "Setup":
         if max_submissions is not None:
             max_submissions = limits.whole_number("max_submissions", max_submissions, 1, 10**12)
-        key = (
-            secrets.randbits(128) if seed is None else limits.whole_number("seed", seed, 0, 2**128)
-        )
-        rules = replace(rules, precision=PRECISION if rules.precision is None else rules.precision)
+        key = secrets.randbits(128)
+        if seed is not None:
+            key = limits.whole_number("seed", seed, 0, 2**128)
+        if rules.precision is None:
+            rules = replace(rules, precision=PRECISION)
         halves = deal(policy, opened, SecretCoins(key, 0, "halves"))
         return cls(SavedPolicy.of(policy), rules, opened, fresh, str(key), halves, max_submissions)
 
@@ -173,13 +181,14 @@ class BoardState:
 
     def columns(self, part: Part) -> Ints:
         """Where a row has the items of one set that still count."""
-        setup, size = self.setup, len(self.setup.open)
-        parts: dict[str, Ints | Sequence[int]] = {
-            "open": np.arange(size),
-            "fresh": size + np.arange(len(setup.fresh)),
-            **dict(zip(("first_half", "second_half"), setup.halves, strict=False)),
-        }
-        return np.setdiff1d(np.sort(parts[part]), self._void, assume_unique=True)
+        size = len(self.setup.open)
+        if part == "open":
+            columns = np.arange(size)
+        elif part == "fresh":
+            columns = size + np.arange(len(self.setup.fresh))
+        else:
+            columns = np.sort(self.setup.halves[0 if part == "first_half" else 1])
+        return np.setdiff1d(columns, self._void, assume_unique=True)
 
     def items(self, part: Part) -> Items:
         if part == "fresh":
@@ -195,10 +204,7 @@ class BoardState:
         """Its name and its released score."""
         if not (self.state.count and self.policy.has_champion):
             return None
-        # A board from an earlier release may have no precision, which must not bare fresh items.
-        is_bare = self.setup.rules.precision is None and self.policy.ranked == "fresh"
-        score = round(self.state.shown, PRECISION + 2 if is_bare else 12)
-        return {"name": self.leader_name, "score": score}
+        return {"name": self.leader_name, "score": round(self.state.shown, 12)}
 
     def open(self, names: Sequence[str], numbers: Sequence[int], rows: Floats) -> list[Feedback]:
         """Enter the existing models together."""
@@ -228,9 +234,9 @@ class BoardState:
         names = self.policy.grouping(self.profiled.scorer.layout).names
         profile, overall = releases.scores[index].round(12), releases.overall[index].round(12)
         # A user's policy gives NaN for what it withholds.
-        scores = (
-            None if np.isnan(profile).any() else dict(zip(names, profile.tolist(), strict=True))
-        )
+        scores = None
+        if not np.isnan(profile).any():
+            scores = dict(zip(names, profile.tolist(), strict=True))
         told = None if np.isnan(overall) else float(overall)
         leads = bool(releases.leads[index]) and self.policy.has_champion
         return Feedback(scores, told, leads, own_overall=told if releases.own[index] else None)
@@ -241,8 +247,8 @@ class BoardState:
         if not state.count:
             return Progress(0, 0, memory=memory)
         row = None if state.row is None else state.row.astype("<f8").tobytes()
-        leader = (state.leader + 1, self.leader_name, state.shown, row)
-        return Progress(state.count, self.existing, *leader, memory)
+        leader, name = state.leader + 1, self.leader_name
+        return Progress(state.count, self.existing, leader, name, state.shown, row, memory)
 
     def resume(self, saved: Progress) -> "BoardState":
         memory = self.state.memory

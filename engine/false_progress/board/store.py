@@ -18,6 +18,7 @@ from false_progress.board.records import Entry, Ledger, Terms
 from false_progress.board.state import BoardState
 from false_progress.core.arithmetic import Floats
 from false_progress.errors import InputError
+from false_progress.plumbing.files import writing
 
 FORMAT_VERSION = 2
 _APPLICATION = b"fpbd"
@@ -70,10 +71,14 @@ class BoardFile:
 
     def check(self) -> None:
         """Look for damage everywhere, and not only in what this transaction reads."""
-        if self._database.execute("PRAGMA integrity_check").fetchone() != ("ok",):
-            raise sqlite3.DatabaseError("its pages do not fit together")
+        _check_pages(self._database)
         for (name,) in self._database.execute("SELECT name FROM records").fetchall():
             _read(self._database, name)
+
+
+def _check_pages(database: sqlite3.Connection) -> None:
+    if database.execute("PRAGMA integrity_check").fetchone() != ("ok",):
+        raise sqlite3.DatabaseError("its pages do not fit together")
 
 
 def _read(database: sqlite3.Connection, name: str) -> bytes:
@@ -111,7 +116,7 @@ def _fill(
 def create(path: Path, terms: Terms, ledger: Ledger, entries: list[Entry], rows: Floats) -> None:
     """A new file, for its owner alone. What an interrupted start leaves will do."""
     taken = InputError(f"{path} exists already. Name a new file, so that no board is lost.")
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
             path.touch(0o600)
@@ -122,8 +127,6 @@ def create(path: Path, terms: Terms, ledger: Ledger, entries: list[Entry], rows:
                 raise taken
             path.chmod(0o600)
             _fill(database, terms, ledger, entries, rows)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 @contextmanager
@@ -146,8 +149,13 @@ def opened(path: Path, *, write: bool = False) -> Iterator[BoardFile]:
                 f"{path} has format version {version}; this release reads up to {FORMAT_VERSION}."
             )
         if version == 1:
-            season = upgrade.season(database, drop=write)
-            database = database if write else scratch
+            _check_pages(database)
+            season = upgrade.season(database)
+            if write:
+                for table in ("board", "entries", "item_scores"):
+                    database.execute(f"DROP TABLE {table}")
+            else:
+                database = scratch
             _fill(database, *season)
         file = BoardFile(database)
         before = msgspec.json.encode(file.ledger)

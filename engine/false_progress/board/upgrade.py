@@ -13,24 +13,42 @@ import numpy as np
 
 from false_progress.board.records import Entry, Ledger, Source, Terms
 from false_progress.board.secret_coins import SecretCoins
-from false_progress.board.state import BoardState, Items, Progress, SavedPolicy, Setup, deal
+from false_progress.board.state import (
+    PRECISION,
+    BoardState,
+    Items,
+    Progress,
+    SavedPolicy,
+    Setup,
+    deal,
+)
 from false_progress.board.teams import spelling
-from false_progress.core.arithmetic import Floats
+from false_progress.core.arithmetic import Floats, round_to_step
 from false_progress.core.coins import Coins
 from false_progress.core.policies import parse_policy
 from false_progress.core.rules import Rules
 from false_progress.plumbing.text import printable
+from false_progress.plumbing.values import fractions
 
 
 def _setup(policy: SavedPolicy, saved: Any, sets: list[Items], coins: type[Coins]) -> Setup:
     """The halves stay. Plain `Coins` gave the seed away, so such a board gets a new key."""
-    seed, noise = int(saved["seed"]), policy.settings.get("sd_pp")
-    rules = Rules(**{name: saved[name] for name in ("weighting", "precision", "chance")})
-    if noise and rules.precision is None:  # Noisy scores were always rounded.
-        rules = replace(rules, precision=min(max(2, 1 - math.floor(math.log10(noise))), 6))
+    seed, precision = int(saved["seed"]), saved["precision"]
+    if precision is None:
+        precision = PRECISION
+        if noise := policy.settings.get("sd_pp"):  # Noisy scores were always rounded, like this.
+            precision = min(max(2, 1 - math.floor(math.log10(noise))), 6)
+    rules = Rules(weighting=saved["weighting"], precision=precision, chance=saved["chance"])
     halves = deal(policy.built_in, sets[0], coins(seed, 0, "halves"))
     key = secrets.randbits(128) if coins is Coins else seed
     return Setup(policy, rules, sets[0], sets[1], str(key), halves, saved["max_submissions"])
+
+
+def _rounded(score: float, setup: Setup) -> float:
+    """An old score as it would be released now, or a copy of its entry could round up past it."""
+    if setup.policy.own or setup.policy.kind in ("rounding", "noise"):
+        return score
+    return round(float(round_to_step(fractions("score", score), setup.rules.step_pp)), 12)
 
 
 def leaderboard(content: dict[str, Any], given: object) -> dict[str, Any]:
@@ -56,14 +74,13 @@ def leaderboard(content: dict[str, Any], given: object) -> dict[str, Any]:
     if count:
         scores = leader["item_scores"]
         row = None if scores is None else np.array(scores, "<f8").tobytes()
-        progress = Progress(count, existing, count, leader["name"], leader["shown"], row, memory)
+        shown = _rounded(leader["shown"], setup)
+        progress = Progress(count, existing, count, leader["name"], shown, row, memory)
     return dict(msgspec.to_builtins({"setup": setup, "progress": progress}))
 
 
-def season(database: sqlite3.Connection, drop: bool) -> tuple[Terms, Ledger, list[Entry], Floats]:
+def season(database: sqlite3.Connection) -> tuple[Terms, Ledger, list[Entry], Floats]:
     """A board file in format 1, which had no checksums."""
-    if database.execute("PRAGMA integrity_check").fetchone() != ("ok",):
-        raise sqlite3.DatabaseError("its pages do not fit together")
     query = "SELECT answer, day, scores FROM entries JOIN item_scores USING (number)"
     stored = database.execute(f"{query} ORDER BY number").fetchall()
     try:
@@ -74,7 +91,9 @@ def season(database: sqlite3.Connection, drop: bool) -> tuple[Terms, Ledger, lis
         for text, day, _ in stored:
             answer = json.loads(text, object_hook=_printable)
             entry = Entry(answer["number"], answer["name"], date=day, answer=answer)
-            entry.overall, entry.scores = answer["overall"], answer["scores"]
+            entry.scores = answer["scores"]
+            if answer["overall"] is not None:
+                entry.overall = _rounded(answer["overall"], terms.setup)
             if answer["team"]:
                 entry.team, entry.season = spelling(answer["team"], teams), 1
                 teams[entry.team] += 1
@@ -83,9 +102,6 @@ def season(database: sqlite3.Connection, drop: bool) -> tuple[Terms, Ledger, lis
         ledger.closed = bool(closed)
     except (ValueError, TypeError, LookupError) as error:
         raise sqlite3.DatabaseError(error) from error
-    if drop:
-        for table in ("board", "entries", "item_scores"):
-            database.execute(f"DROP TABLE {table}")
     return terms, ledger, entries, rows
 
 
@@ -113,6 +129,7 @@ def _ledger(setup: Setup, entries: list[Entry], rows: Floats, teams: dict[str, i
     ids = {answer["id"]: answer["number"] for answer in answers if answer["team"]}
     leader = [answer for answer in answers if answer["leads"]][-1]
     row = rows[leader["number"] - 1, BoardState(setup, setup.policy.built_in).ranked.columns]
-    count, champion = len(entries), (leader["name"], leader["champion"]["score"], row.tobytes())
-    progress = Progress(count, count - len(ids), leader["number"], *champion)
+    count, shown = len(entries), _rounded(leader["champion"]["score"], setup)
+    existing = count - len(ids)
+    progress = Progress(count, existing, leader["number"], leader["name"], shown, row.tobytes())
     return Ledger(progress, list(range(1, count + 1)), count, teams, ids)

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from false_progress.errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -22,7 +24,7 @@ _FAULTS = (ValueError, TypeError, AttributeError, IndexError, OverflowError, Rec
 def dumps(kind: str, content: dict[str, Any]) -> str:
     """One line of JSON that names its kind and format version."""
     header = {"format": f"false-progress {kind}", "format_version": VERSIONS[kind]}
-    return json.dumps(header | content, allow_nan=False, default=_plain) + "\n"
+    return json.dumps(header | content, allow_nan=False, default=np.generic.item) + "\n"
 
 
 def kind_of(path: Path) -> str | None:
@@ -61,11 +63,6 @@ def parsing(kind: str, text: str | bytes, source: object) -> Iterator[dict[str, 
         raise InputError(f"Cannot read {source} as a {kind}: {error} is missing.") from error
     except _FAULTS as error:
         raise InputError(f"Cannot read {source} as a {kind}: {str(error).rstrip('.')}.") from error
-
-
-def _plain(value: Any) -> Any:
-    """Settings may arrive as NumPy scalars."""
-    return value.item()
 
 
 def plain_json(value: Any) -> Any:

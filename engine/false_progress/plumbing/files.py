@@ -13,7 +13,6 @@ from pathlib import Path
 from false_progress.errors import InputError
 
 PARTIAL = ".partial-"
-TEXT_SUFFIXES = {".csv", ".json", ".py"}
 
 
 def sha256(path: Path) -> str:
@@ -24,7 +23,7 @@ def sha256(path: Path) -> str:
 
 def portable_sha256(path: Path) -> str:
     """The hash of one of our own files, the same under Windows line endings."""
-    if path.suffix not in TEXT_SUFFIXES:
+    if path.suffix not in (".csv", ".json", ".py"):
         return sha256(path)
     return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
 
@@ -34,6 +33,15 @@ def draft_beside(path: Path) -> Path:
     return path.with_name(f"{PARTIAL}{secrets.token_hex(4)}")
 
 
+@contextmanager
+def writing(path: object) -> Iterator[None]:
+    """Turn a full disk, or any other refusal of the system's, into a clear error."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
 def write_text(path: Path, text: str, *, private: bool = False) -> None:
     """Replace a UTF-8 file in one step: a reader sees the old text or the new, never a part.
 
@@ -41,7 +49,7 @@ def write_text(path: Path, text: str, *, private: bool = False) -> None:
     """
     target = Path(os.path.realpath(path))
     draft = draft_beside(target)
-    try:
+    with writing(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.touch(0o600 if private else 0o666, exist_ok=False)
@@ -54,8 +62,6 @@ def write_text(path: Path, text: str, *, private: bool = False) -> None:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def _sync(descriptor: int) -> None:
@@ -70,12 +76,9 @@ def _sync(descriptor: int) -> None:
 
 def require_writable(folder: Path) -> None:
     """Refuse a folder that could not be written, before the work that would fill it."""
-    try:
+    with writing(folder):
         nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
-        with tempfile.TemporaryFile(dir=nearest, prefix=PARTIAL):
-            pass
-    except OSError as error:
-        raise InputError(f"Cannot write {folder}: {error.strerror or error}.") from error
+        tempfile.TemporaryFile(dir=nearest, prefix=PARTIAL).close()
 
 
 def require_empty(folder: Path) -> None:
@@ -98,12 +101,11 @@ def new_folder(target: Path, *, last: str) -> Iterator[Path]:
     in_place = target.is_dir()
     draft = draft_beside(target / last if in_place else target)
     try:
-        draft.mkdir(parents=True)
-        yield draft
-    except BaseException as error:
+        with writing(target):
+            draft.mkdir(parents=True)
+            yield draft
+    except BaseException:
         shutil.rmtree(draft, ignore_errors=True)
-        if isinstance(error, OSError):
-            raise InputError(f"Cannot write {target}: {error.strerror or error}.") from error
         raise
     try:
         if in_place:

@@ -28,7 +28,8 @@ def blamed_on(what: str) -> Iterator[None]:
         cause = str(error)
         if not isinstance(error, FalseProgressError):
             frame = traceback.extract_tb(error.__traceback__)[-1]
-            place = f" ({frame.filename}, line {frame.lineno})" * Path(frame.filename).is_file()
+            is_file = Path(frame.filename).is_file()
+            place = f" ({frame.filename}, line {frame.lineno})" if is_file else ""
             cause = f"{type(error).__name__}: {error}{place}."
         notes = getattr(error, "__notes__", [])
         raise InputError(" ".join([f"{what}: {cause}", *notes])) from error

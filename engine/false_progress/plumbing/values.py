@@ -95,6 +95,7 @@ def item_scores(what: str, given: Any, keys: Sequence[str] | None, count: int) -
             )
         scores = (score for _, score in given.items())
         given = in_order(what, dict(zip(names(what, labels), scores, strict=True)), keys)
-    if (row := fractions(what, given)).shape != (count,):
+    row = fractions(what, given)
+    if row.shape != (count,):
         raise InputError(f"{what} must be {count:,} numbers, not of shape {row.shape}.")
     return row

@@ -18,11 +18,11 @@ from false_progress.core.step import Policy
 from false_progress.errors import InputError
 from false_progress.pages.descriptions import describe_attack, describe_policy
 from false_progress.plumbing import limits
+from false_progress.plumbing.paths import ShortPaths
 from false_progress.plumbing.user_code import source_hash
 from false_progress.readers import Reading
 from false_progress.report import recommendation
 from false_progress.report.findings import CANDIDATES, Findings, Recommendation, Request, Verdict
-from false_progress.report.paths import ShortPaths
 from false_progress.report.recommendation import open_level
 from false_progress.report.verdict import as_harms, figures, judge
 from false_progress.studies import defence, designs, health, honest, main, price, sizing

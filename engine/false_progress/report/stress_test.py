@@ -1,6 +1,5 @@
 """`stress_test`, and the report that it returns."""
 
-import html
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -16,6 +15,7 @@ from false_progress.plumbing.documents import PathLike, plain_json
 from false_progress.plumbing.files import write_folder
 from false_progress.plumbing.limits import check_choice
 from false_progress.plumbing.spreadsheet import csv_text
+from false_progress.plumbing.text import framed
 from false_progress.plumbing.user_code import name_of
 from false_progress.readers.formats import paths_in, read_scores
 from false_progress.readers.options import ReadOptions, as_flags
@@ -154,10 +154,7 @@ class Report:
         return f"<Report: {self.verdict}>"
 
     def _repr_html_(self) -> str:
-        """In a frame, so that the report's style does not reach the notebook's."""
-        page = html.escape(self._files()["report.html"].decode())
-        size = 'width="100%" height="720" style="border: 0"'
-        return f'<iframe title="false-progress report" {size} srcdoc="{page}"></iframe>'
+        return framed(self._files()["report.html"].decode(), "false-progress report")
 
 
 def stress_test(

@@ -131,6 +131,8 @@ class Roles:
         """The columns of scores, each with the model or the item that it is for."""
 
         self._check_labels()
+        if self._repeat_is_a_model():
+            self._release("repeat").is_reserved = False
         if self._is_long():
             self._choose_score()
             self._find_long_labels()
@@ -269,6 +271,17 @@ class Roles:
             pairs = self.table.combined([*model, column.at]).max()
             if "date" not in of and pairs == self.table.combined(model).max():
                 self._give("date", column)
+
+    def _repeat_is_a_model(self) -> bool:
+        """With one row for each item, a column of scores called `seed` or `run` counts nothing."""
+        of = self.of
+        if not {"repeat", "item"} <= of.keys() or {"model", "score"} & of.keys():
+            return False
+        if any(column.role == "score" for column in self.free):
+            return False
+        items = [of[role].at for role in ("task", "item") if role in of]
+        content = of["repeat"].content
+        return content.share == 1 and content.fits and content.varies and self.table.is_key(items)
 
     def _is_long(self) -> bool:
         """Whether all scores are in one column."""

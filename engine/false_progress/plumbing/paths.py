@@ -1,4 +1,4 @@
-"""A report is handed to other people, so it names no folder of the machine that made it."""
+"""Reports and audits are handed to other people, so they name no folder of this machine."""
 
 import os
 from collections.abc import Iterable

@@ -87,6 +87,13 @@ def test_a_bad_submission_is_refused_by_name_with_no_score_and_uses_no_slot(file
     assert "8375" not in error
 
 
+def test_advice_that_withholds_a_range_still_shows_where_it_goes(files):
+    files.init("task")
+    pd.DataFrame({"item": files.ids("q"), "score": [20, 65] * 50}).to_csv("pc.csv", index=False)
+    error = files.run("submit", "board", "pc.csv", "--team", "t", "--name", "n", "--id", "1")[2]
+    assert "--id 1 --score-range LOW HIGH" in error
+
+
 def test_guarded_scores_that_change_no_champion_change_no_output(files):
     def outputs(file, guarded):
         files.init(file=file)

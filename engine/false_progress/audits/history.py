@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from false_progress.audits.records import Dates, by_date, own_dates, seconds
-from false_progress.board.history import closed_season
+from false_progress.board.history import closed, gather
 from false_progress.core.arithmetic import Floats
 from false_progress.core.snapshot import Snapshot
 from false_progress.errors import InputError, Option
@@ -48,7 +48,8 @@ def _in_sequence(snapshot: Snapshot, order: Sequence[str], dates: Dates, existin
 
 def read_board(path: Path) -> tuple[Reading, Reading | None, History]:
     """A closed board's open scores, its fresh ones if two entries have any, and its own order."""
-    season = closed_season(path)
+    with closed(path) as file:
+        season = gather(file)
     named = replace(season.open, name=printable(path.stem))
     first = Reading.of_snapshot(named, inputs={printable(str(path)): sha256(path)})
     if len(season.order) < 2:

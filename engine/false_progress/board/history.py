@@ -1,7 +1,8 @@
 """A closed season's item scores: for an audit, for the next season, and as tables."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,6 @@ from false_progress.board.records import Entry
 from false_progress.board.state import Items, Setup
 from false_progress.core.snapshot import Snapshot
 from false_progress.errors import InputError
-from false_progress.plumbing.documents import PathLike
 from false_progress.plumbing.files import PARTIAL, require_empty, writing
 from false_progress.plumbing.spreadsheet import write_csv
 from false_progress.readers import Reading, saved_rules
@@ -28,6 +28,7 @@ class ClosedSeason(NamedTuple):
     open: Snapshot
     fresh: Snapshot | None
     """It lacks any entry that came from an earlier season and was not scored on these items."""
+    together: Snapshot
     order: tuple[str, ...]
     """The entries' names, made distinct, as they came."""
     existing: int
@@ -35,33 +36,29 @@ class ClosedSeason(NamedTuple):
     dates: dict[str, str]
 
 
-def require_closed(file: store.BoardFile, path: PathLike) -> None:
-    file.check()
-    if not file.ledger.closed:
-        raise InputError(f"The season in {path} is still open. `board close` ends it.")
+@contextmanager
+def closed(path: Path) -> Iterator[store.BoardFile]:
+    with store.opened(path) as file:
+        file.check()
+        if not file.ledger.closed:
+            raise InputError(f"The season in {path} is still open. `board close` ends it.")
+        yield file
 
 
-def closed_season(path: PathLike) -> ClosedSeason:
-    with store.opened(Path(path)) as file:
-        require_closed(file, path)
-        return _gather(file)[0]
-
-
-def _gather(file: store.BoardFile) -> tuple[ClosedSeason, Snapshot]:
-    """With the open and the fresh items together."""
+def gather(file: store.BoardFile) -> ClosedSeason:
     entries, board, setup = file.entries(), file.board(), file.terms.setup
     names, rows = distinct_names(entries), file.rows(entries)
     opened, fresh, rules = board.columns("open"), board.columns("fresh"), setup.rules
     scored = [name for name, entry in zip(names, entries, strict=True) if entry.contends]
     whole, both = rows[[entry.contends for entry in entries]], np.append(opened, fresh)
-    season = ClosedSeason(
+    return ClosedSeason(
         board.items("open").snapshot(names, rows[:, opened], rules),
         board.items("fresh").snapshot(scored, whole[:, fresh], rules) if setup.fresh else None,
+        joined(setup)[both].snapshot(scored, whole[:, both], rules),
         tuple(names),
         sum(not entry.season for entry in entries),
         {name: entry.date for name, entry in zip(names, entries, strict=True) if entry.date},
     )
-    return season, joined(setup)[both].snapshot(scored, whole[:, both], rules)
 
 
 def distinct_names(entries: Sequence[Entry]) -> list[str]:
@@ -96,8 +93,8 @@ def write_tables(file: store.BoardFile, folder: Path) -> None:
     board = hashlib.sha256(f"export/{setup.key}".encode()).hexdigest()
     if saved_rules.board_of(folder) != board:
         require_empty(folder)
-    season, together = _gather(file)
-    tables = {"scores.csv": together}
+    season = gather(file)
+    tables = {"scores.csv": season.together}
     if season.fresh:
         tables = {"open.csv": season.open, "guarded.csv": season.fresh, **tables}
     with writing(folder):

@@ -1,6 +1,5 @@
 """`Leaderboard`: a feedback policy in front of a real scorer."""
 
-import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -81,7 +80,7 @@ class Leaderboard:
         setup = Setup.new(policy, rules, opened, fresh, max_submissions, seed)
         self._board = BoardState(setup, policy)
         self._seen: dict[str, bytes] = {}
-        """By real path: the hash of each file as this board last loaded or saved it."""
+        """By real path: each file as this board last loaded or saved it."""
 
     @property
     def policy(self) -> Any:
@@ -179,11 +178,11 @@ class Leaderboard:
             if target.exists() and target.stat().st_size:
                 self._require_replaceable(target, path, text.encode())
             write_text(Path(path), text, private=True)
-        self._seen[str(target)] = _hash(text.encode())
+        self._seen[str(target)] = text.encode()
 
     def _require_replaceable(self, target: Path, path: documents.PathLike, ours: bytes) -> None:
         text, seen = documents.read(target), self._seen.get(str(target))
-        if _hash(text) == seen or text == ours:
+        if text in (seen, ours):
             return
         if seen:
             raise InputError(
@@ -225,7 +224,7 @@ class Leaderboard:
             limits.whole_number(
                 "submissions", board.submissions, 0, setup.max_submissions or 10**12
             )
-        board._seen = {os.path.realpath(path): _hash(text)}
+        board._seen = {os.path.realpath(path): text}
         return board
 
 
@@ -239,7 +238,3 @@ def _items(names: str, tasks: Any, categories: Any, keys: Any) -> Items:
         raise InputError(f"{of_tasks}, {of_categories} and {of_keys} need one label for each item.")
     limits.check_size(1, len(tasks), len(set(tasks)))
     return Items(tasks, categories, keys or ())
-
-
-def _hash(content: bytes) -> bytes:
-    return hashlib.sha256(content).digest()

@@ -26,8 +26,9 @@ def show(file: BoardFile) -> Record:
     finalists = _finalists(file, entries)
     listed = [_listed(entry, entry.number in finalists) for entry in entries]
     scored = [record for record in listed if record["overall"] is not None]
-    for record, place in zip(scored, ranks(np.array([r["overall"] for r in scored])), strict=True):
-        record["place"] = int(place)
+    places = ranks(np.array([record["overall"] for record in scored]))
+    for record, place in zip(scored, places.tolist(), strict=True):
+        record["place"] = place
     champion = winner = interval = to_beat = None
     if board.champion:
         leader = file.entry(ledger.progress.leader)
@@ -37,7 +38,6 @@ def show(file: BoardFile) -> Record:
     if ledger.closed:
         _add_final_places(board, entries, file.rows(entries), listed)
         winner = _winner(listed) or champion
-    used, most, each = sum(ledger.teams.values()), terms.setup.max_submissions, terms.max_per_team
     left = 0 if ledger.closed else file.left()
     fresh, policy = len(board.columns("fresh")), board.policy
     if fresh:  # Some may be void.
@@ -52,9 +52,9 @@ def show(file: BoardFile) -> Record:
         "guarded_items": fresh,
         "precision": terms.setup.rules.precision,
         "closed": ledger.closed,
-        "submissions": used,
-        "max_submissions": most,
-        "max_per_team": each,
+        "submissions": sum(ledger.teams.values()),
+        "max_submissions": terms.setup.max_submissions,
+        "max_per_team": terms.max_per_team,
         "submissions_left": left,
         "champion": champion,
         "champion_interval": interval,

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from false_progress.board import history, matching, store
+from false_progress.board import history, matching
 from false_progress.board.freshness import repeats_items
 from false_progress.board.records import Entry, Source, Terms
 from false_progress.board.state import Items
@@ -75,8 +75,7 @@ def from_scores(scores: Scores | Reading, options: ReadOptions) -> Opening:
 
 def from_season(path: Path, options: ReadOptions) -> Opening:
     """Its fresh items join the open ones. What was withdrawn or void is left behind."""
-    with store.opened(path) as file:
-        history.require_closed(file, path)
+    with history.closed(path) as file:
         terms, entries = file.terms, file.entries()
         rows, setup = file.rows(entries), terms.setup
     joined = list(terms.joined) or [0] * len(setup.open)

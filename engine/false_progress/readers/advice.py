@@ -135,7 +135,7 @@ class Adviser:
     def _retry(self, added: Try) -> Retry:
         """A submission's range, or a heading that is a number, may give a score away."""
         if self._use == "submission":
-            added = {name: None if _is_private(name, v) else v for name, v in added.items()}
+            added = {name: _withheld(name, value) for name, value in added.items()}
         return Retry(tuple(Option(name, value) for name, value in added.items()))
 
     def _advice(
@@ -156,9 +156,11 @@ class Adviser:
         return text
 
 
-def _is_private(name: str, value: object) -> bool:
+def _withheld(name: str, value: object) -> object:
+    if name == "score_range":
+        return ("LOW", "HIGH")
     texts = value if isinstance(value, list) else [value]
-    return name == "score_range" or any(isinstance(t, str) and may_be_score(t) for t in texts)
+    return "NAME" if any(isinstance(t, str) and may_be_score(t) for t in texts) else value
 
 
 def _board(matrix: Matrix, raw: RawScores, journal: Journal) -> tuple[str, str]:

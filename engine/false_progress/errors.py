@@ -152,6 +152,10 @@ class ChoiceError(InputError):
         self.tries = list(tries)
 
 
+class NoScoresError(ChoiceError):
+    """A sound file that shows no item scores, as the settings and notes beside results do."""
+
+
 class CheckError(FalseProgressError):
     """A check ran and failed: a hash, a recomputed figure, a link or a tolerance."""
 

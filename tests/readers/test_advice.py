@@ -65,6 +65,34 @@ def test_the_first_offer_gives_the_right_board(tmp_path, frame, offer):
         assert board(read(path, **other)) == RIGHT
 
 
+@pytest.mark.parametrize(
+    ("frame", "offer"),
+    [
+        (LONG.assign(score=LONG["score"] * 6 + 1), {"score_range": (1, 7)}),
+        (LONG.assign(score=LONG["score"] * 20), {"score_range": (0, 20)}),
+        (LONG.assign(score=LONG["score"] * 700 + 800), {"score_range": (800, 1500)}),
+        (
+            with_score(3, -0.004).eval("score = score * 100"),
+            {"score_range": (0, 100), "clip": True},
+        ),
+    ],
+)
+def test_an_unusual_range_is_tried_like_any_other(tmp_path, frame, offer):
+    path = saved(tmp_path, frame)
+    assert offers(refusal(path))[0] == offer
+    assert board(read(path, **offer)) == RIGHT
+
+
+def test_a_sample_lets_a_late_option_be_found_on_a_large_table():
+    rows = np.arange(22_000)
+    ids = {f"call{n}_id": [f"c{row}" for row in rows] for n in range(10)}
+    frame = pd.DataFrame({"model": np.repeat(["a", "b"], 11_000), "id": ids["call0_id"], **ids})
+    frame = frame.assign(case_key=[f"k{row % 11_000}" for row in rows], score=rows % 3 == 0)
+    with pytest.raises(InputError) as caught:
+        read_scores(frame.drop(5).assign(prompt=frame["id"] + "?").rename(columns={"id": "item"}))
+    assert 'item_column="case_key", missing="drop-items"\n    2 models, 10,999' in str(caught.value)
+
+
 def test_one_model_in_percent_is_no_reason_to_rescale_all(tmp_path):
     frame = LONG.assign(score=LONG["score"] * np.repeat([100, 1], 8))
     message = refusal(saved(tmp_path, frame))
@@ -156,6 +184,10 @@ MELTED = AVERAGES.stack().rename("accuracy")
         AVERAGES,
         AVERAGES.reset_index(),
         AVERAGES.T,
+        AVERAGES.rename_axis("item"),
+        AVERAGES.rename_axis("ID").reset_index(),
+        AVERAGES.set_axis([f"subject-{n}" for n in range(8)]).rename_axis("id"),
+        MELTED.rename_axis(["item", "model"]).reset_index(),
         AVERAGES.T.rename_axis("model").set_axis([f"t{n}" for n in range(8)], axis=1),
         AVERAGES.set_axis([f"subject-{n}" for n in range(8)]),
         AVERAGES.rename_axis("benchmark").reset_index(),
@@ -179,7 +211,9 @@ def test_averages_in_percent_are_not_offered_a_range(tmp_path):
 @pytest.mark.parametrize(
     "frame",
     [
-        AVERAGES.rename_axis("item"),
+        AVERAGES.rename_axis("item_id"),
+        AVERAGES.set_axis([f"algebra_{n}" for n in range(8)]).rename_axis("id"),
+        AVERAGES.set_axis([*"abcdefg", "ohms-law"]).rename_axis("item"),
         AVERAGES.reset_index(drop=True),
         AVERAGES.set_axis([f"clip_{n}.wav" for n in range(8)]),
         AVERAGES.set_axis([f"q{n}" for n in range(8)]).T.rename_axis("model"),

@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import pandas as pd
+
 from false_progress.errors import ChoiceError, InputError, Message, Option, Private, Retry, Try
 from false_progress.plumbing.text import counted, printable
 from false_progress.readers.assemble import Purpose, assemble, check_range, require_enough, settle
@@ -17,7 +19,7 @@ from false_progress.readers.reading import Reading
 from false_progress.readers.sources import suffix
 from false_progress.readers.tables.reader import TableReader
 
-_MOST_OFFERS, _MOST_SHOWN = 4, 25
+_MOST_OFFERS, _MOST_TRIES, _MOST_SHOWN, _SAMPLE = 4, 40, 25, 50
 _LONG_SHOTS = {"missing", "models_by_folder"}  # Why these fail tells nothing new.
 _LOADERS = {
     ".json": "pd.json_normalize(json.loads(path.read_bytes()), KEY_OF_THE_ROWS)",
@@ -35,6 +37,7 @@ _RECIPE = """To make the table yourself from its `rows`, fill in the names in ca
   from false_progress import stress_test
   scores = rows[[MODEL_COLUMN_OR_FILE, ITEM_COLUMN, SCORE_COLUMN]]  # Scores from 0 to 1
   stress_test(scores.set_axis(["model", "item", "score"], axis=1))"""
+_Offers = dict[tuple[str, str], Retry]
 
 
 @dataclass
@@ -84,14 +87,15 @@ class Adviser:
             reading = replace(reading, doubts=(*reading.doubts[:-1], last))
         return replace(reading, _refusal=refusal)
 
-    def _attempt(self, given: ReadOptions, added: Try) -> _Attempt:
-        attempt, place = _Attempt(added, Journal(given)), ""
+    def _attempt(self, given: ReadOptions, added: Try, sample: int | None = None) -> _Attempt:
+        attempt, place = _Attempt(added, Journal(given, sample=sample)), ""
         try:
             attempt.journal.options = options = replace(given, **added)
             key = replace(options, missing=None, clip=False)  # These two apply after parsing.
-            if key not in self._raws:
-                self._raws[key] = self._read(attempt.journal), attempt.journal
-            attempt.raw, journal = self._raws[key]
+            raw, journal = self._raws.get(key) or (self._read(attempt.journal), attempt.journal)
+            if not journal.sample:
+                self._raws[key] = raw, journal
+            attempt.raw = raw
             attempt.journal = journal = replace(copy.deepcopy(journal), options=options)
             check_range(attempt.raw, journal)
             place = f"{self._source}: "
@@ -105,28 +109,33 @@ class Adviser:
             attempt.error, attempt.cause = error, Message(place, error.message).printable()
         return attempt
 
-    def _search(self, first: _Attempt) -> tuple[dict[tuple[str, str], Retry], _Attempt | None]:
+    def _search(self, first: _Attempt) -> tuple[_Offers, _Attempt | None]:
         """The fewest options for each board, and the furthest attempt that fell short.
 
-        Large tables are parsed once and get few tries. Large logs, parsed for each, get fewer.
+        On large input, each is tried on a sample first, and only a few on the whole.
         """
+        options, is_table = first.journal.options, first.journal.format == "table"
         size = sum(path.stat().st_size for path in first.journal.files)
         is_large = size > 2**20 or sum(map(len, self._tables.values())) > 20_000
-        is_slow = size > 10 * 2**20 and first.journal.format != "table"
-        effort, seen, waiting = 8 if is_large else 40, [first.added], deque(first.next_tries())
-        offers, obstacle = dict[tuple[str, str], Retry](), None
+        is_slow = size > 10 * 2**20 and not is_table
+        effort, seen, waiting = _MOST_TRIES, [first.added], deque(first.next_tries())
+        offers, obstacle = _Offers(), None
         while waiting and effort > 0 and len(offers) < _MOST_OFFERS:
             if (added := waiting.popleft()) in seen:
                 continue
             seen.append(added)
             if not is_large:
                 self._tables.clear()
-            effort -= 4 if is_slow and added.keys() - {"missing", "clip"} else 1
-            tried = self._attempt(first.journal.options, added)
+            tried = self._attempt(options, added, _SAMPLE if is_large else None)
+            # The first rows of logs need not be the same items, so they only rule out a metric.
+            if tried.journal.sample and not (tried.error and (is_table or tried.raw is None)):
+                tried = self._attempt(options, added)
+            if is_large and not tried.journal.sample:
+                effort -= 19 if is_slow and added.keys() - {"missing", "clip"} else 4
+            effort -= 1
             if tried.matrix and tried.raw and not tried.cause:
-                offers.setdefault(
-                    _board(tried.matrix, tried.raw, tried.journal), self._retry(added)
-                )
+                board = _board(tried.matrix, tried.raw, tried.journal)
+                offers.setdefault(board, self._retry(added))
             elif not tried.error or _LONG_SHOTS.isdisjoint(added):
                 obstacle = max(obstacle or tried, tried, key=lambda each: len(each.added))
             waiting += tried.next_tries()
@@ -138,9 +147,7 @@ class Adviser:
             added = {name: _withheld(name, value) for name, value in added.items()}
         return Retry(tuple(Option(name, value) for name, value in added.items()))
 
-    def _advice(
-        self, first: _Attempt, offers: dict[tuple[str, str], Retry], obstacle: _Attempt | None
-    ) -> Message:
+    def _advice(self, first: _Attempt, offers: _Offers, obstacle: _Attempt | None) -> Message:
         text, journal = Message(first.cause), first.journal
         for remark in [*journal.doubt.sentences(), *journal.warn.sentences()][:3]:
             text = Message(text, Private(Message("\nWarning: ", remark), ""))  # Often the cause.
@@ -165,9 +172,13 @@ def _withheld(name: str, value: object) -> object:
 
 def _board(matrix: Matrix, raw: RawScores, journal: Journal) -> tuple[str, str]:
     """Its size, and its first rows with what was dropped on the way."""
-    weights = matrix.weights(journal.options.weighting or raw.weighting or "items")
-    scores = 100 * (matrix.scores @ weights)
-    rows = [f"  {scores[at]:6.2f}  {matrix.models[at]}" for at in (-scores).argsort()[:3]]
+    weighting = journal.options.weighting or raw.weighting or "items"
+    means = pd.DataFrame(100 * matrix.scores.T, columns=matrix.models)
+    if weighting != "items":
+        means = means.groupby([matrix.items["category"], matrix.items["task"]]).mean()
+    if weighting == "categories":
+        means = means.groupby(level=0).mean()
+    rows = [f"  {score:6.2f}  {model}" for model, score in means.mean().nlargest(3).items()]
     rows += [f"  ({label}: {number:,})" for label, number in journal.counts.items()]
     sizes = len(matrix.models), len(matrix.items), matrix.items["task"].nunique()
     return ", ".join(map(counted, sizes, ("model", "item", "task"))), _indented(rows)

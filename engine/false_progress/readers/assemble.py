@@ -1,14 +1,16 @@
 """From raw scores to a snapshot: the steps that every format shares."""
 
+import math
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from false_progress.core.arithmetic import Floats
 from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot
-from false_progress.errors import ChoiceError, InputError, Message, Option, Private, Try
+from false_progress.errors import ChoiceError, InputError, Option, Private, Try
 from false_progress.plumbing.files import sha256
 from false_progress.plumbing.limits import MAX_TASKS, check_size
 from false_progress.plumbing.text import counted, printable
@@ -16,6 +18,7 @@ from false_progress.readers.item_list import listed_ids
 from false_progress.readers.journal import Journal
 from false_progress.readers.matrix import Matrix, Texts, complete, gather, warn_of_lookalikes
 from false_progress.readers.names import listed, quoted
+from false_progress.readers.options import Scale, each
 from false_progress.readers.raw import RawScores
 from false_progress.readers.reading import Reading, rule_choices
 from false_progress.readers.summaries import compare
@@ -65,22 +68,27 @@ def check_range(raw: RawScores, journal: Journal) -> None:
         rows = np.broadcast_to(part.model_of, part.values.shape)[scale.excludes(part.values)]
         beyond.update(part.models[row] for row in np.unique(rows))
         models.update(part.models)
-    low, high = values.min(), values.max()
     is_marker = outside.min() == outside.max() < 0 and 0 in values  # As -1 is for a failure.
     is_near = not scale.excludes(outside, slack=0.1).any()
     is_stray = is_marker or is_near or len(outside) <= max(1, len(values) / 100)
     is_usual = len(outside) > max(2, len(values) / 10) and 2 * len(beyond) > len(models)
     tries: list[Try] = raw.others("maximum")
-    if not tries and is_stray and np.isfinite(outside).all():
-        tries = [{"clip": True}]
-    elif not tries and is_usual:
-        fitting = [ends for ends in _USUAL_RANGES if ends[0] <= low and high <= ends[1]]
-        tries = [{"score_range": ends} for ends in fitting if ends[1] == fitting[0][1]]
-        if not tries:
-            strays[0] = Message(strays[0], " Give their range with ", Option("score_range"), ".")
+    if not tries and np.isfinite(outside).all() and (is_stray or is_usual):
+        tries = [{"clip": True}] if is_stray else each("score_range", _ranges(values))
     extent = f" That is so for {len(outside):,} of {len(values):,} scores, which run from "
-    extent += f"{low:.10g} to {high:.10g}."
+    extent += f"{values.min():.10g} to {values.max():.10g}."
     raise ChoiceError(strays[0], Private(extent, ""), tries=[*tries, *raw.others("score")])
+
+
+def _ranges(values: Floats) -> list[tuple[int, int]]:
+    """The tightest usual ranges, if need be without a few strays; else the scores' own ends."""
+    own = math.floor(values.min()), math.ceil(values.max())
+    for strays in (0, max(1, len(values) / 100)):
+        if fits := [r for r in _USUAL_RANGES if Scale(*r).excludes(values).sum() <= strays]:
+            usual = [ends for ends in fits if ends[1] == fits[0][1]]
+            is_full_marks = own[0] < own[1] < fits[0][1] and np.mean(values == own[1]) > 0.1
+            return [own, *usual] if is_full_marks else usual
+    return [own]
 
 
 def _select(matrix: Matrix, journal: Journal) -> Matrix:
@@ -100,9 +108,7 @@ def _select(matrix: Matrix, journal: Journal) -> Matrix:
             raise InputError("No item is in ", Option("item_list"), ". ", Private(both, ""))
         journal.count("items not in the list, left out", int((~is_listed).sum()))
         if unseen := len(ids - set(matrix.items["item"])):
-            journal.warn(
-                f"The item list has {counted(unseen, 'id')} that no file scores, left out."
-            )
+            journal.warn(f"The item list has {counted(unseen, 'id')} that no file scores.")
     return matrix.keep(models, items)
 
 

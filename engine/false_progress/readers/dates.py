@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -10,9 +9,8 @@ import pandas as pd
 
 from false_progress.errors import InputError, Message, Option
 from false_progress.plumbing.limits import MAX_MODELS
-from false_progress.plumbing.spreadsheet import unescape
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import clean, either, listed, quoted
+from false_progress.readers.names import either, listed, quoted
 from false_progress.readers.tables.reader import load
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -21,6 +19,7 @@ ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 _SHORT_FIRST = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d)\.?(?:[ ,T]+(\d\d?:.*))?")
 _IN_FULL = re.compile(r"(19|20)\d\d(\d{4}$|\d{4}T|\D+\d)|.*[^\W\d]{3}.*(\d{4}|-\d\d$)")
 _SERIAL = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # Days as Excel counts them: 1982 to 2091.
+_DAY_ZERO = pd.Timestamp("1899-12-30")
 _WRITE = "Write dates as 2024-03-31."
 _BLANK = ("", "na", "n/a", "nan", "nat", "none", "null", "unknown", "-", "?")
 
@@ -32,10 +31,8 @@ def read_dates(path: Path, models: Sequence[str], column: str | None) -> list[tu
     table = load(path, Journal())
     if len(table) > MAX_MODELS:
         raise InputError(f"{path} has {len(table):,} rows; the limit is {MAX_MODELS:,}.")
-    columns = []
-    for at, heading in enumerate(table.names):
-        codes, texts = table.texts(at)
-        columns.append([heading, *(clean(unescape(texts[code])) for code in codes)])
+    labels = zip(table.names, map(table.labels, range(len(table.names))), strict=True)
+    columns = [[heading, *(texts[code] for code in codes)] for heading, (codes, texts) in labels]
     known = {model.casefold() for model in models}
     names = max(columns, key=lambda cells: len(known & {cell.casefold() for cell in cells}))
     if known.isdisjoint(name.casefold() for name in names):
@@ -92,10 +89,8 @@ def _parse(owners: Mapping[str, str], order: DateOrder | None) -> dict[str, pd.T
         raise InputError(f"The dates fit no one order: {'; '.join(faults)}. {_WRITE}")
     for text in short:
         if len({read[text] for _, read in fitting}) > 1:
-            ways = [
-                Message(f"{read[text]:%d %B %Y} (", Option("date_order", way), ")")
-                for way, read in fitting
-            ]
+            days = {way: f"{read[text]:%d %B %Y}" for way, read in fitting}
+            ways = (Message(day, " (", Option("date_order", way), ")") for way, day in days.items())
             raise InputError(f"The date {quoted(text)} is ambiguous: ", either(ways), "?")
     dates = {}
     for text, name in owners.items():
@@ -107,19 +102,15 @@ def _parse(owners: Mapping[str, str], order: DateOrder | None) -> dict[str, pd.T
 
 def _unambiguous(text: str) -> pd.Timestamp | None:
     if _SERIAL.fullmatch(text):
-        days = pd.Timedelta(days=float(text.replace(",", ".")))
-        return (pd.Timestamp("1899-12-30") + days).round("s")
+        return pd.to_datetime(float(text.replace(",", ".")), unit="D", origin=_DAY_ZERO).round("s")
     return _timestamp(text) if _IN_FULL.match(text) else None
 
 
 def _in_order(match: re.Match[str], order: str) -> pd.Timestamp | None:
     parts = dict(zip(order, match.groups()[:3], strict=True))
-    try:
-        year = "%Y" if len(parts["y"]) == 4 else "%y"
-        day = datetime.strptime("{y} {m} {d}".format(**parts), f"{year} %m %d")
-    except ValueError:
-        return None
-    return _timestamp(f"{day:%Y-%m-%d} {match[4] or ''}")
+    year = "%Y" if len(parts["y"]) == 4 else "%y"
+    day = pd.to_datetime("{y} {m} {d}".format(**parts), format=f"{year} %m %d", errors="coerce")
+    return None if pd.isna(day) else _timestamp(f"{day:%Y-%m-%d} {match[4] or ''}")
 
 
 def _timestamp(text: str) -> pd.Timestamp | None:

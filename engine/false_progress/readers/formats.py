@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 import pandas as pd
 
@@ -16,23 +16,9 @@ from false_progress.plumbing.text import printable
 from false_progress.readers import saved_rules, sources
 from false_progress.readers.advice import Adviser
 from false_progress.readers.assemble import Purpose
-from false_progress.readers.harnesses import (
-    bfcl,
-    evalplus,
-    evalscope,
-    gepa,
-    harbor,
-    helm,
-    inspect_ai,
-    lighteval,
-    livebench,
-    lm_eval,
-    promptfoo,
-    swebench,
-    terminal_bench,
-)
+from false_progress.readers.harnesses import gepa
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import clean, common_path, listed
+from false_progress.readers.names import absolute, clean, listed
 from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, each
 from false_progress.readers.raw import RawScores
 from false_progress.readers.reading import Reading
@@ -46,22 +32,23 @@ _ALL_OPTIONS = (*COLUMN_OPTIONS, "ignore_columns", "sheet", "encoding", "filter"
 
 # Each module has `recognises(path, head)` and `read(files, journal)`; the first that recognises a
 # file has it. Beside it are the options that apply, of those that apply only to some formats.
-FORMATS: dict[str, tuple[ModuleType, tuple[str, ...]]] = {
-    "lighteval": (lighteval, _RUN_OPTIONS),
-    "lm-eval": (lm_eval, (*_RUN_OPTIONS, "filter")),
-    "inspect": (inspect_ai, _RUN_OPTIONS),
-    "helm": (helm, (*_RUN_OPTIONS, "filter")),
-    "livebench": (livebench, ()),
-    "evalscope": (evalscope, _RUN_OPTIONS),
-    "bfcl": (bfcl, ("models_by_folder",)),
-    "evalplus": (evalplus, _RUN_OPTIONS),
-    "gepa": (gepa, ()),
-    "promptfoo": (promptfoo, _RUN_OPTIONS),
-    "terminal-bench": (terminal_bench, ("models_by_folder",)),
-    "swebench": (swebench, ("filter", "models_by_folder")),
-    "harbor": (harbor, _RUN_OPTIONS),
-    "table": (reader, _ALL_OPTIONS),
+FORMATS = {
+    "lighteval": ("harnesses.lighteval", _RUN_OPTIONS),
+    "lm-eval": ("harnesses.lm_eval", (*_RUN_OPTIONS, "filter")),
+    "inspect": ("harnesses.inspect_ai", _RUN_OPTIONS),
+    "helm": ("harnesses.helm", (*_RUN_OPTIONS, "filter")),
+    "livebench": ("harnesses.livebench", ()),
+    "evalscope": ("harnesses.evalscope", _RUN_OPTIONS),
+    "bfcl": ("harnesses.bfcl", ("models_by_folder",)),
+    "evalplus": ("harnesses.evalplus", _RUN_OPTIONS),
+    "gepa": ("harnesses.gepa", ()),
+    "promptfoo": ("harnesses.promptfoo", _RUN_OPTIONS),
+    "terminal-bench": ("harnesses.terminal_bench", ("models_by_folder",)),
+    "swebench": ("harnesses.swebench", ("filter", "models_by_folder")),
+    "harbor": ("harnesses.harbor", _RUN_OPTIONS),
+    "table": ("tables.reader", _ALL_OPTIONS),
 }
+_MODULES = {name: import_module(f"{__package__}.{own[0]}") for name, own in FORMATS.items()}
 
 
 def read_scores(
@@ -114,16 +101,15 @@ def format_of(scores: Scores) -> str:
 def _names(scores: object, given: list[Path]) -> tuple[str, str]:
     """What the snapshot is called, and what messages call the input."""
     if given:
-        common, more = common_path(given), f" and {len(given) - 1:,} more" if given[1:] else ""
+        common = Path(os.path.commonpath(list(map(absolute, given))))
+        more = f" and {len(given) - 1:,} more" if given[1:] else ""
         name = common.name if common.is_dir() else sources.stem(common)
         return clean(name) or "scores", f"{given[0]}{more}"
     if isinstance(scores, pd.DataFrame):
         return "scores", "DataFrame"
     if gepa.is_result(scores):
         return "gepa", "The GEPA result"
-    raise InputError(
-        f"Item scores must be a pandas DataFrame or paths, not {type(scores).__name__}."
-    )
+    raise InputError(f"Item scores must be a DataFrame or paths, not {type(scores).__name__}.")
 
 
 def _read_object(scores: object, tables: reader.TableReader, journal: Journal) -> RawScores:
@@ -138,7 +124,7 @@ def _read_object(scores: object, tables: reader.TableReader, journal: Journal) -
 
 def _read_files(given: list[Path], tables: reader.TableReader, journal: Journal) -> RawScores:
     own = _detect(given, journal)
-    module, supported = FORMATS[journal.format]
+    module, supported = _MODULES[journal.format], FORMATS[journal.format][1]
     others = [option for option in _ALL_OPTIONS if option not in supported]
     _refuse_options(others, f"{journal.format} files such as {own[0]}", journal)
     raw: RawScores = (tables if module is reader else module).read(own, journal)
@@ -147,8 +133,11 @@ def _read_files(given: list[Path], tables: reader.TableReader, journal: Journal)
     for file in unread:
         journal.files[file] = "not read"
         journal.note(f"was not read, as it holds no {journal.format} results.", about=file)
-        if reader.recognises(file, "") and (fault := sources.fault(file)):
-            journal.warn(fault, about=file)
+        try:
+            if reader.recognises(file, ""):
+                sources.check_file(file)
+        except InputError as error:
+            journal.warn(error.message)
     reached = {path for file in (*own, *journal.used) for path in (file, *file.parents)}
     for path in sorted(set(given) - reached):
         journal.warn("was named, but nothing was read from it.", about=path)
@@ -162,7 +151,7 @@ def _detect(given: list[Path], journal: Journal) -> list[Path]:
     for file in sources.find_files(given, journal):
         if not listing or os.path.realpath(file) != os.path.realpath(listing):
             head, names = sources.head(file), [chosen] if chosen else FORMATS
-            name = next((name for name in names if FORMATS[name][0].recognises(file, head)), "")
+            name = next((name for name in names if _MODULES[name].recognises(file, head)), "")
             claimed.setdefault(name, []).append(file)
             journal.files[file] = f"{name} format" if name else "not read"
     unusual = [file for file in claimed.pop("", []) if file in named]  # Yet worth a try.

@@ -39,6 +39,8 @@ class Journal:
 
     options: ReadOptions = field(default_factory=ReadOptions)
     format: str = "table"
+    sample: int | None = None
+    """If set, about so many items of each file are enough, as advice is only being tried."""
     choices: dict[str, str] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
     doubt: Remarks = field(default_factory=Remarks)
@@ -72,3 +74,8 @@ class Journal:
     def count(self, label: str, number: int = 1) -> None:
         if number:
             self.counts[label] += int(number)
+
+    def leave_out(self, what: str, about: object, why: str) -> None:
+        """Count a file, a run or a task that is not read, and name it."""
+        self.count(f"{what}, left out")
+        self.warn(f"{why}, so it is left out.", about=about)

@@ -33,30 +33,22 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys)
 
 def stream(path: Path, journal: Journal) -> Iterator[tuple[int, Any]]:
     """The values of JSON Lines, or the elements of a JSON array, each with its line."""
-    source = str(path)
     with sources.open_text(path, journal) as file:
         top = [file.readline(), file.readline()]
         is_lines = False
         with suppress(ValueError):
             is_lines = bool(top[1]) and isinstance(json.loads(top[0]), dict)
-        if not is_lines:
-            yield from _values("".join(top) + file.read(), source, 1)
-        for line, text in enumerate(chain(top, file) if is_lines else (), 1):
-            if text[0] == "{" and len(text) <= sources.MAX_DOCUMENT_BYTES:
-                value, end = _decode(text, 0, source, line)
-                yield line, value
-                text = text[end:].strip()
-            if text:
-                yield from _values(text, source, line)
-    journal.used.add(path)
+        texts = chain(top, file) if is_lines else ["".join(top) + file.read()]
+        for line, text in enumerate(texts, 1):
+            yield from _values(text, str(path), line)
 
 
-def load(path: Path, journal: Journal) -> Any:
-    """The one value that a JSON file holds."""
+def load(path: Path | None, journal: Journal) -> Any:
+    """The one value that a JSON file holds; `None` if there is no such file."""
+    if path is None or not path.is_file():
+        return None
     with sources.open_text(path, journal) as file:
-        value = parse(file.read(), str(path))
-    journal.used.add(path)
-    return value
+        return parse(file.read(), str(path))
 
 
 def parse(text: str, source: str) -> Any:

@@ -9,7 +9,6 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from false_progress.core.arithmetic import Bools, Floats, Ints
-from false_progress.core.rules import Weighting
 from false_progress.errors import ChoiceError, InputError, Message, Option, Private, Try
 from false_progress.plumbing.limits import check_size
 from false_progress.plumbing.text import counted
@@ -43,16 +42,6 @@ class Matrix:
         names = [name for name, kept in zip(self.models, models, strict=True) if kept]
         kept_items = self.items[items].reset_index(drop=True)
         return Matrix(names, kept_items, self.scores[cells], self.attempted[cells])
-
-    def weights(self, weighting: Weighting) -> Floats:
-        """What each item counts for in the overall score."""
-        weights = np.ones(len(self.items))
-        if weighting != "items":
-            weights /= self.items.groupby("task")["item"].transform("size").to_numpy()
-        if weighting == "categories":
-            weights /= self.items.groupby("category")["task"].transform("nunique").to_numpy()
-        weights /= weights.sum()
-        return weights
 
 
 def gather(raw: RawScores, journal: Journal) -> Matrix:

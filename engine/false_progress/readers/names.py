@@ -1,12 +1,10 @@
 """Names from users' files: made safe to print, listed in messages, and told apart."""
 
-import hashlib
 import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import takewhile
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from false_progress.core.snapshot import prompt_key
@@ -49,9 +47,8 @@ def key_of(*texts: str) -> str:
 def are_ids(names: Sequence[str]) -> bool:
     """Whether names differ mostly in their numbers, as ids do and words do not."""
     stems = {re.sub(r"[0-9a-f]{8}[0-9a-f-]*|\d+", "", name.lower()) for name in names[:2000]}
-    return len(stems) <= max(1, len(names[:2000]) / 4) and bool(
-        re.search(r"\d", "".join(names[:9]))
-    )
+    has_numbers = bool(re.search(r"\d", "".join(names[:9])))
+    return has_numbers and len(stems) <= max(1, len(names[:2000]) / 4)
 
 
 def may_be_score(heading: str) -> bool:
@@ -78,48 +75,8 @@ def absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def common_start(rows: Iterable[Sequence[str]]) -> list[str]:
-    levels = takewhile(lambda level: len(set(level)) == 1, zip(*rows, strict=False))
-    return [level[0] for level in levels]
-
-
-def common_path(paths: Iterable[Path]) -> Path:
-    return Path(*common_start(absolute(path).parts for path in paths))
-
-
 def folder_names(paths: Iterable[Path]) -> dict[Path, str]:
     """For each file, the topmost folder that the files do not all share, else its own folder."""
     folders = {path: absolute(path).parent for path in paths}
-    shared = len(common_path(folders.values()).parts)
-    return {
-        path: (folder.parts[shared:] or folder.parts[-1:])[0] for path, folder in folders.items()
-    }
-
-
-def tell_apart(
-    names: Sequence[str], scopes: Sequence[str], settings: Sequence[Mapping[str, object]]
-) -> list[str]:
-    """Add to each run's name the settings in which runs of one name and one scope differ."""
-    groups = defaultdict(list)
-    for name, scope, chosen in zip(names, scopes, settings, strict=True):
-        groups[name, scope].append(chosen)
-    differing: dict[str, set[str]] = defaultdict(set)
-    for (name, _), group in groups.items():
-        keys = {key for chosen in group for key in chosen}
-        differing[name] |= {
-            key for key in keys if any(other.get(key) != group[0].get(key) for other in group)
-        }
-    return [
-        _with_settings(name, {key: chosen.get(key) for key in sorted(differing[name])})
-        for name, chosen in zip(names, settings, strict=True)
-    ]
-
-
-def _with_settings(name: str, settings: Mapping[str, object]) -> str:
-    def brief(value: object) -> str:
-        text = printable(str(value))  # A long value may be a prompt, which no report may show.
-        short = len(text) <= 60 and text.count(" ") < 3
-        return text if short else hashlib.sha256(text.encode()).hexdigest()[:8]
-
-    shown = [f"{key}={brief(value)}" for key, value in settings.items() if value is not None]
-    return f"{name} ({', '.join(shown)})" if shown else name
+    shared = len(Path(os.path.commonpath(list(folders.values()) or ["."])).parts)
+    return {path: (own.parts[shared:] or own.parts[-1:])[0] for path, own in folders.items()}

@@ -3,8 +3,6 @@
 import copy
 import gzip
 import io
-import os
-import sys
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -13,20 +11,15 @@ from pathlib import Path
 from typing import IO, cast
 
 import chardet
+import pyarrow as pa
 
 from false_progress.errors import InputError, Option, Private
 from false_progress.plumbing import limits
 from false_progress.readers.journal import Journal
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 MAX_DOCUMENT_BYTES = 2**30
 """For what is parsed in one piece: a JSON value, or a member of an archive."""
 
-_BLOCK = 2**16
 _ZSTD = 93
 # Given more to choose from, a detector takes the few accents of a table for another alphabet.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
@@ -34,38 +27,27 @@ _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 
 def find_files(paths: Sequence[Path], journal: Journal) -> list[Path]:
     """Every file that is named or lies in a named folder, once each. Hidden ones must be named."""
-    files: dict[str, Path] = {}
+    files: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: there is no such file or folder.")
-        if not (path.is_dir() or path.is_file()):
-            raise InputError(f"{path} is a pipe or a device. Save its contents to a file first.")
-        inside = list(_walk(path)) if path.is_dir() else [path]
-        if not inside:
-            raise InputError(f"{path}: the folder holds no files.")
+        if not (inside := list(_walk(path, set()))):
+            cause = "holds no files" if path.is_dir() else "is a pipe or a device. Save it first"
+            raise InputError(f"{path} {cause}.")
         for file in inside:
-            if files.setdefault(os.path.realpath(file), file) is not file:
+            if files.setdefault(file.resolve(), file) is not file:
                 journal.count("files reached twice, read once")
     return sorted(files.values())
 
 
-def _walk(root: Path) -> Iterator[Path]:
-    def stop(error: OSError) -> None:
-        raise error
-
-    visited = set()
-    for folder, subfolders, names in os.walk(root, onerror=stop, followlinks=True):
-        if (real := os.path.realpath(folder)) in visited:
-            subfolders.clear()
-            continue
-        visited.add(real)
-        subfolders[:] = sorted(name for name in subfolders if _is_visible(name))
-        files = (Path(folder, name) for name in sorted(names) if _is_visible(name))
-        yield from filter(Path.is_file, files)
-
-
-def _is_visible(name: str) -> bool:
-    return not name.startswith((".", "~$", "__MACOSX"))
+def _walk(path: Path, visited: set[Path]) -> Iterator[Path]:
+    if path.is_file():
+        yield path
+    elif path.is_dir() and path.resolve() not in visited:
+        visited.add(path.resolve())
+        for inner in sorted(path.iterdir()):
+            if not inner.name.startswith((".", "~$", "__MACOSX")):
+                yield from _walk(inner, visited)
 
 
 def suffix(path: Path) -> str:
@@ -80,7 +62,7 @@ def stem(path: Path) -> str:
 def first_bytes(path: Path) -> bytes:
     """The start of a file, unpacked if it is gzipped."""
     with open_bytes(path) as file:
-        return file.read(_BLOCK)
+        return file.read(2**16)
 
 
 def head(path: Path) -> str:
@@ -92,19 +74,14 @@ def head(path: Path) -> str:
     return ""
 
 
-def fault(path: Path) -> str:
-    """How a file is too large, is empty, or only points at the real one, if it is or does."""
-    if (size := path.stat().st_size) > limits.MAX_FILE_BYTES:
-        return f"has {size:,} bytes; the limit is {limits.MAX_FILE_BYTES:,}."
-    with path.open("rb") as file:
-        if file.read(100).startswith(b"version https://git-lfs"):
-            return "is a Git LFS pointer, not the data. Run `git lfs pull` first."
-    return "" if size else "is empty."
-
-
 def check_file(path: Path) -> None:
-    if cause := fault(path):
-        raise InputError(f"{path} {cause}")
+    """Refuse a file that is too large, is empty, or only points at the real one."""
+    if (size := path.stat().st_size) > limits.MAX_FILE_BYTES:
+        raise InputError(f"{path} has {size:,} bytes; the limit is {limits.MAX_FILE_BYTES:,}.")
+    if not size:
+        raise InputError(f"{path} is empty.")
+    if size < 1000 and path.read_bytes().startswith(b"version https://git-lfs"):
+        raise InputError(f"{path} is a Git LFS pointer, not the data. Run `git lfs pull` first.")
 
 
 def check_unpacked_size(path: Path, size: int) -> None:
@@ -148,10 +125,9 @@ def open_text(path: Path, journal: Journal) -> Iterator[IO[str]]:
         try:
             yield io.TextIOWrapper(file, name, newline="")
         except UnicodeError as error:
-            cause = (
-                f"{path} is not {name.upper()} text: it is cut off or damaged, or needs another "
-            )
+            cause = f"{path} is not {name.upper()} text: it is damaged, or needs another "
             raise InputError(cause, Option("encoding"), ".") from error
+    journal.used.add(path)
 
 
 def _encoding(data: bytes) -> str:
@@ -191,8 +167,8 @@ def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
     packed = copy.copy(member)
     packed.compress_type, packed.file_size = zipfile.ZIP_STORED, member.compress_size
     del packed.CRC  # It is that of the unpacked bytes.
-    with archive.open(packed) as file, zstd.open(file) as unpacked:
-        data = unpacked.read(member.file_size)
+    with archive.open(packed) as file, pa.CompressedInputStream(file, "zstd") as unpacked:
+        data: bytes = unpacked.read(member.file_size)
     if zlib.crc32(data) != member.CRC:
         raise zipfile.BadZipFile(f"wrong checksum for {name}")
     return data

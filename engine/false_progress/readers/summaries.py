@@ -32,7 +32,7 @@ def best_fit(ways: Mapping[Way, list[ReportedScore]]) -> Way:
 def on_one_scale(figures: list[ReportedScore]) -> list[ReportedScore]:
     """A task's summaries may be in percent and its items not, or the other way round."""
     by_task = defaultdict(list)
-    for each in figures:
+    for each in (each for each in figures if not math.isnan(each.reported)):
         by_task[each.task].append(each)
     scaled = []
     for own in by_task.values():

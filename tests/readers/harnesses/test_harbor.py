@@ -13,7 +13,7 @@ def test_a_cut_off_trial_is_named_and_the_later_one_counts(tmp_path, kept_bytes)
     reading = read(tmp_path)
     assert reading.snapshot.scores.tolist() == [[1, 0], [1, 1]]
     assert warned(reading, str(bad))
-    assert reading.counts == {"bad files left out": 1}
+    assert reading.counts == {"bad files, left out": 1}
 
 
 @pytest.mark.parametrize(("mean", "score"), [(1 / 3, 100 / 3), (0.5, 50)])

@@ -88,7 +88,7 @@ def test_metrics_that_cannot_be_averaged_are_passed_over_or_refused(tmp_path):
     words = [row(n, word_perplexity=[-9.0, 4]) for n in range(2)]
     reading = read(two_models(tmp_path, {"t": task, "wiki": words}))
     assert reading.choices["metric"].startswith("acc")
-    assert warned(reading, "'wiki' is left out")
+    assert warned(reading, "'wiki'", "left out")
     for metric in ("f1", "inst", "perplexity"):
         assert "cannot be averaged" in refusal(tmp_path, metric=metric)
 

@@ -169,3 +169,8 @@ def test_utf8_is_read_wherever_its_first_accent_falls(tmp_path, before):
     reading = read(write(tmp_path / "t.csv", text))
     assert "élan" in reading.snapshot.items
     assert not reading.warnings
+
+
+def test_measures_may_stand_under_merged_names_of_models(tmp_path):
+    text = "Item,a,,b,\n,correct,time,correct,time\nx,1,3.2,0,4.5\ny,1,2.5,1,7.5\n"
+    assert board(read(write(tmp_path / "t.csv", text))) == {"a": 100, "b": 50}

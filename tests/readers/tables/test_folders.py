@@ -5,7 +5,16 @@ import json
 import pandas as pd
 import pytest
 
-from support.harness_logs import board, read, refusal, warned, write, write_json, write_lines
+from support.harness_logs import (
+    board,
+    offers,
+    read,
+    refusal,
+    warned,
+    write,
+    write_json,
+    write_lines,
+)
 
 SCORES = {"alder": [1, 1, 1, 0, 1, 0, 1, 1], "birch": [1, 0, 0, 0, 1, 0, 0, 1]}
 RIGHT = {"alder": 75, "birch": 37.5}
@@ -30,6 +39,10 @@ BESIDE = {
     "by_task.csv": "model,task,accuracy\nalder,law,0.75\nbirch,law,0.375\n",
     "models.csv": "name,size,context\nalder,7,4096\nbirch,70,8192\n",
     "notes.csv": "date,note\n2031-01-01,first run\n2031-01-02,second run\n",
+    "settings.json": '// Mine\n{"top_p": 0.9,}',
+    "errors.jsonl": "",
+    "tags.json": '["first", "cheap"]',
+    "log.jsonl": '{"step": 1, "loss": 0.5}\n{"step": 2, "loss": 0.25}\n{"step": 3, "loss": 0.1}\n',
     "todo.csv": "rerun birch\n",
     "questions.jsonl": "".join(
         json.dumps({"id": f"q{n}", "question": f"Why {n}?", "answer": n}) + "\n" for n in range(9)
@@ -58,6 +71,37 @@ def test_settings_are_told_from_results_of_the_same_shape(tmp_path):
     assert is_right(read(tmp_path))
 
 
+def test_an_option_may_name_a_column_that_the_settings_lack(tmp_path):
+    for model in SCORES:
+        own = [row | {"id": model + row["id"], "case_key": row["id"]} for row in rows(model)]
+        write_lines(tmp_path / f"{model}.jsonl", own)
+    write(tmp_path / "by_subject.json", BESIDE["by_subject.json"])
+    assert is_right(read(tmp_path, **offers(refusal(tmp_path))[0]))
+
+
+def test_files_named_like_models_are_models_in_folders_of_tasks(tmp_path):
+    for model, name in zip(SCORES, ("gpt-4o", "llama-3"), strict=True):
+        write_lines(tmp_path / "art" / f"{name}.jsonl", rows(model, 0, 4))
+        write_lines(tmp_path / "law" / f"{name}.jsonl", rows(model, 4, 8))
+    reading = read(tmp_path)
+    assert board(reading) == {"gpt-4o": 75, "llama-3": 37.5}
+    assert reading.snapshot.layout.tasks == ("art", "law")
+
+
+def test_dates_that_tell_models_apart_stay_in_their_names(tmp_path):
+    for model in SCORES:
+        for day in (1, 2):
+            write_lines(tmp_path / f"by-{model}" / f"{model}-2031-01-0{day}.jsonl", rows(model))
+    assert len(read(tmp_path).snapshot.models) == 4
+
+
+def test_numbered_parts_are_one_model_however_many_each_has(tmp_path):
+    for model, ends in {"alder": [(0, 4), (4, 8)], "birch": [(0, 3), (3, 6), (6, 8)]}.items():
+        for number, part in enumerate(ends):
+            write_lines(tmp_path / f"{model}_part{number}.jsonl", rows(model, *part))
+    assert is_right(read(tmp_path))
+
+
 def test_a_fault_in_one_models_results_is_never_skipped(tmp_path):
     write_lines(tmp_path / "alder.jsonl", rows("alder"))
     write_lines(tmp_path / "birch.jsonl", rows("birch"))
@@ -75,6 +119,7 @@ def test_a_fault_in_one_models_results_is_never_skipped(tmp_path):
         ("{model}/{model}_{part}.jsonl", False, ("art", "law")),
         ("{part}/{model}.jsonl", True, ("art", "law")),
         ("{model}/{part}/out.jsonl", False, ("out",)),
+        ("{model}/{part}_2031-01-1{serial}.jsonl", False, ("art", "law")),
         ("run_{serial}.jsonl", True, ("all",)),
     ],
 )
@@ -112,6 +157,7 @@ IDS = [f"q{n}" for n in range(8)]
     "make",
     [
         lambda m: {"model": m, "accuracy": 0.5, "ids": IDS, "correct": SCORES[m], "tags": ["x"]},
+        lambda m: {"indices": list(range(8)), "passed": SCORES[m]},
         lambda m: {"question_ids": IDS, "scores": SCORES[m], "config": {"seed": 1}},
         lambda m: {"name": "run", "results": {"id": IDS, "passed": SCORES[m], "count": 8}},
     ],

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from false_progress.errors import InputError
-from false_progress.readers import json_files
 from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.journal import Journal
-from false_progress.readers.json_files import dig, get, need_name
+from false_progress.readers.json_files import dig, get, need_name, stream
 from false_progress.readers.names import absolute
 from false_progress.readers.raw import RawScores
 
@@ -41,27 +40,20 @@ def read(files: list[Path], journal: Journal) -> RawScores:
 
 def _load(path: Path, task: str, journal: Journal) -> Run:
     parts, name = absolute(path).parts[:-1], path.name.removesuffix("score.json") + "result.json"
-    twins = {
-        parts[at + 1]: Path(
-            *parts[:at], parts[at].replace("score", "result"), *parts[at + 1 :], name
-        )
-        for at in range(len(parts) - 1)
-        if "score" in parts[at]
-    }
-    model, answers = next(((m, twin) for m, twin in twins.items() if twin.is_file()), ("", None))
-    if answers is None:
-        raise InputError(
-            f"{path} lists only the items that failed. Keep the folder `result`, with {name}, "
-            "beside the folder `score`: it names them all."
-        )
+    for at in (at for at in range(len(parts) - 1) if "score" in parts[at]):
+        answers = Path(*parts[:at], parts[at].replace("score", "result"), *parts[at + 1 :], name)
+        if answers.is_file():
+            break
+    else:
+        raise InputError(f"{path} lists only the items that failed. Add its {name} in `result`.")
     answers = Path(os.path.relpath(answers)) if not path.is_absolute() else answers
-    summary, *failures = [row for _, row in json_files.stream(path, journal)] or [None]
-    ids = [need_name(answers, row, "id") for _, row in json_files.stream(answers, journal)]
+    summary, *failures = [row for _, row in stream(path, journal)] or [None]
+    ids = [need_name(answers, row, "id") for _, row in stream(answers, journal)]
     failed = {_failure(path, row, ids) for row in failures if not dig(row, "valid")}
     scored = [item for item in dict.fromkeys([*ids, *sorted(failed)]) if "prereq" not in item]
     attempts = [Attempt(item, {"valid": item not in failed}) for item in scored]
     reported, size = {"valid": dig(summary, "accuracy")}, get(int, summary, "total_count")
-    return Run(path, model, task, attempts, reported=reported, size=size)
+    return Run(path, parts[at + 1], task, attempts, reported=reported, size=size)
 
 
 def _failure(path: Path, row: Any, ids: list[str]) -> str:

@@ -4,10 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from false_progress.readers import json_files
 from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.journal import Journal
-from false_progress.readers.json_files import dig, get
+from false_progress.readers.json_files import dig, get, load
 from false_progress.readers.names import absolute
 from false_progress.readers.raw import RawScores
 
@@ -19,7 +18,7 @@ def recognises(path: Path, head: str) -> bool:
 def read(files: list[Path], journal: Journal) -> RawScores:
     every = []
     for path in files:
-        data = json_files.load(path, journal)
+        data = load(path, journal)
         model = re.sub(r"[._-]?(samples)?[._-]?eval_results$", "", path.stem)
         attempts = [
             Attempt(item, _values(base, plus))

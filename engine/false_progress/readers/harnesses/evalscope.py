@@ -2,15 +2,13 @@
 
 import os
 from functools import cache
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
-from false_progress.errors import InputError
-from false_progress.readers import json_files
-from false_progress.readers.harnesses.runs import Attempt, Run, collect
+from false_progress.readers.harnesses.runs import Attempt, Run, collect, only_summary
 from false_progress.readers.journal import Journal
-from false_progress.readers.json_files import dig, get, need_name
+from false_progress.readers.json_files import dig, get, load, need_name, stream
 from false_progress.readers.names import absolute, key_of
 from false_progress.readers.raw import RawScores
 from false_progress.readers.tables.headings import plain
@@ -27,8 +25,8 @@ def recognises(path: Path, head: str) -> bool:
 
 def read(files: list[Path], journal: Journal) -> RawScores:
     if not (reviews := [path for path in files if path.suffix != ".json"]):
-        raise InputError(f"{files[0]} is only a summary. Add the folder `reviews` beside it.")
-    report = cache(lambda path: json_files.load(path, journal))
+        raise only_summary(files[0], "the folder `reviews` beside it")
+    report = cache(lambda path: load(path, journal))
     every = [_load(path, journal) for path in reviews]
     for run in every:
         folder = absolute(run.path).parent
@@ -43,7 +41,7 @@ def read(files: list[Path], journal: Journal) -> RawScores:
 
 def _load(path: Path, journal: Journal) -> Run:
     run = Run(path, absolute(path).parent.name, path.stem, tolerance=5.1e-5)  # Four decimals.
-    for line, row in json_files.stream(path, journal):
+    for line, row in islice(stream(path, journal), journal.sample):
         scored = get(dict, row, "sample_score")
         group = ("sample_score", "group_id") if scored.get("group_id") is not None else ("index",)
         item = need_name(f"{path}, line {line:,}", row, *group)  # Repeats share their group.
@@ -60,9 +58,8 @@ def _spelled(metric: Any, offered: list[str]) -> str:
     """A report's name as the reviews have it: `rouge`, with its dimensions, is `Rouge-L-R`."""
     name = get(str, metric, "identity", "name") or get(str, metric, "name").removeprefix("mean_")
     axes = get(dict, metric, "identity", "dimensions")
-    full = (
-        f"{name}{axes.get('variant') or axes.get('ngram') or ''}{get(str, axes, 'statistic')[:1]}"
-    )
+    variant = axes.get("variant") or axes.get("ngram") or ""
+    full = f"{name}{variant}{get(str, axes, 'statistic')[:1]}"
     spellings = {plain(own): own for own in offered}
     likely = plain(full), plain(name), "acc" if name == "accuracy" else ""
     return next((spellings[each] for each in likely if each in spellings), name)
@@ -74,9 +71,8 @@ def _add_report(run: Run, dataset: str, report: Any) -> None:
     subset, primary = run.task.removeprefix(f"{dataset}_"), dig(report, "primary_metric_identity")
     for metric in sorted(get(list, report, "metrics"), key=lambda m: dig(m, "identity") != primary):
         name = _spelled(metric, offered)
-        subsets = [
-            s for each in get(list, metric, "categories") for s in get(list, each, "subsets")
-        ]
+        categories = get(list, metric, "categories")
+        subsets = [one for each in categories for one in get(list, each, "subsets")]
         own = [each for each in subsets if dig(each, "name") == subset]
         is_whole = not subsets and dig(metric, "num") == len(run.attempts)
         if name in offered and dig(metric, "identity", "aggregation") in (None, "mean"):

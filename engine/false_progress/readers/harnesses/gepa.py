@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from false_progress.errors import InputError
-from false_progress.readers import json_files, sources
+from false_progress.readers import sources
 from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.journal import Journal
+from false_progress.readers.json_files import dig, stream
 from false_progress.readers.raw import RawScores
 
 _SCORES = "val_subscores"
@@ -36,10 +37,10 @@ def is_result(given: object) -> bool:
 def read(files: list[Path], journal: Journal) -> RawScores:
     if len(files) > 1:
         raise InputError(f"{files[0]} and {files[1]} are two runs of GEPA. Give one at a time.")
-    found = [value for _, value in json_files.stream(files[0], journal)]
+    found = [value for _, value in stream(files[0], journal)]
     if len(found) == 1:
         return read_result(found[0], str(files[0]), journal)
-    each = [json_files.dig(candidate, _SCORES) for candidate in found]
+    each = [dig(candidate, _SCORES) for candidate in found]
     return read_result({_SCORES: each}, str(files[0]), journal)
 
 

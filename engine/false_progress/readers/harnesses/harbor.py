@@ -1,20 +1,16 @@
 """Harbor, which runs Terminal-Bench 2: a `result.json` for each job and for each of its trials."""
 
-import math
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from false_progress.errors import InputError
-from false_progress.readers import json_files
-from false_progress.readers.harnesses.runs import Attempt, Collector, Run, by_task, name_models
+from false_progress.readers.harnesses.runs import Attempt, Run, collect, only_summary
 from false_progress.readers.journal import Journal
-from false_progress.readers.json_files import dig, get, need_name, number
+from false_progress.readers.json_files import dig, get, load, need_name, number
 from false_progress.readers.names import absolute
 from false_progress.readers.options import Missing
-from false_progress.readers.raw import ONE_TASK, RawScores, ReportedScore
-from false_progress.readers.summaries import best_fit, mean
+from false_progress.readers.raw import ONE_TASK, RawScores
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -31,15 +27,14 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     summaries, faults, marks_validity = {}, [], False
     for path in files:
         try:  # An interrupted job leaves bad files.
-            data = get(dict, json_files.load(path, journal))
+            data = get(dict, load(path, journal))
             if "task_name" not in data and "stats" in data:
                 summaries[absolute(path).parent] = path, dig(data, "stats", "evals")
                 continue
             item = need_name(path, data, "task_name")
         except InputError as error:
             faults.append(error)
-            journal.count("bad files left out")
-            journal.warn("is cut off or damaged, so it is left out.", about=path)
+            journal.leave_out("bad files", path, "is cut off or damaged")
             continue
         llm = get(str, data, "agent_info", "model_info", "name")
         llm = llm or get(str, data, "config", "agent", "model_name")
@@ -54,28 +49,16 @@ def read(files: list[Path], journal: Journal) -> RawScores:
         run.attempts.append(Attempt(item, rewards, (get(str, data, "task_checksum"),)))
         run.metric = "reward" if "reward" in rewards else run.metric
     if not found:
-        raise [*faults, InputError(f"{files[0]} is only a summary. Give the job's folder.")][0]
+        raise faults[0] if faults else only_summary(files[0], "the rest of the job's folder")
     _name_models(found, journal)
-    name_models(list(found.values()), journal)
-
-    # Versions differ on trials without a reward: take the way that gives more of the summaries.
-    order: list[Missing] = ["drop-items", "zero"] if marks_validity else ["zero", "drop-items"]
-    ways: dict[Missing, list[ReportedScore]] = {way: [] for way in order}
-    collector, groups = Collector(journal), by_task(found.values())
-    for group in groups:
-        collector.choose(group)
     for (job, agent, llm, dataset), run in found.items():
-        path, entries = summaries.get(job, (job, None))
+        run.summary, entries = summaries.get(job, (None, None))
         entry = "__".join(filter(None, (agent, llm, dataset or "adhoc")))
-        if (reported := _reported(get(list, entries, entry, "metrics"), run.metric)) is not None:
-            values = collector.numbers(run)
-            with_zeros = mean(0.0 if math.isnan(value) else value for value in values)
-            for way, computed in zip(sorted(ways), (mean(values), with_zeros), strict=True):
-                ways[way].append(ReportedScore(str(path), run.model, run.task, reported, computed))
-    for group in groups:
-        collector.add(group)
-    unscored = best_fit(ways)
-    return replace(collector.finish("items"), reported=ways[unscored], unscored=unscored)
+        metrics = get(list, entries, entry, "metrics")
+        run.reported = {name: _reported(metrics, name) for name in run.metrics()}
+    # Versions differ on trials without a reward.
+    ways: list[Missing] = ["drop-items", "zero"] if marks_validity else ["zero", "drop-items"]
+    return collect(list(found.values()), journal, *ways)
 
 
 def _reported(metrics: list[Any], reward: str) -> float | None:
@@ -97,4 +80,4 @@ def _name_models(found: dict[tuple[Path, str, str, str], Run], journal: Journal)
         else:
             journal.choose("models", "named after their folders, as the files name no model")
             home = homes.get(job, "")
-            run.model = home + f"__{agent}" * (len(agents_in[home]) > 1)
+            run.model = f"{home}__{agent}" if len(agents_in[home]) > 1 else home

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from false_progress.errors import InputError, Option
-from false_progress.readers import json_files
 from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
-from false_progress.readers.json_files import dig, get, need_name, number
-from false_progress.readers.names import absolute, key_of, tell_apart
+from false_progress.readers.json_files import dig, get, load, need_name, number, stream
+from false_progress.readers.names import absolute, key_of
 from false_progress.readers.raw import RawScores
 
 _SCORE_FILES = ("per_instance_stats.json", "display_predictions.json")
@@ -30,18 +29,15 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     specs = {}
     for folder in sorted({file.parent for file in files}):
         if not (paths := [folder / name for name in _SCORE_FILES if (folder / name).is_file()]):
-            journal.count("runs without item scores, left out")
-            journal.warn("has no per_instance_stats.json, so that run is left out.", about=folder)
+            journal.leave_out("runs without item scores", folder, f"has no {_SCORE_FILES[0]}")
         elif not (folder / "run_spec.json").is_file():
             raise InputError(f"{folder} has no run_spec.json, which names its model and its task.")
         else:
-            specs[paths[0]] = json_files.load(folder / "run_spec.json", journal)
+            specs[paths[0]] = load(folder / "run_spec.json", journal)
     every = [_identify(path, spec) for path, spec in specs.items()]
     runs.name_models(every, journal)
     methods = [{"method": dig(spec, "adapter_spec", "method")} for spec in specs.values()]
-    tasks = tell_apart([run.task for run in every], [run.model for run in every], methods)
-    for run, task in zip(every, tasks, strict=True):
-        run.task = task
+    runs.tell_apart(every, "task", "model", methods)
 
     schema = cache(lambda suite: _schema(suite, journal))
     collector = runs.Collector(journal, "drop-items")
@@ -62,10 +58,8 @@ def read(files: list[Path], journal: Journal) -> RawScores:
             run.metric = next((name for name in mains if name in recorded), next(iter(mains), ""))
         collector.choose(group, likely=[name for table in _declared().values() for name in table])
         collector.add(group)
-    if journal.options.ranking is None and len(set(tasks)) > 1:
-        journal.note(
-            "Some HELM leaderboards rank by win rate: ", Option("ranking", "win_rate"), "."
-        )
+    if journal.options.ranking is None and len({run.task for run in every}) > 1:
+        journal.note("Some HELM boards rank by win rate: ", Option("ranking", "win_rate"), ".")
     return collector.finish("categories")
 
 
@@ -88,8 +82,7 @@ def _declared() -> dict[str, dict[str, str]]:
 
 def _schema(suite: Path, journal: Journal) -> dict[str, Any]:
     """By group, what the schema says that `helm-summarize` left beside the runs."""
-    path = suite / "schema.json"
-    groups = get(list, json_files.load(path, journal), "run_groups") if path.is_file() else []
+    groups = get(list, load(suite / "schema.json", journal), "run_groups")
     return {get(str, group, "name"): dig(group, "environment") for group in groups}
 
 
@@ -115,7 +108,7 @@ def _load(run: Run, journal: Journal) -> dict[str, str]:
     """Fill in a run's attempts, and return the split of each instance."""
     stats: dict[tuple[str, int], dict[str, float]] = {}
     splits, keys = {}, {}
-    for line, entry in json_files.stream(run.path, journal):
+    for line, entry in stream(run.path, journal):
         name = need_name(f"{run.path}, line {line:,}", entry, "instance_id")
         if entry.get("perturbation"):
             journal.count("perturbed copies left out")
@@ -130,22 +123,15 @@ def _load(run: Run, journal: Journal) -> dict[str, str]:
                     splits[name] = split
         values = {metric: value for metric, raw in found if (value := number(raw)) is not None}
         stats.setdefault(attempt, {}).update(sorted(values.items()))
-    for instance in _instances(run.path.parent, journal):
+    instances = get(list, load(run.path.with_name("instances.json"), journal))
+    state = None if instances else load(run.path.with_name("scenario_state.json"), journal)
+    for instance in instances or [dig(s, "instance") for s in get(list, state, "request_states")]:
         if not dig(instance, "perturbation"):
             keys[name := str(dig(instance, "id"))] = _key(instance)
             if split := get(str, instance, "split"):
                 splits.setdefault(name, split)
     run.attempts = [Attempt(name, own, (keys.get(name, ""),)) for (name, _), own in stats.items()]
     return splits
-
-
-def _instances(folder: Path, journal: Journal) -> list[Any]:
-    if (path := folder / "instances.json").is_file():
-        return get(list, json_files.load(path, journal))
-    if (path := folder / "scenario_state.json").is_file():
-        states = get(list, json_files.load(path, journal), "request_states")
-        return [dig(state, "instance") for state in states]
-    return []
 
 
 def _key(instance: Any) -> str:
@@ -157,10 +143,9 @@ def _key(instance: Any) -> str:
 
 
 def _reported(run: Run, split: str, journal: Journal) -> dict[str, Any]:
-    path = run.path.with_name("stats.json")
     return {
         get(str, stat, "name", "name"): dig(stat, "mean")
-        for stat in (get(list, json_files.load(path, journal)) if path.is_file() else ())
+        for stat in get(list, load(run.summary, journal))
         if {k: v for k, v in get(dict, stat, "name").items() if v is not None and k != "name"}
         == {"split": split}
     }

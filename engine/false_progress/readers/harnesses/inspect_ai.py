@@ -7,16 +7,19 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from false_progress.errors import InputError
-from false_progress.readers import json_files, sources
-from false_progress.readers.harnesses.runs import Attempt, Collector, Run, by_task, name_models
+from false_progress.readers import sources
+from false_progress.readers.harnesses import runs
+from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
-from false_progress.readers.json_files import dig, get, need_name, number
-from false_progress.readers.names import key_of, quoted, tell_apart
+from false_progress.readers.json_files import dig, get, load, need_name, number, parse
+from false_progress.readers.names import key_of, quoted
 from false_progress.readers.raw import RawScores, ReportedScore
 from false_progress.readers.summaries import best_fit, mean
 from false_progress.readers.tables.headings import words
@@ -32,6 +35,7 @@ _SPREAD = re.compile("std|var|^ci")
 @dataclass
 class _Log(Run):
     header: Any = None
+    headline: dict[str, Any] = field(default_factory=dict)
     reductions: dict[str | None, dict[str, dict[str, Any]]] = field(default_factory=dict)
     """By reducer and item, each scorer's value over the epochs."""
     labels: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -48,23 +52,22 @@ def recognises(path: Path, head: str) -> bool:
 
 def read(files: list[Path], journal: Journal) -> RawScores:
     logs = _usable([_load(path, journal) for path in files], journal)
-    name_models(logs, journal)
-    specs, models = [log.header["eval"] for log in logs], [log.model for log in logs]
-    tasks = tell_apart(
-        [log.task for log in logs], models, [get(dict, s, "task_args") for s in specs]
-    )
+    runs.name_models(logs, journal)
+    specs = [log.header["eval"] for log in logs]
+    runs.tell_apart(logs, "task", "model", [get(dict, spec, "task_args") for spec in specs])
     variants = [
         {key: dig(spec, "model_generate_config", key) for key in _VARIANT}
         | {"solver": dig(spec, "solver")}
         for spec in specs
     ]
-    for log, model, task in zip(logs, tell_apart(models, tasks, variants), tasks, strict=True):
-        log.model, log.task = model, task
+    runs.tell_apart(logs, "model", "task", variants)
+    for log in logs:
         offered, declared = log.metrics(), _results(log)
         log.metric = next((n for entry in declared for n in _names(entry) if n in offered), "")
 
-    collector, is_grouped = Collector(journal, "drop-items"), False
-    for group in by_task(logs):
+    collector, is_grouped = runs.Collector(journal, "drop-items"), False
+    groups = runs.by_task(logs)
+    for group in groups:
         collector.choose(group)
         # By the metadata whose groups count equally; "" is the plain mean.
         ways: dict[str, list[ReportedScore]] = defaultdict(list, {"": []})
@@ -75,7 +78,7 @@ def read(files: list[Path], journal: Journal) -> RawScores:
         collector.reported += ways[label := best_fit(ways)]
         for log in group if label else ():
             is_grouped, log.category = True, log.task
-            prefix = f"{log.task}: " * (len(set(tasks)) > 1)
+            prefix = f"{log.task}: " if len(groups) > 1 else ""
             log.attempts = [
                 each._replace(task=prefix + log.labels[each.item].get(label, log.task))
                 for each in log.attempts
@@ -87,7 +90,7 @@ def read(files: list[Path], journal: Journal) -> RawScores:
 
 def _load(path: Path, journal: Journal) -> _Log:
     if path.suffix != ".eval" and not sources.first_bytes(path).startswith(b"PK"):
-        data = get(dict, json_files.load(path, journal))
+        data = get(dict, load(path, journal))
         samples, reductions = get(list, data.pop("samples", None)), data.pop("reductions", None)
         return _log(path, data, samples, reductions, journal)
     with sources.open_zip(path, "Inspect log") as archive:
@@ -96,8 +99,8 @@ def _load(path: Path, journal: Journal) -> _Log:
         def member(name: str) -> Any:
             if name not in names:
                 return None
-            text = sources.read_member(archive, name).decode("utf-8", "replace")
-            return json_files.parse(text, f"{path}, {name}")
+            text = sources.read_member(archive, name).decode()
+            return parse(text, f"{path}, {name}")
 
         def sample(name: str) -> Any:
             journal.count("superseded samples left out", names[name] - 1)
@@ -107,16 +110,16 @@ def _load(path: Path, journal: Journal) -> _Log:
         if not (header := member("header.json") or member("_journal/start.json")):
             raise InputError(f"{path} is not an Inspect log: it has no header.json.")
         journal.used.add(path)
-        members = map(sample, filter(_SAMPLE.fullmatch, names))
+        members = map(sample, islice(filter(_SAMPLE.fullmatch, names), journal.sample))
         return _log(path, header, members, member("reductions.json"), journal)
 
 
-def _log(
-    path: Path, header: Any, samples: Iterable[Any], reductions: Any, journal: Journal
-) -> _Log:
+def _log(path: Path, header: Any, samples: Iterable[Any], reduced: Any, journal: Journal) -> _Log:
     """A log, cut down to what the scores need."""
     model, task = (need_name(path, header, "eval", key) for key in ("model", "task"))
     log, attempts, invalid = _Log(path, model, task, header=header), {}, set()
+    declared = get(dict, header, "eval", "headline_metric")
+    log.headline = get(dict, header, "results", "headline") or declared
     for position, sample in enumerate(samples, 1):
         item = need_name(f"{path}, sample number {position}", sample, "id")
         epoch, values = get(int, sample, "epoch") or 1, _values(get(dict, sample, "scores"))
@@ -129,7 +132,7 @@ def _log(
         metadata = get(dict, sample, "metadata").items()
         log.labels[item] = {k: str(v) for k, v in metadata if len(str(v)) < 100}
     log.attempts = list(attempts.values())
-    for entry in get(list, reductions):
+    for entry in get(list, reduced):
         by_item = log.reductions.setdefault(get(str, entry, "reducer") or None, defaultdict(dict))
         for each in get(list, entry, "samples"):
             if (item := str(dig(each, "sample_id"))) not in invalid:
@@ -185,46 +188,30 @@ def _usable(logs: list[_Log], journal: Journal) -> list[_Log]:
         if not standing(log)[0] and attempt(log)[0] and latest[attempt(log)] is not log:
             journal.count("logs replaced by a retry, left out")
         elif not log.metrics():
-            journal.count("logs without scores, left out")
-            journal.warn("has no valid, scored samples, so it is left out.", about=log.path)
+            journal.leave_out("logs without scores", log.path, "has no valid, scored samples")
         else:
             kept.append(log)
             if log.header.get("invalidated"):
                 journal.warn("has invalidated samples, which count as unscored.", about=log.path)
             elif not standing(log)[0]:
                 status = quoted(get(str, log.header, "status") or "started")
-                journal.warn(
-                    f"did not finish (status {status}); its scores are used.", about=log.path
-                )
+                journal.warn(f"did not finish (status {status}), yet is used.", about=log.path)
     if not kept:
-        raise InputError(
-            f"{logs[0].path}: no sample has a score, in this log or any other. Score the logs "
-            "with `inspect score`, and do not run with --no-log-samples."
-        )
+        cause = "no sample has a score, in any log. Use `inspect score`, and not --no-log-samples."
+        raise InputError(f"{logs[0].path}: {cause}")
     return kept
-
-
-def _headline(log: _Log) -> dict[str, Any]:
-    return get(dict, log.header, "results", "headline") or get(
-        dict, log.header, "eval", "headline_metric"
-    )
 
 
 def _results(log: _Log) -> list[Any]:
     """The log's results, of which the first is its headline, as Inspect resolves it."""
-    headline, fields = _headline(log), {"scorer": "scorer", "score": "name", "reducer": "reducer"}
+    scorer, score = log.headline.get("scorer"), log.headline.get("score")
+    wanted = {"scorer": scorer, "name": score, "reducer": log.headline.get("reducer")}
 
     def is_headline(entry: Any) -> bool:
-        has_metric = dig(headline, "metric") in (None, *get(dict, entry, "metrics"))
-        return has_metric and all(
-            headline.get(k) in (None, dig(entry, f)) for k, f in fields.items()
-        )
+        has_metric = log.headline.get("metric") in (None, *get(dict, entry, "metrics"))
+        return has_metric and all(value in (None, dig(entry, key)) for key, value in wanted.items())
 
-    stated = {
-        "scorer": headline.get("scorer"),
-        "name": headline.get("score") or headline.get("scorer"),
-    }
-    entries = get(list, log.header, "results", "scores") or [stated]
+    entries = get(list, log.header, "results", "scores") or [wanted | {"name": score or scorer}]
     return sorted(entries, key=lambda entry: not is_headline(entry))
 
 
@@ -304,12 +291,9 @@ def _figures(log: _Log, scores: dict[str, float]) -> dict[str, ReportedScore]:
     parts = {name for g in groups.values() for value in g for name in named_after(value)}
     whole = [name for name in metrics if name not in parts and not _SPREAD.search(name)]
     usual = [] if groups else [name for name in ("accuracy", "mean") if name in metrics]
-    declared = [name for name in metrics if name == _headline(log).get("metric") and name in whole]
+    declared = [name for name in metrics if name == log.headline.get("metric") and name in whole]
     if not (names := [*declared, *usual, *whole]) or log.header.get("invalidated"):
         return {}
-    plain = ReportedScore(
-        str(log.path), log.model, log.task, metrics[names[0]], mean(scores.values())
-    )
-    return {"": plain} | {
-        label: replace(plain, computed=mean(map(mean, g.values()))) for label, g in groups.items()
-    }
+    stated_as = partial(ReportedScore, str(log.path), log.model, log.task, metrics[names[0]])
+    grouped = {label: stated_as(mean(map(mean, g.values()))) for label, g in groups.items()}
+    return {"": stated_as(mean(scores.values()))} | grouped

@@ -8,12 +8,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from false_progress.errors import InputError
-from false_progress.readers import json_files
+from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.lm_eval import DATE
-from false_progress.readers.harnesses.runs import Attempt, Collector, Run, by_task, name_models
+from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
-from false_progress.readers.json_files import dig, get
+from false_progress.readers.json_files import dig, get, load
 from false_progress.readers.names import absolute, key_of
 from false_progress.readers.raw import RawScores
 from false_progress.readers.tables.headings import words
@@ -28,7 +27,7 @@ def recognises(path: Path, head: str) -> bool:
 
 
 def read(files: list[Path], journal: Journal) -> RawScores:
-    summary = cache(lambda path: json_files.load(path, journal) if path else None)
+    summary = cache(lambda path: load(path, journal))
     summaries, every = {path.name: path for path in files}, []
     for path in files:
         if match := _DETAILS.fullmatch(path.name):
@@ -41,13 +40,10 @@ def read(files: list[Path], journal: Journal) -> RawScores:
             reported = get(dict, data, "results", task)
             every.append(Run(path, model, task, reported=reported, summary=source))
     if not every:
-        raise InputError(
-            f"{files[0]} is only a summary. Add the folder `details`, which lighteval writes when "
-            "it is run with --save-details."
-        )
-    name_models(every, journal)
-    collector = Collector(journal)
-    for group in by_task(every):
+        raise runs.only_summary(files[0], "the folder `details` that --save-details writes")
+    runs.name_models(every, journal)
+    collector = runs.Collector(journal)
+    for group in runs.by_task(every):
         configs, task = get(dict, summary(group[0].summary), "config_tasks"), group[0].task
         config = configs.get(task) or configs.get(task.rpartition("|")[0])
         directions: dict[str, Any] = {}

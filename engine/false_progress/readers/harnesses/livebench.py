@@ -1,5 +1,7 @@
 """LiveBench: `ground_truth_judgment.jsonl` files, or the Parquet file that they come from."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -28,10 +30,8 @@ def recognises(path: Path, head: str) -> bool:
     if path.name.startswith("ground_truth_judgment") or path.name in _SUMMARIES:
         return True
     if suffix(path) == ".parquet":
-        try:
+        with suppress(InputError):  # The table reader reports it.
             return set(_FIELDS) <= set(parquet_names(path))
-        except InputError:  # The table reader reports it.
-            return False
     first_line = head.partition("\n")[0]
     return all(f'"{name}"' in first_line for name in _FIELDS)
 
@@ -92,35 +92,23 @@ def _latest(rows: pd.DataFrame, journal: Journal) -> pd.DataFrame:
     journal.count("earlier judgments replaced by a later one", len(rows) - len(latest))
     journal.count("answers with conflicting judgments", conflicts)
     if conflicts:
-        journal.warn(
-            f"Judgments conflict on {counted(conflicts, 'answer')}. The later judgment counts "
-            "here, where LiveBench's own summary would average them."
-        )
+        text = "The later one counts here, where LiveBench's own summary would average them."
+        journal.warn(f"Judgments conflict on {counted(conflicts, 'answer')}. {text}")
     return latest
 
 
-def _reported(summary: Table, rows: pd.DataFrame) -> list[ReportedScore]:
+def _reported(summary: Table, rows: pd.DataFrame) -> Iterator[ReportedScore]:
     """Compare with a summary: a row for each model, and a column for each task or category."""
-    by_task = rows.groupby(["model", "category", "task"])["score"].mean()
-    by_category = by_task.groupby(["model", "category"]).mean()
-    is_groups = Path(summary.source).name == "all_groups.csv"
-    computed = by_category if is_groups else by_task.groupby(["model", "task"]).mean()
-    figures: dict[tuple[str, str], float] = dict(zip(computed.index, computed, strict=True))
-    overall = by_category.groupby("model").mean()
-    figures |= {(str(model), "average"): value for model, value in overall.items() if is_groups}
+    level = "category" if Path(summary.source).name == "all_groups.csv" else "task"
+    by_task = rows.groupby(["model", "category", "task"], as_index=False)[["score"]].mean()
+    computed = by_task.pivot_table("score", "model", level)
+    if level == "category":
+        computed["average"] = computed.mean(axis=1)
     codes, names = summary.labels(summary.names.index("model") if "model" in summary.names else 0)
-    row_of = {names[code].lower(): row for row, code in enumerate(codes)}
-    stated = {
-        name: cells.numbers(summary, position, Scale(0, 100)) / 100
-        for position, name in enumerate(summary.names)
-        if any(name == heading for _, heading in figures)
-    }
-    reported = []
-    for (model, name), value in figures.items():
-        if name in stated and model.lower() in row_of:
-            figure = float(stated[name][row_of[model.lower()]])
-            task = name if not is_groups else None if name == "average" else f"category {name}"
-            reported.append(
-                ReportedScore(summary.source, model, task, figure, value, ROUNDED_PERCENT)
-            )
-    return [each for each in reported if not np.isnan(each.reported)]
+    for name in sorted(set(summary.names) & set(computed)):
+        figures = cells.numbers(summary, summary.names.index(name), Scale(0, 100)) / 100
+        stated = {names[code].lower(): figure for code, figure in zip(codes, figures, strict=True)}
+        task = name if level == "task" else None if name == "average" else f"category {name}"
+        for model, value in computed[name].dropna().items():
+            figure = stated.get(str(model).lower(), np.nan)
+            yield ReportedScore(summary.source, str(model), task, figure, value, ROUNDED_PERCENT)

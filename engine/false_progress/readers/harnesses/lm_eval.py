@@ -4,18 +4,18 @@ import math
 import re
 import sys
 from collections import Counter, defaultdict
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from false_progress.core.rules import Weighting
 from false_progress.errors import InputError
-from false_progress.readers import json_files
 from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
-from false_progress.readers.json_files import dig, get, need_name, number
-from false_progress.readers.names import absolute, key_of, tell_apart
+from false_progress.readers.json_files import dig, get, load, need_name, number, stream
+from false_progress.readers.names import absolute, key_of
 from false_progress.readers.options import first_offered
 from false_progress.readers.raw import RawScores, ReportedScore
 from false_progress.readers.sources import stem
@@ -37,20 +37,14 @@ def recognises(path: Path, head: str) -> bool:
 
 
 def read(files: list[Path], journal: Journal) -> RawScores:
-    summary = cache(lambda path: json_files.load(path, journal) if path else None)
+    summary = cache(lambda path: load(path, journal))
     every = [_identify(path, summary, journal) for path in files if ".jsonl" in path.name]
     if not every:
-        raise InputError(
-            f"{files[0]} is only a summary. Give the folder with its samples_*.jsonl files, "
-            "which lm-evaluation-harness writes when it is run with --log_samples."
-        )
+        raise runs.only_summary(files[0], "the samples_*.jsonl files that --log_samples writes")
     for path in files:
         if ".jsonl" not in path.name and path not in journal.used:
             journal.warn("has no samples files beside it, so that run is left out.", about=path)
-    variants = [_arguments(summary(run.summary)) for run in every]
-    names = tell_apart([run.model for run in every], [run.task for run in every], variants)
-    for run, name in zip(every, names, strict=True):
-        run.model = name
+    runs.tell_apart(every, "model", "task", [_arguments(summary(run.summary)) for run in every])
     runs.name_models(every, journal)
 
     collector, figures, offered = runs.Collector(journal), {}, set()
@@ -122,7 +116,7 @@ def _load(run: Run, summary: Any, journal: Journal) -> dict[str, list[Attempt]]:
     named = [key.partition(",")[2] for key in run.reported if "," in key]
     known = list(dict.fromkeys([get(str, entry, "name") for entry in configured] or named))
     rows, seen, keys = defaultdict(list), Counter[str](), dict[str, tuple[str, str]]()
-    for line, row in json_files.stream(run.path, journal):
+    for line, row in islice(stream(run.path, journal), journal.sample):
         doc = need_name(f"{run.path}, line {line:,}", row, "doc_id")
         # Old rows name no filter: a document's first row is for the first filter, and so on.
         unnamed = known[seen[doc]] if seen[doc] < len(known) else f"filter-{seen[doc] + 1}"
@@ -153,38 +147,28 @@ def _texts(arguments: Any) -> list[str]:
     return texts
 
 
-def _group_figure(
-    run: Run, summary: Any, figures: dict[str, str]
-) -> dict[Weighting, ReportedScore]:
+def _group_figure(run: Run, summary: Any, keys: dict[str, str]) -> dict[Weighting, ReportedScore]:
     """The figure of the group of all tasks, if there is one, beside what each weighting gives."""
-    groups = {
-        name: get(list, summary, "group_subtasks", name)
-        for name in get(dict, summary, "group_subtasks")
-    }
+    listing = get(dict, summary, "group_subtasks")
+    groups = {name: set(map(str, get(list, listing, name))) for name in listing}
 
-    def leaves(name: str, above: frozenset[str]) -> set[str]:
-        members = set(map(str, groups.get(name, ()))) - above
+    def leaves(name: str, above: set[str]) -> set[str]:
+        members = groups.get(name, set()) - above
         return {leaf for each in members for leaf in leaves(each, above | members)} or {name}
 
-    top = [
-        name for name in groups if name not in figures and leaves(name, frozenset()) == set(figures)
-    ]
-    if not top or len(set(figures.values())) != 1:
+    key = min(keys.values(), default="")
+    stated = {name: number(dig(summary, "results", name, key)) for name in (*groups, *keys)}
+    top = [stated[name] for name in groups if name not in keys and leaves(name, set()) == set(keys)]
+    reported = next((figure for figure in top if figure is not None), None)
+    if reported is None or len(set(keys.values())) != 1:
         return {}
-    key = min(figures.values())
-    scores = {task: number(dig(summary, "results", task, key)) or 0.0 for task in figures}
-    sizes = {task: number(dig(summary, "n-samples", task, "effective")) or 0.0 for task in figures}
-    inner = ([scores[task] for task in scores if task in members] for members in groups.values())
+    scores = {task: stated[task] or 0.0 for task in keys}
+    sizes = {task: number(dig(summary, "n-samples", task, "effective")) or 0.0 for task in keys}
+    inner = ([scores[task] for task in keys if task in members] for members in groups.values())
     computed: dict[Weighting, float] = {
-        "items": sum(scores[task] * sizes[task] for task in scores)
-        / (sum(sizes.values()) or math.nan),
+        "items": sum(scores[t] * sizes[t] for t in keys) / (sum(sizes.values()) or math.nan),
         "tasks": mean(scores.values()),
         "categories": mean(map(mean, inner)),
     }
-    stated = (number(dig(summary, "results", name, key)) for name in top)
-    if (reported := next((value for value in stated if value is not None), None)) is None:
-        return {}
-    source = str(run.summary)
-    return {
-        way: ReportedScore(source, run.model, None, reported, computed[way]) for way in computed
-    }
+    overall = partial(ReportedScore, str(run.summary), run.model, None, reported)
+    return {way: overall(figure) for way, figure in computed.items()}

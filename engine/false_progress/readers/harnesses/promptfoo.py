@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from false_progress.errors import InputError, Private
-from false_progress.readers import json_files
-from false_progress.readers.harnesses.runs import Attempt, Run, collect
+from false_progress.readers.harnesses.runs import Attempt, Run, collect, tell_apart
 from false_progress.readers.journal import Journal
-from false_progress.readers.json_files import dig, get, need_name
-from false_progress.readers.names import key_of, quoted, tell_apart
+from false_progress.readers.json_files import dig, get, need_name, number, stream
+from false_progress.readers.names import key_of, quoted
 from false_progress.readers.raw import RawScores
 
 _ERROR = 2  # The `failureReason` of a call that failed.
@@ -26,20 +25,15 @@ def recognises(path: Path, head: str) -> bool:
 def read(files: list[Path], journal: Journal) -> RawScores:
     """A model is a provider with one prompt, and an item is a test."""
     if not (logs := [path for path in files if path.suffix != ".csv"]):
-        raise InputError(
-            f"{files[0]} is promptfoo's CSV, which is not read. Export JSON instead, with "
-            "`promptfoo export eval latest --output results.json`."
-        )
+        way = "`promptfoo export eval latest --output results.json`"
+        raise InputError(f"{files[0]} is promptfoo's CSV, which is not read. Export JSON: {way}.")
     found: dict[tuple[Path, str], Run] = {}
     prompts, errors = [], []
     for path in logs:
-        values = [data for _, data in json_files.stream(path, journal)]
+        values = [data for _, data in stream(path, journal)]
         output = get(dict, values, 0, "results")
-        rows = (
-            [row for v in values for row in get(list, v, "results", "results")]
-            if output
-            else values
-        )
+        inner = [row for value in values for row in get(list, value, "results", "results")]
+        rows = inner if output else values
         for row, test in zip(rows, _tests(path, rows), strict=True):
             if (key := (path, need_name(path, row, "promptIdx"))) not in found:
                 column = dig(output, "prompts", get(int, row, "promptIdx"))
@@ -56,10 +50,8 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     if len(errors) == sum(len(run.attempts) for run in every):
         example = Private(f", such as {quoted(errors[0])}", "")
         raise InputError(f"{files[0]}: every call ended in an error", example, ". Run it again.")
-    names = tell_apart([run.model for run in every], [""] * len(every), prompts)
-    names = tell_apart(names, [str(path) for path, _ in found], [{"column": at} for _, at in found])
-    for run, name in zip(every, names, strict=True):
-        run.model = name
+    tell_apart(every, "model", "task", prompts)
+    tell_apart(every, "model", "path", [{"column": at} for _, at in found])
     return collect(every, journal, "zero")
 
 
@@ -77,6 +69,6 @@ def _run(path: Path, row: Any, column: Any) -> Run:
     counts = [get(int, column, "metrics", f"test{kind}Count") for kind in ("Pass", "Fail", "Error")]
     run = Run(path, provider, metric="success", size=sum(counts))
     if run.size:
-        total = json_files.number(dig(column, "metrics", "score"))
+        total = number(dig(column, "metrics", "score"))
         run.reported = {"success": counts[0] / run.size, "score": total and total / run.size}
     return run

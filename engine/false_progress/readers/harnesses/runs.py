@@ -4,6 +4,7 @@ That is: one metric for each task, chosen on evidence; items joined across the r
 run's mean set beside the harness's own figure.
 """
 
+import hashlib
 import math
 from array import array
 from collections import Counter, defaultdict
@@ -17,12 +18,13 @@ import pandas as pd
 
 from false_progress.core.rules import Weighting
 from false_progress.errors import ChoiceError, InputError, Message, Option, Private, Try
+from false_progress.plumbing.text import printable
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import number
 from false_progress.readers.names import clean, folder_names, listed, quoted
 from false_progress.readers.options import Missing, each, first_offered
 from false_progress.readers.raw import ITEM_FIELDS, ONE_TASK, Part, RawScores, ReportedScore
-from false_progress.readers.summaries import mean
+from false_progress.readers.summaries import best_fit, mean
 from false_progress.readers.tables.headings import MEASURE, check_direction, words
 
 
@@ -66,10 +68,10 @@ class Run:
 AnyRun = TypeVar("AnyRun", bound=Run)
 
 
-def collect(every: list[Run], journal: Journal, unscored: Missing | None = None) -> RawScores:
+def collect(every: list[Run], journal: Journal, *unscored: Missing) -> RawScores:
     """All that a harness needs whose runs are loaded, and have nothing particular to them."""
     name_models(every, journal)
-    collector = Collector(journal, unscored)
+    collector = Collector(journal, *unscored)
     for group in by_task(every):
         collector.choose(group)
         collector.add(group)
@@ -83,6 +85,31 @@ def name_models(every: Sequence[Run], journal: Journal) -> None:
         folders = folder_names(run.path for run in every)
         for run in every:
             run.model = folders[run.path]
+
+
+def tell_apart(
+    every: Sequence[Run], name: str, scope: str, settings: Sequence[Mapping[str, object]]
+) -> None:
+    """Add to each run's `model` or `task` the settings in which namesakes of one scope differ."""
+    first: dict[tuple[str, object], Mapping[str, object]] = {}
+    differing = defaultdict(set)
+    for run, own in zip(every, settings, strict=True):
+        other = first.setdefault((getattr(run, name), getattr(run, scope)), own)
+        differing[getattr(run, name)] |= {k for k in (*own, *other) if own.get(k) != other.get(k)}
+    for run, own in zip(every, settings, strict=True):
+        keys = [key for key in sorted(differing[getattr(run, name)]) if own.get(key) is not None]
+        if shown := ", ".join(f"{key}={_brief(own[key])}" for key in keys):
+            setattr(run, name, f"{getattr(run, name)} ({shown})")
+
+
+def _brief(value: object) -> str:
+    text = printable(str(value))  # A long value may be a prompt, which no report may show.
+    is_short = len(text) <= 60 and text.count(" ") < 3
+    return text if is_short else hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+def only_summary(path: Path, lacking: str) -> InputError:
+    return InputError(f"{path} is only a summary. Add {lacking}.")
 
 
 def by_task(every: Iterable[AnyRun]) -> list[list[AnyRun]]:
@@ -99,9 +126,12 @@ def shared(offers: Sequence[Iterable[str]]) -> list[str]:
 
 
 class Collector:
-    def __init__(self, journal: Journal, unscored: Missing | None = None) -> None:
+    """`unscored` has what the harness may do about an attempt without a score, likeliest first."""
+
+    def __init__(self, journal: Journal, *unscored: Missing) -> None:
         self.reported: list[ReportedScore] = []
-        self._options, self._journal, self._unscored = journal.options, journal, unscored
+        self._options, self._journal = journal.options, journal
+        self._ways: dict[Missing | None, list[ReportedScore]] = {w: [] for w in unscored or [None]}
         self._models: dict[str, int] = {}
         self._items: dict[tuple[str, str, str, str], int] = {}
         self._model_of, self._item_of, self._values = array("i"), array("i"), array("d")
@@ -144,9 +174,7 @@ class Collector:
             elif is_higher == self._options.lower_is_better and not self._options.higher_is_better:
                 cause = f"{where} is scored by {quoted(metric)}, for which "
                 if is_higher:
-                    raise InputError(
-                        cause, "higher is better. Omit ", Option("lower_is_better"), "."
-                    )
+                    raise InputError(cause, "higher is better. Omit ", Option("lower_is_better"))
                 tries = [{"lower_is_better": True}, *others]
                 raise ChoiceError(cause, "lower is better.", tries=tries)
 
@@ -188,9 +216,8 @@ class Collector:
             cause = f"{quoted(name)} is not one number for each item, so it cannot be averaged."
             raise ChoiceError(f"{first.path}: {cause}", tries=each("metric", usable))
         if names and not usable and not wanted:
-            text = f"is left out: none of its metrics, {listed(names)}, can be averaged."
-            self._journal.warn(text, about=f"Task {quoted(first.task)}")
-            self._journal.count("tasks without a metric that can be averaged, left out")
+            why = f"has no metric that can be averaged, of {listed(names)}"
+            self._journal.leave_out("tasks without a mean", f"Task {quoted(first.task)}", why)
             return False
         lower = self._options.lower_is_better
         fitting = [name for name in usable if first.higher_is_better.get(name) is not lower]
@@ -220,7 +247,7 @@ class Collector:
     def add(self, group: Sequence[Run], *, by_content: bool = False) -> None:
         """Add the runs of one task, and free their attempts."""
         contents = [{one.item: one.keys[-1] for one in run.attempts} for run in group]
-        joined = _join_items(contents, group[0].task, self._journal, by_content)
+        joined = _join_items(contents, f"Task {quoted(group[0].task)}", self._journal, by_content)
         seen: dict[str, set[str]] = defaultdict(set)
         for run, ids in zip(group, joined, strict=True):
             values = self.numbers(run)
@@ -241,16 +268,16 @@ class Collector:
             run.attempts = []
 
     def _compare(self, run: Run, values: list[float]) -> None:
-        figure = number(run.reported.get(run.metric))
-        if figure is not None and not math.isnan(figure):
-            computed = mean(np.nan_to_num(values) if self._unscored == "zero" else values)
-            remark = ""
-            if run.size not in (0, len(values), np.isfinite(values).sum()):
-                remark = f" It covers {run.size:,} items, and the files {len(values):,}."
-            source, task = str(run.summary or run.path), None if run.task == ONE_TASK else run.task
-            self.reported.append(
-                ReportedScore(source, run.model, task, figure, computed, run.tolerance, remark)
-            )
+        if (figure := number(run.reported.get(run.metric))) is None:
+            return
+        source, task = str(run.summary or run.path), None if run.task == ONE_TASK else run.task
+        stated = ReportedScore(source, run.model, task, figure, mean(values), run.tolerance)
+        if run.size not in (0, len(values), np.isfinite(values).sum()):
+            remark = f" It covers {run.size:,} items, and the files {len(values):,}."
+            stated = replace(stated, remark=remark)
+        with_zeros = mean(np.nan_to_num(values))
+        for way, own in self._ways.items():
+            own.append(replace(stated, computed=with_zeros) if way == "zero" else stated)
 
     def numbers(self, run: Run) -> list[float]:
         """A run's scores, with NaN for none."""
@@ -273,7 +300,8 @@ class Collector:
         items = pd.DataFrame([list(map(clean, i)) for i in self._items], None, ITEM_FIELDS, "str")
         model_of, item_of, values = map(np.asarray, (self._model_of, self._item_of, self._values))
         part = Part(list(self._models), items, model_of, item_of, values, self._stray)
-        raw = RawScores([part], self.reported, weighting, self._unscored)
+        unscored = best_fit(self._ways)
+        raw = RawScores([part], self._ways[unscored] + self.reported, weighting, unscored)
         return replace(raw, others=lambda role: list(self._others) if role == "score" else [])
 
 
@@ -286,34 +314,18 @@ def _join_items(
     mere positions, so the hash decides as soon as some content is found under different ids.
     With `by_content`, it also decides when one id has different content.
     """
-    contents: dict[str, set[str]] = defaultdict(set)
+    pairs = {(name, content) for run in runs for name, content in run.items() if content}
+    is_changed = len({name for name, _ in pairs}) < len(pairs)
+    copies = Counter[str]()
     for run in runs:
-        for name, content in run.items():
-            if content:
-                contents[name].add(content)
-    changed = [name for name, found in contents.items() if len(found) > 1]
-    holders = Counter(content for name in changed for content in contents[name])
-    moved = any(count > 1 for count in holders.values()) or _renumbered(runs)
-    if not (all(all(run.values()) for run in runs) and (moved or (changed and by_content))):
-        if changed:
-            text = "has items whose content differs between runs. They were joined by id."
-            journal.warn(text, about=f"Task {quoted(task)}")
-        return [{name: name for name in run} for run in runs]
-    journal.note(
-        "has other ids in some runs, and was joined on content.", about=f"Task {quoted(task)}"
-    )
-    return [_content_ids(run) for run in runs]
-
-
-def _renumbered(runs: Sequence[Mapping[str, str]]) -> bool:
-    """Whether some content that a run holds once has another id in another such run."""
-    first_id: dict[str, str] = {}
-    for run in runs:
-        copies = Counter(run.values())
-        for name, content in run.items():
-            if copies[content] == 1 and first_id.setdefault(content, name) != name:
-                return True
-    return False
+        copies |= Counter(run.values())  # The most that one run has.
+    is_moved = not Counter(content for _, content in pairs) <= copies
+    if "" not in copies and (is_moved or (is_changed and by_content)):
+        journal.note("has other ids in some runs, and was joined on content.", about=task)
+        return [_content_ids(run) for run in runs]
+    if is_changed:
+        journal.warn("has items whose content differs between runs, joined by id.", about=task)
+    return [{name: name for name in run} for run in runs]
 
 
 def _content_ids(run: Mapping[str, str]) -> dict[str, str]:

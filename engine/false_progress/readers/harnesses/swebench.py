@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from false_progress.errors import InputError, Option
-from false_progress.readers import json_files
 from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.item_list import listed_ids, report_ids
 from false_progress.readers.journal import Journal
-from false_progress.readers.json_files import dig, get, number
+from false_progress.readers.json_files import dig, get, load, number
 from false_progress.readers.names import absolute
 from false_progress.readers.raw import RawScores
 from false_progress.readers.sources import stem
@@ -22,11 +21,12 @@ _SIGNS = re.compile(
     r'|"[^"\s]{1,99}__[^"\s]{1,99}-\d+"\s*:\s*\{[^{}]{0,200}"resolved"\s*:'
 )
 _NOT_RUN = ("incomplete_ids", "error_ids", "empty_patch_ids", "no_generation", "no_logs")
+_Scores = dict[str, Any]
 
 
 @dataclass
 class _Run(Run):
-    scores: dict[str, Any] = field(default_factory=dict)
+    scores: _Scores = field(default_factory=dict)
     """`None` where there was no patch or no test result."""
     complete: bool = True
     """Whether `scores` has every instance, not just some of the outcomes."""
@@ -68,7 +68,7 @@ def read(files: list[Path], journal: Journal) -> RawScores:
 
 
 def _runs(path: Path, journal: Journal) -> list[_Run]:
-    data = json_files.load(path, journal)
+    data = load(path, journal)
     if any(isinstance(dig(data, key), list) for key in ("resolved", "resolved_ids")):
         return [_from_lists(path, data)]
     if _is_details(data):
@@ -107,11 +107,10 @@ def _from_lists(path: Path, data: dict[str, Any]) -> _Run:
         return [str(name) for key in keys for name in get(list, data, key)]
 
     resolved, total = named("resolved", "resolved_ids"), get(int, data, "total_instances")
-    ids = (
-        report_ids(data) if total else named("generated", "no_generation", "no_logs", "unresolved")
-    )
+    others = named("generated", "no_generation", "no_logs", "unresolved")
+    ids = report_ids(data) if total else others
     not_run = set(named(*_NOT_RUN))
-    scores: dict[str, float | None] = {name: None if name in not_run else 0.0 for name in ids}
+    scores: _Scores = {name: None if name in not_run else 0.0 for name in ids}
     scores |= dict.fromkeys(resolved, 1.0)
     complete = len(scores) == total if total else {"generated", "no_generation"} <= set(data)
     solved, of = number(data.get("resolved_instances")), number(total)
@@ -160,21 +159,15 @@ def _one_split(every: list[_Run], journal: Journal) -> list[_Run]:
     return kept
 
 
-def _completed(
-    run: _Run, every: list[_Run], ids: set[str] | None, journal: Journal
-) -> dict[str, float | None]:
+def _completed(run: _Run, every: list[_Run], ids: set[str] | None, journal: Journal) -> _Scores:
     """Add the unresolved instances that a file leaves unnamed."""
-    if ids is None:
-        stated = {frozenset(other.scores) for other in every if other.complete}
-        if len(stated) == 1 and set(run.scores) <= (ids := set(stated.pop())):
-            journal.note("Files that list only some instances were completed from the others.")
-        else:
-            ids = None
+    stated = {frozenset(other.scores) for other in every if other.complete and ids is None}
+    if len(stated) == 1 and run.scores.keys() <= min(stated):
+        ids = set(min(stated))
+        journal.note("Files that list only some instances were completed from the others.")
     if ids is None or (run.total and run.total != len(ids | set(run.scores))):
         size = f"all {run.total:,}" if run.total else "all"
-        cause = (
-            f"{run.path} names {len(run.scores):,} instances, but not {size} of the benchmark's."
-        )
+        cause = f"{run.path} names {len(run.scores):,} instances, but not {size} of the benchmark."
         raise InputError(cause, " Give their ids, one a line, with ", Option("item_list"), ".")
     journal.count("instances not listed as resolved, counted as zero", len(ids - set(run.scores)))
     return dict.fromkeys(sorted(ids), 0.0) | run.scores

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from false_progress.readers import json_files
 from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.journal import Journal
-from false_progress.readers.json_files import dig, get, need_name
+from false_progress.readers.json_files import dig, get, load, need_name
 from false_progress.readers.names import absolute, folder_names, key_of
 from false_progress.readers.raw import RawScores
 
@@ -17,7 +16,7 @@ def recognises(path: Path, head: str) -> bool:
 def read(files: list[Path], journal: Journal) -> RawScores:
     found: dict[Path, Run] = {}  # By the run's folder.
     for path in sorted(files, key=lambda path: len(absolute(path).parts)):
-        data, folder = json_files.load(path, journal), absolute(path).parent
+        data, folder = load(path, journal), absolute(path).parent
         if not (trials := get(list, data, "results")):  # <run>/<task>/<trial>/results.json
             trials, folder = [data], folder.parent.parent
             if folder in found and found[folder].reported:
@@ -33,8 +32,7 @@ def read(files: list[Path], journal: Journal) -> RawScores:
             run.attempts.append(Attempt(item, values, (key_of(text),)))
     folders = folder_names(folder / "results.json" for folder in found)
     for folder, run in found.items():
-        path = folder / "run_metadata.json"
-        about = json_files.load(path, journal) if path.is_file() else None
+        about = load(folder / "run_metadata.json", journal)
         names = [get(str, about, "agent_name"), get(str, about, "model_name")]
         run.model = "__".join(names) if all(names) else folders[folder / "results.json"]
     return collect(list(found.values()), journal, "zero")

@@ -7,17 +7,26 @@ from pathlib import Path
 
 import pandas as pd
 
-from false_progress.errors import ChoiceError
+from false_progress.errors import ChoiceError, InputError, NoScoresError
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import absolute, are_ids, clean, common_start
+from false_progress.readers.names import absolute, are_ids, clean, folder_names
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import ONE_TASK, Part
+from false_progress.readers.tables.headings import likeness
 from false_progress.readers.tables.roles import Roles
-from false_progress.readers.tables.table import NoScoresError, Table
+from false_progress.readers.tables.table import Table
 
 _ASIDE = re.compile(r"(?i)conf|setting|args|param|option|meta|summary|metrics|stats|note|info")
+_SETTINGS = re.compile(r"(?i)config|settings|args|params|meta(data)?|notes|tags|errors|log")
+_SHARD = re.compile(r"(?i)(?<=.)[\W_](part|shard|chunk)[\W_]?\d+$")
+_DATE = re.compile(r"[\W_]20\d\d-?[01]\d-?[0-3]\d[\dT_.:-]*$")
 _WORD = re.compile(r"[^\W_]+|[\W_]+")
+
+
+def is_settings(path: Path) -> bool:
+    """Whether a file's whole name says that it is no model's results."""
+    return bool(_SETTINGS.fullmatch(sources.stem(path)))
 
 
 def results_among(tables: dict[Path, Table], options: ReadOptions) -> list[Path]:
@@ -29,29 +38,52 @@ def results_among(tables: dict[Path, Table], options: ReadOptions) -> list[Path]
     items, lacking = {}, set()
     for path, table in tables.items():
         try:
-            items[path] = _items(Roles(table, Journal(options), frozenset(table.names)))
+            items[path] = _items(table, options)
         except ChoiceError as error:  # Any other doubt is raised when the file is read.
             lacking |= {path} if isinstance(error, NoScoresError) else set()
     if not items:
         return sorted(tables, key=lambda path: -len(tables[path]))
-    main = max(items, key=lambda path: (items[path][0], path not in asides, len(tables[path])))
+    are_items = {path for path in items if items[path][0] and not is_settings(path)}
+    main = max(items, key=lambda path: (path in are_items, path not in asides, len(tables[path])))
     ids, names = set(items[main][1]), tables[main].names
 
     def is_aside(path: Path) -> bool:
         is_other = tables[path].names != names
         if path not in items:
             return is_other and path in lacking and not set(names) <= set(tables[path].names)
-        are_items, own = items[path]
-        return not are_items and ids.isdisjoint(own) and (is_other or path in asides)
+        is_apart = path not in are_items and ids.isdisjoint(items[path][1])
+        return is_apart and (is_other or path in asides)
 
     return [path for path in tables if not is_aside(path)]
 
 
-def _items(roles: Roles) -> tuple[bool, list[str]]:
+def _items(table: Table, options: ReadOptions) -> tuple[bool, list[str]]:
     """Whether a table's items are clearly such, and what they are called."""
+    try:
+        roles = Roles(table, Journal(options), frozenset(table.names))
+    except ChoiceError:
+        raise
+    except InputError:  # It may lack a column that the options name.
+        roles = Roles(table, Journal(), frozenset(table.names))
     item = roles.of.get("item")
     names = item.labels if item else list(roles.scores.values())
     return (item.names_items if item else roles.layout == "wide") or are_ids(names), names
+
+
+def file_names(files: list[Path], journal: Journal) -> list[str]:
+    """What each file's model is called, if the file does not say: its own name or its folder's."""
+    stems = [clean(sources.stem(file)) for file in files]
+    folders = list(map(clean, folder_names(files).values()))
+    undated = [_DATE.sub("", stem) for stem in stems]
+    # Whether each folder has the same files, but for their dates.
+    kinds, places = len(set(undated)), len(set(zip(folders, undated, strict=True)))
+    are_alike = 1 < kinds < len(files) == places == kinds * len(set(folders))
+    are_models = kinds > 1 and likeness(stems) > max(likeness(folders), 0)
+    if journal.options.models_by_folder:
+        journal.count("tables named after their folders", len(files))
+    elif are_models or not (are_alike or len(set(stems)) < len(files)):
+        return [_SHARD.sub("", stem) for stem in stems]
+    return folders
 
 
 def name_models(parts: list[Part]) -> list[Part]:
@@ -80,7 +112,7 @@ def name_tasks(files: list[Path], parts: list[Part], journal: Journal) -> list[P
         for file, part in bare.items():
             of_model[part.models[0]][f"{absolute(file).parent.as_posix()}/{stems[file]}"] = file
         apart = {
-            own[path]: clean(words) or stems[own[path]]
+            own[path]: clean(_DATE.sub("", words)) or stems[own[path]]
             for own in of_model.values()
             for path, words in _own_words(list(own)).items()
         }
@@ -91,9 +123,8 @@ def name_tasks(files: list[Path], parts: list[Part], journal: Journal) -> list[P
         def misfit(names: dict[Path, str]) -> tuple[bool, int]:
             named = rows.assign(task=rows["file"].map({str(file): names[file] for file in bare}))
             merges = bool(named.duplicated(["model", "task", "item"]).any())
-            return merges and not (are_runs and names is stems), named.groupby(
-                ["task", "item"]
-            ).ngroups
+            size = named.groupby(["task", "item"]).ngroups
+            return merges and not (are_runs and names is stems), size
 
         names = min(stems, apart, names, key=misfit)
         if len(set(names.values())) > 1 and rows.duplicated(["model", "item"]).any():
@@ -109,6 +140,11 @@ def name_tasks(files: list[Path], parts: list[Part], journal: Journal) -> list[P
 def _own_words(names: list[str]) -> dict[str, str]:
     """Each name, less the words with which all of them start and end."""
     words = [_WORD.findall(name) for name in names]
-    start = len(common_start(words))
-    end = len(common_start(each[start:][::-1] for each in words))
+    start = _shared(words)
+    end = _shared([each[start:][::-1] for each in words])
     return {name: "".join(w[start : len(w) - end]) for name, w in zip(names, words, strict=True)}
+
+
+def _shared(rows: list[list[str]]) -> int:
+    alike = [len(set(level)) == 1 for level in zip(*rows, strict=False)]
+    return [*alike, False].index(False)

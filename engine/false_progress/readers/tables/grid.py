@@ -9,14 +9,14 @@ from itertools import chain, compress, dropwhile, islice, product
 import numpy as np
 import pyarrow as pa
 
-from false_progress.errors import ChoiceError, InputError
+from false_progress.errors import ChoiceError, InputError, NoScoresError
 from false_progress.plumbing.spreadsheet import unescape
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import are_ids, clean
 from false_progress.readers.options import ReadOptions, Scale
 from false_progress.readers.tables.cells import parse
-from false_progress.readers.tables.headings import count_known
-from false_progress.readers.tables.table import BATCH_CELLS, NoScoresError, Table, check_cells
+from false_progress.readers.tables.headings import MEASURE, count_known, words
+from false_progress.readers.tables.table import BATCH_CELLS, Table, check_cells
 
 Row = tuple[int, list[str]]
 """A row's number in its file, and its cells."""
@@ -58,9 +58,9 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
 def _is_data(cells: list[str], options: ReadOptions) -> bool:
     """Whether a row has a score. Beside another usual heading, `correct` is a heading too."""
     scores = [cell for cell in cells if _is_number(cell)]
-    return len(scores) > (
-        count_known(scores, options) if count_known(set(cells) - set(scores), options) else 0
-    )
+    others = set(cells) - set(scores)
+    is_header = count_known(others, options) or any(MEASURE.fullmatch(words(c)) for c in others)
+    return len(scores) > (count_known(scores, options) if is_header else 0)
 
 
 def _is_number(cell: str) -> bool:
@@ -71,7 +71,7 @@ def _is_number(cell: str) -> bool:
 def _header(top: list[Row], first: int, options: ReadOptions) -> tuple[list[str], int, int]:
     """The headings of a header that may have several rows, and where it starts and ends."""
     rows = [[cell.strip() for cell in cells] for _, cells in top[: first + 5]]
-    width = max(len(_trimmed(row)) for row in rows[first:])
+    width = max(len(trimmed(row)) for row in rows[first:])
     rows = [(row + [""] * width)[:width] for row in rows]
 
     def is_vague(row: list[str]) -> bool:
@@ -80,7 +80,7 @@ def _header(top: list[Row], first: int, options: ReadOptions) -> tuple[list[str]
 
     last, labels = first, []
     for below in range(first + 1, min(first + 4, len(rows) - 1)):
-        names, above = _trimmed(rows[below]), rows[below - 1]
+        names, above = trimmed(rows[below]), rows[below - 1]
         if _is_data(rows[below], options):  # Or a lower level, if its items are numbered.
             is_numbered = last == below - 1 and not names[0] and is_vague(above[1:]) and above[1]
             last += bool(is_numbered and len(set(names)) > 3 and all(map(str.isdigit, names[1:])))
@@ -112,7 +112,7 @@ def _header(top: list[Row], first: int, options: ReadOptions) -> tuple[list[str]
     return header, start, end
 
 
-def _trimmed(cells: list[str]) -> list[str]:
+def trimmed(cells: list[str]) -> list[str]:
     return list(dropwhile(lambda cell: not cell, cells[::-1]))[::-1]
 
 
@@ -146,13 +146,9 @@ def pieces_of_rows(
     below = top[end + 1 :]
     known = count_known([cell for cell in header if not _is_number(cell)], journal.options)
     if header[0] and not known and all(map(_is_number, header[-2:])):
-        raise ChoiceError(
-            f"{source}, {unit} {top[first][0]:,}: this looks like scores, not headings. Add a "
-            "header that names the columns.",
-            tries=[]
-            if _is_number(header[0]) or are_ids(header[:1])
-            else [{"item_column": header[0]}],
-        )
+        is_heading = not (_is_number(header[0]) or are_ids(header[:1]))
+        cause = f"{source}, {unit} {top[first][0]:,}: this looks like scores. Add a header."
+        raise ChoiceError(cause, tries=[{"item_column": header[0]}] if is_heading else [])
     if len(below) > 1 and all(len(row) == len(header) + 1 and row[-1].strip() for _, row in below):
         numbered = all(row[0] == str(count) for count, (_, row) in enumerate(below, 1))
         if unit == "line" and (numbered or not count_known(header[:1], journal.options)):
@@ -197,11 +193,9 @@ def _is_body(cells: list[str], header: list[str], place: str, journal: Journal) 
         journal.count(f"{'repeated header' if cells == header else 'comment'} rows skipped")
         return False
     if any(map(str.strip, cells[len(header) :])):
-        raise InputError(
-            f"{place}: there are {len(cells):,} cells under {len(header):,} headings. Give every "
-            "column a heading, and put quotes around any cell that holds the separator, such as a "
-            "number with a decimal comma."
-        )
+        cause = f"{place}: there are {len(cells):,} cells under {len(header):,} headings."
+        way = "Name every column, and quote cells that hold the separator, as a decimal comma may."
+        raise InputError(f"{cause} {way}")
     return True
 
 

@@ -70,6 +70,11 @@ FLAG = re.compile(
     r"|^(\w+ )?(verified|validated|valid|flag|flagged|reviewed"
     r"|checked|leaked|contaminated|multimodal|ambiguous|duplicate|included?|excluded?|hard|public)$"
 )
+SUBJECT = _any_word(
+    r"mmlu gsm8k hellaswag arc winogrande truthfulqa piqa boolq humaneval mbpp gpqa bbh ifeval "
+    r"squad triviaqa sst2 [mq]nli math\w* algebra geometry law biology chemistry physics history "
+    r"\w*economics philosophy psychology medicine science geography reasoning coding writing"
+)
 MAXIMUM = _any_word("max(imum)? possible out.of total full available")
 ID = _any_word("id$ idx$ index$ key$ uid$ uuid$ pid$")
 DATE = _any_word("date datum datetime timestamp submitted released created published")
@@ -180,7 +185,6 @@ def check_direction(
     """Refuse scores that are named like errors, unless an option says which way is better."""
     is_told = options.lower_is_better or options.higher_is_better
     if not is_told and LOWER_IS_BETTER.search(words(name)):
-        raise ChoiceError(
-            f"{where}: by its name, lower may be better for {quoted(name)}. Say which it is.",
-            tries=[{"lower_is_better": True}, {"higher_is_better": True}, *others],
-        )
+        cause = f"{where}: by its name, lower may be better for {quoted(name)}. Say which it is."
+        ways = [{"lower_is_better": True}, {"higher_is_better": True}, *others]
+        raise ChoiceError(cause, tries=ways)

@@ -21,8 +21,8 @@ from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import get
 from false_progress.readers.names import clean, listed, quoted
 from false_progress.readers.options import ReadOptions, each
-from false_progress.readers.tables import nested
-from false_progress.readers.tables.grid import TOP_ROWS, Row, find_header, is_note, pieces_of_rows
+from false_progress.readers.tables import grid, nested
+from false_progress.readers.tables.grid import TOP_ROWS, Row, find_header, pieces_of_rows, trimmed
 from false_progress.readers.tables.headings import count_known
 from false_progress.readers.tables.table import Table, cell_text, check_cells, text_array
 
@@ -55,30 +55,22 @@ def pieces(path: Path | pd.DataFrame, journal: Journal) -> Iterator[Table]:
 
 
 def _delimited(path: Path, journal: Journal) -> Iterator[Table]:
-    earlier = csv.field_size_limit(_LONGEST_CELL)  # For prompts. One setting for the process.
-    try:
-        with sources.open_text(path, journal) as file:
-            sample = file.read(2**21)
-            if "\0" in sample:
-                cause = "unknown format; it is not Parquet, xlsx or text. If it is text, name its "
-                raise InputError(f"{path}: {cause}", Option("encoding"), ".")
-            separator = max(
-                _SEPARATORS, key=lambda separator: _fit(sample, separator, journal.options)
-            )
-            file.seek(0)
-            yield from pieces_of_rows(_rows(file, separator, str(path)), str(path), "line", journal)
-    finally:
-        csv.field_size_limit(earlier)
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))  # For prompts.
+    with sources.open_text(path, journal) as file:
+        if "\0" in (top := file.read(2**21)):
+            cause = "unknown format; it is not Parquet, xlsx or text. If it is text, name its "
+            raise InputError(f"{path}: {cause}", Option("encoding"), ".")
+        separator = max(_SEPARATORS, key=lambda separator: _fit(top, separator, journal.options))
+        file.seek(0)
+        yield from pieces_of_rows(_rows(file, separator, str(path)), str(path), "line", journal)
 
 
 def _fit(sample: str, separator: str, options: ReadOptions) -> tuple[float, ...]:
     """How well a separator cuts the top rows into a table; more is better."""
     rows: list[Row] = []
-    with suppress(InputError):
-        every = (
-            row for row in _rows(io.StringIO(sample, newline=""), separator, "") if any(row[1])
-        )
-        rows.extend(islice(every, TOP_ROWS))  # Up to any fault.
+    every = _rows(io.StringIO(sample, newline=""), separator, "")
+    with suppress(InputError):  # Up to any fault.
+        rows.extend(islice((row for row in every if any(row[1])), TOP_ROWS))
     if (position := find_header(rows, options)) is None:
         return 0, 0, 0
     header = rows[position][1]
@@ -98,11 +90,9 @@ def _rows(file: IO[str], separator: str, source: str) -> Iterator[Row]:
             yield line, row
             line, before, cells = reader.line_num + 1, cells, row
     except csv.Error as error:
-        raise InputError(
-            f"{source}, line {line:,}: the file is cut off, or a quote is out of place ({error}). "
-            "Write a quote inside a quoted cell twice."
-        ) from error
-    if 0 < len(cells) < len(before) and not (len(cells) == 1 and is_note(cells[0])):
+        cause = "the file is cut off, or a quote within a quoted cell is not doubled"
+        raise InputError(f"{source}, line {line:,}: {cause} ({error}).") from error
+    if 0 < len(cells) < len(before) and not (len(cells) == 1 and grid.is_note(cells[0])):
         file.seek(0)
         if not deque(file, maxlen=1)[0].endswith(("\n", "\r")):
             cause = f"the file is cut off; its last line has {len(cells)} of {len(before)} cells."
@@ -143,10 +133,7 @@ def _sheet_fit(sheet: Any, options: ReadOptions) -> int:
 def _sheet_rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs state them wrongly.
     for number, values in enumerate(islice(sheet.iter_rows(values_only=True), _LAST_SHEET_ROW), 1):
-        cells = [cell_text(value) for value in values]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
+        if cells := trimmed([cell_text(value) for value in values]):
             yield number, cells
 
 

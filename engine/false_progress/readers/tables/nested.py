@@ -7,7 +7,7 @@ and so on. A record that holds the scores in a list or a map gives a row for eac
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from false_progress.errors import ChoiceError, InputError
+from false_progress.errors import ChoiceError, InputError, NoScoresError
 from false_progress.readers import json_files
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import get
@@ -25,14 +25,8 @@ from false_progress.readers.options import ReadOptions, Scale, each
 from false_progress.readers.tables import headings
 from false_progress.readers.tables.cells import parse
 from false_progress.readers.tables.grid import pieces_of_rows
-from false_progress.readers.tables.headings import count_known, leaf, plain, role_of, words
-from false_progress.readers.tables.table import (
-    NoScoresError,
-    Table,
-    cell_text,
-    check_cells,
-    text_array,
-)
+from false_progress.readers.tables.headings import DATE, count_known, leaf, plain, role_of, words
+from false_progress.readers.tables.table import Table, cell_text, check_cells, text_array
 
 Record = dict[str, Any]
 
@@ -63,10 +57,7 @@ def pieces_of_file(path: Path, journal: Journal) -> Iterator[Table]:
 
 
 def pieces_of_records(
-    records: Iterable[tuple[int, Any]],
-    source: str,
-    unit: str,
-    journal: Journal,
+    records: Iterable[tuple[int, Any]], source: str, unit: str, journal: Journal
 ) -> Iterator[Table]:
     def rows() -> Iterator[tuple[int, Record]]:
         walk = _Walk(source, journal)
@@ -111,18 +102,18 @@ def _flat(record: Record, path: str = "") -> Record:
 
 def _parallel(record: Record) -> Record:
     """The lists in a record that run beside a list of item ids."""
-    lists = {k: v for k, v in record.items() if type(v) is list and kind_of(v) == "cell"}
-    ids = [key for key in lists if role_of(key.removesuffix("s")) == "item"]
-    if not ids or any(role_of(key) == "item" for key in record if key not in lists):
+    lists = {_singular(k): v for k, v in record.items() if type(v) is list and kind_of(v) == "cell"}
+    ids = [cells for key, cells in lists.items() if role_of(key) == "item"]
+    if not ids or any(role_of(k) == "item" for k in record if _singular(k) not in lists):
         return {}
-    size = len(lists[ids[0]])
     # A list of scores that has another length stays, to be refused.
-    kept = [
-        k for k, v in lists.items() if len(v) == size or role_of(k.removesuffix("s")) == "score"
-    ]
-    singular = {key: key.removesuffix("s") for key in kept}
-    named = {singular[key] if role_of(singular[key]) else key: lists[key] for key in kept}
-    return named if len(named) > 1 and size > 1 else {}
+    kept = {k: v for k, v in lists.items() if len(v) == len(ids[0]) or role_of(k) == "score"}
+    return kept if len(kept) > 1 and len(ids[0]) > 1 else {}
+
+
+def _singular(key: str) -> str:
+    bare = key.replace("indices", "index").removesuffix("s")
+    return bare if role_of(bare) else key
 
 
 def _keyed(outer: Record, key: object) -> Record:
@@ -165,7 +156,7 @@ class _Walk:
         if self._is_columns(value) or _parallel(value) or self._is_map(value):
             return self.rows(value, {})
         if holder := self._holder(value, {}, is_top=True):
-            shared = {k: v for k, v in value.items() if isinstance(v, str) and self._is_shared(k)}
+            shared = self._shared(value)
             if kind_of(value[holder]) == "records":
                 return self.rows(value[holder], shared)
             return (shared | row for row in self.document(value[holder]))
@@ -175,9 +166,11 @@ class _Walk:
         cause = "unknown format; the JSON is neither a table of item scores nor a harness's results"
         raise NoScoresError(f"{self.source}: {cause}.")
 
-    def _is_shared(self, field: str) -> bool:
-        named = field in (self.journal.options.model_column, self.journal.options.task_column)
-        return named or plain(field) in _SHARED or bool(headings.DATE.search(words(field)))
+    def _shared(self, value: Record) -> Record:
+        """The labels that a record states once for all its rows."""
+        named = self.journal.options.model_column, self.journal.options.task_column
+        keys = [k for k in value if k in named or plain(k) in _SHARED or DATE.search(words(k))]
+        return {key: value[key] for key in keys if isinstance(value[key], str)}
 
     def rows(self, value: Any, outer: Record) -> Iterator[Record]:
         """The rows in any value, each with the fields and keys that it lies under."""
@@ -198,8 +191,7 @@ class _Walk:
 
     def record(self, value: Record, outer: Record) -> Iterator[Record]:
         if lists := _parallel(value):
-            shared = {k: v for k, v in value.items() if isinstance(v, str) and self._is_shared(k)}
-            yield from self.rows(lists, outer | shared)
+            yield from self.rows(lists, outer | self._shared(value))
             return
         if not (holder := self._holder(value, outer, is_top=False)):
             yield outer | _flat(value)
@@ -251,7 +243,7 @@ class _Walk:
             return False
         sizes = set(map(len, value.values()))
         if len(sizes) > 1 and count_known(value, self.journal.options) > 1:
-            raise InputError(f"{self.source}: the lists {listed(value)} differ in length.")
+            raise ChoiceError(f"{self.source}: the lists {listed(value)} differ in length.")
         is_tall = min(sizes) >= len(value) or headings.likeness(list(value)) > 0
         return len(sizes) == 1 and bool(is_tall or self._known(value))
 
@@ -295,12 +287,8 @@ class _Walk:
                 is_of_a_model = "model" in own or key == "responses"
                 if "item" in own or not (is_of_a_model or has_records) or not self._is_map(inner):
                     continue
-            row = next(
-                replace(self, journal=Journal(self.journal.options), depth=self.depth + 1).rows(
-                    inner, {}
-                ),
-                {},
-            )
+            ahead = _Walk(self.source, Journal(self.journal.options), self.depth + 1)
+            row = next(ahead.rows(inner, {}), {})
             roles = self._roles(row) | {"item" for field in row if field.startswith(_KEY)}
             has_scores = "score" in roles or (is_usual and "item" in roles)
             if is_top or (has_scores and ("model" in roles or not may_be_row)):

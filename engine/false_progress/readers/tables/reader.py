@@ -10,16 +10,16 @@ import pandas as pd
 
 from false_progress.core.arithmetic import Floats
 from false_progress.core.snapshot import prompt_key
-from false_progress.errors import InputError, Private
+from false_progress.errors import InputError, NoScoresError, Private
 from false_progress.plumbing import limits
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import clean, folder_names, key_of, listed, quoted
+from false_progress.readers.names import key_of, listed, quoted
 from false_progress.readers.options import ReadOptions, each
 from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores
 from false_progress.readers.tables import cells, folders, headings, loaders, totals
 from false_progress.readers.tables.roles import Roles, by_heading
-from false_progress.readers.tables.table import NoScoresError, Table, check_cells, combine, join
+from false_progress.readers.tables.table import Table, check_cells, combine, join
 
 _SUFFIXES = (*loaders.JSON_SUFFIXES, ".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx", ".xlsm")
 _LAYOUTS = {
@@ -47,27 +47,25 @@ class TableReader:
         for file in files:
             try:
                 tables[file] = self._load((file, options.sheet), file, journal)
-            except NoScoresError as error:
+            except InputError as error:
+                if not (isinstance(error, NoScoresError) or folders.is_settings(file)):
+                    raise
                 faults.append(error)
         if not (kept := folders.results_among(tables, options)):
             raise faults[0]
         for file in sorted(set(files) - set(kept)):
             journal.files[file] = "left out"
-            journal.count("files without item scores, left out")
-            journal.warn("holds no item scores, so it is left out.", about=file)
-        common = frozenset.intersection(*(frozenset(tables[file].names) for file in kept))
+            journal.leave_out("files without item scores", file, "holds no item scores")
+        own = _sampled([tables[file] for file in kept], journal)
+        common = frozenset.intersection(*(frozenset(table.names) for table in own))
         is_alone = len(kept) == 1 and self.model is None
-        found = [Roles(tables[file], journal, None if is_alone else common) for file in kept]
+        found = [Roles(table, journal, None if is_alone else common) for table in own]
         journal.files |= {file: roles.describe() for file, roles in zip(kept, found, strict=True)}
-        names = [clean(sources.stem(file)) for file in kept]
-        if options.models_by_folder or len(set(names)) < len(kept):
-            names = list(map(clean, folder_names(kept).values()))
-        if options.models_by_folder:
-            journal.count("tables named after their folders", len(kept))
+        names = folders.file_names(kept, journal)
         return self._raw_scores(found, [self.model or name for name in names], kept)
 
     def read_frame(self, frame: pd.DataFrame, journal: Journal) -> RawScores:
-        table = self._load(None, frame, journal)
+        (table,) = _sampled([self._load(None, frame, journal)], journal)
         roles = Roles(table, journal, frozenset(table.names) if self.model else None)
         if roles.is_unnamed and not self.model:
             raise roles.ask("no column is clearly the model.", roles.others("model"))
@@ -115,6 +113,20 @@ def load(source: Path | pd.DataFrame, journal: Journal) -> Table:
         name = source if isinstance(source, Path) else "DataFrame"
         raise NoScoresError(f"{name}: there are no rows of scores in it.")
     return join(held)
+
+
+def _sampled(tables: list[Table], journal: Journal) -> list[Table]:
+    """For a sample, the rows of one item in twenty: the same items in every table."""
+    sample = []
+    for table in tables if journal.sample else ():
+        of = by_heading(table, journal.options)[0]
+        if (column := of.get("item", of.get("prompt"))) is not None:
+            codes, texts = table.texts(column)
+            is_drawn = pd.util.hash_array(np.array(texts, object), categorize=False) % 20 == 0
+            sample += [table.keep(is_drawn[codes])] if is_drawn.sum() > 10 else []
+    if len(sample) < len(tables):
+        journal.sample = None
+    return sample if journal.sample else tables
 
 
 def _check_items(table: Table, options: ReadOptions) -> None:
@@ -216,9 +228,8 @@ def _check_models(found: list[Roles], parts: list[Part]) -> None:
         if len(shapes) == 1:
             tasks = each("task_column", [first.of["model"].name] if by_index[0] else [])
             text = f"{listed(names)} were read as the models, but each file may be one model."
-            first.journal.doubt(
-                text, tries=[{"models": names}, *tasks, *each("score_column", names)]
-            )
+            tries = [{"models": names}, *tasks, *each("score_column", names)]
+            first.journal.doubt(text, tries=tries)
 
 
 def _prefer_shared_ids(found: list[Roles]) -> None:

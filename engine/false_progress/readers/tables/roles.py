@@ -9,13 +9,13 @@ from statistics import fmean
 
 import numpy as np
 
-from false_progress.errors import ChoiceError, InputError, Message, Option, Private, Try
+from false_progress.errors import ChoiceError, InputError, NoScoresError, Option, Private, Try
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import are_ids, listed, quoted
 from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, Scale, each, first_offered
 from false_progress.readers.tables import cells, headings, tidy
 from false_progress.readers.tables.headings import ANSWER, ID, MARK, MEASURE, PREDICTION, SCORE
-from false_progress.readers.tables.table import NoScoresError, Table
+from false_progress.readers.tables.table import Table
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d.{0,30}|")
 
@@ -152,7 +152,7 @@ class Roles:
         return ", ".join(f"{role} {quoted(c.name)}" for role, c in self.of.items()) or "models only"
 
     def ask(self, cause: str, tries: list[Try]) -> ChoiceError:
-        return ChoiceError(f"{self.table.source}: ", cause, tries=tries)
+        return ChoiceError(f"{self.table.source}: {cause}", tries=tries)
 
     def others(self, role: str) -> list[Try]:
         """Options that would give a role to another column, unless an option has given it."""
@@ -172,8 +172,8 @@ class Roles:
         return tries + each(f"{role}_column", few)
 
     def which_score(self, names: list[str]) -> ChoiceError:
-        cause = Message("the score could be any of ", Private(listed(names, 20)), ".")
-        return self.ask(cause, each("score_column", names))
+        cause = f"{self.table.source}: the score could be any of "
+        return ChoiceError(cause, Private(listed(names)), ".", tries=each("score_column", names))
 
     def _other_scores(self) -> list[Try]:
         if self.options.answer_column:
@@ -332,16 +332,14 @@ class Roles:
             compared = [way for way in self._other_scores() if "prediction_column" in way]
             if rivals or (compared and ranks[best] > 3):
                 names = [column.name for column in (best, *rivals)]
-                others = (
-                    f", but could be in {listed(names[1:])}" if rivals else " for want of another"
-                )
-                text = Private(f" from column {quoted(best.name)}{others}", " by a guess")
+                why = f", but could be in {listed(names[1:])}" if rivals else " for want of another"
+                text = Private(f" from column {quoted(best.name)}{why}", " by a guess")
                 tries = each("score_column", names) + compared
                 self.journal.doubt("The scores were taken", text, ".", tries=tries)
             self._give("score", best)
         self.scores = {self.of["score"]: self.of["score"].name}
 
-    def _no_scores(self) -> InputError:
+    def _no_scores(self) -> NoScoresError:
         cause = f"{self.table.source}: no column clearly holds scores."
         return NoScoresError(cause, tries=self._other_scores())
 

@@ -22,10 +22,6 @@ Labels = tuple[Ints, list[str]]
 """For each row, its position among a column's distinct texts; and those texts."""
 
 
-class NoScoresError(ChoiceError):
-    """A sound file that shows no item scores, as the settings and notes beside results do."""
-
-
 @dataclass(frozen=True)
 class Table:
     source: str
@@ -76,10 +72,8 @@ class Table:
         elif pa.types.is_float16(cells.type) or pa.types.is_null(cells.type):
             cells = cells.cast(pa.float64())
         coded = cells.dictionary_encode().combine_chunks()
-        codes, present = pd.factorize(
-            coded.indices.cast(pa.int32()).fill_null(-1).to_numpy(),
-            size_hint=len(coded.dictionary) + 1,
-        )
+        indices = coded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+        codes, present = pd.factorize(indices, size_hint=len(coded.dictionary) + 1)
         return codes.astype(np.int32), coded.dictionary.take(pa.array(present, mask=present < 0))
 
     def texts(self, column: int) -> Labels:
@@ -90,8 +84,9 @@ class Table:
         """`texts`, cleaned for use as names."""
         if column not in self._labels:
             codes, texts = self.texts(column)
+            names = map(clean, map(unescape, texts) if self.escaped else texts)
             position: dict[str, int] = {}
-            merged = [position.setdefault(self._label(text), len(position)) for text in texts]
+            merged = [position.setdefault(name, len(position)) for name in names]
             self._labels[column] = np.array(merged, np.int32)[codes], list(position)
         return self._labels[column]
 
@@ -111,24 +106,16 @@ class Table:
         """Whether no two rows agree in all these columns."""
         return int(self.combined(columns).max()) + 1 == len(self)
 
-    def _label(self, text: str) -> str:
-        return clean(unescape(text) if self.escaped else text)
-
 
 def cell_text(value: Any) -> str:
     """Any cell as text. A whole number reads the same as an int and as a float."""
     if isinstance(value, str):
         return value if value.isascii() else value.encode("utf-8", "backslashreplace").decode()
-    if type(value) is int:
-        return str(value)
     if isinstance(value, float | np.floating):
         if math.isnan(value):
             return ""
-        return (
-            str(int(value))
-            if value.is_integer() and abs(float(value)) < 1e16
-            else repr(float(value))
-        )
+        is_whole = value.is_integer() and abs(float(value)) < 1e16
+        return str(int(value)) if is_whole else repr(float(value))
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
     if isinstance(value, bytes):
@@ -158,20 +145,8 @@ def combine(rows: int, *codes: Ints) -> Ints:
 
 def join(pieces: Sequence[Table]) -> Table:
     """One table from its batches of rows, of which the later may have more columns."""
-    columns = [
-        pa.chunked_array(
-            chunk
-            for piece in pieces
-            for chunk in (
-                piece.columns[column].chunks
-                if column < len(piece.columns)
-                else [text_array([None] * len(piece))]
-            )
-        )
-        if len(pieces) > 1
-        else cells
-        for column, cells in enumerate(pieces[-1].columns)
-    ]
+    tables = (pa.table({str(at): c for at, c in enumerate(each.columns)}) for each in pieces)
+    columns = pa.concat_tables(tables, promote_options="default").columns
     positions = np.concatenate([piece.positions for piece in pieces])
     return replace(pieces[-1], columns=columns, positions=positions)
 

@@ -11,41 +11,47 @@ from false_progress.plumbing import limits
 from false_progress.readers.names import are_ids, listed, quoted
 from false_progress.readers.options import Scale
 from false_progress.readers.raw import Part
-from false_progress.readers.tables.headings import MARK, TOTAL, plain
+from false_progress.readers.tables.headings import MARK, SUBJECT, TOTAL, plain, words
 from false_progress.readers.tables.roles import Roles
 
 _ITEM_NAME = re.compile(r"(?i)(q|i|question|item|problem|sample|example|case|doc|id)?[\W_]*\d+")
 _TASK_NAME = re.compile(r"(?i)task|subject|subset|dataset|benchmark|category|topic|scenario|domain")
+_NUMBERED_TASK = re.compile(r"(?i)(subject|subset|dataset|benchmark|category|domain)[\W_]*\d+")
+_NUMBER = re.compile(r"\b[a-z]?\d+\b|[0-9a-f]{8}")
 
 
 def check_averages(roles: Roles, part: Part) -> None:
     """Doubt fine-grained scores on what nothing marks as items: they may be tasks' averages."""
-    label, options = roles.of.get("item"), roles.options
+    label, options, source = roles.of.get("item"), roles.options, roles.table.source
+    if options.item_list or options.item_column or len(part.items) > limits.MAX_TASKS:
+        return
     is_counter = not label or (label.name != "item" and all(map(str.isdigit, label.labels[:50])))
     if is_counter and "task" in roles.of and len(roles.of["task"].labels) == len(part.items) > 1:
         label = roles.of["task"]  # Each task has one row, which an id merely numbers.
-    is_told = options.item_list or options.item_column or (label and label.names_items)
-    if is_told or len(part.items) > limits.MAX_TASKS:
-        return
     names = label.labels if label else part.items["item"].tolist()
+    is_belied = label and plain(label.name) in ("item", "id") and _are_subjects(names)
+    if label and label.names_items and not is_belied:
+        return
     are_tasks = roles.layout == "turned" or (label and label.role in ("task", "category"))
     values = part.values[~np.isnan(part.values)]
     levels, sizes = np.unique(values, return_counts=True)
     is_fine = len(levels) > min(11, len(values) / 2) and 2 * sizes[1:-1].sum() > len(values)
     is_numbered = not are_tasks and are_ids(names) and not _TASK_NAME.search(names[0])
     if is_fine and not (is_numbered or all(map(_ITEM_NAME.fullmatch, names))):
-        roles.journal.doubt(
-            "seems to hold averages over tasks, from which no result can be drawn: item scores are "
-            "needed. If these are item scores, give their ids a column called 'item'.",
-            about=roles.table.source,
-        )
+        text = "seems to hold averages over tasks, from which no result can be drawn: item scores "
+        text += "are needed. If these are item scores, give their ids a column called 'item_id'."
+        roles.journal.doubt(text, about=source)
     elif are_tasks and label is roles.of.get("item"):
         which = f"value of {quoted(label.name)}" if label else "other column"
-        text = (
-            f"has no item column, so each {which} was read as one item. "
-            "If they are averages, the results mean nothing."
-        )
-        roles.journal.warn(text, about=roles.table.source)
+        text = f"has no item column, so each {which} was read as one item. "
+        roles.journal.warn(text, "If they are averages, the results mean nothing.", about=source)
+
+
+def _are_subjects(names: list[str]) -> bool:
+    """Whether many are such as `gsm8k`, `high_school_law` or `subject-3`, and not `law_17`."""
+    short = [words(name) for name in names if words(name).count(" ") < 5 and "?" not in name]
+    named = [name for name in short if SUBJECT.search(name) and not _NUMBER.search(name)]
+    return 3 * len(named) > len(names) or all(map(_NUMBERED_TASK.fullmatch, names))
 
 
 def real_models_and_items(roles: Roles, part: Part, known: frozenset[str]) -> tuple[Bools, Bools]:

@@ -12,7 +12,7 @@ from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot
 from false_progress.errors import ChoiceError, InputError, Option, Private, Try
 from false_progress.plumbing.files import sha256
-from false_progress.plumbing.limits import MAX_TASKS, check_size
+from false_progress.plumbing.limits import MAX_TASKS
 from false_progress.plumbing.text import counted, printable
 from false_progress.readers.item_list import listed_ids
 from false_progress.readers.journal import Journal
@@ -21,7 +21,6 @@ from false_progress.readers.names import listed, quoted
 from false_progress.readers.options import Scale, each
 from false_progress.readers.raw import RawScores
 from false_progress.readers.reading import Reading, rule_choices
-from false_progress.readers.summaries import compare
 
 Purpose = Literal["trials", "preview", "season", "board", "submission"]
 """Trials need two models, and pool the tasks that cannot be split. A preview and a
@@ -119,9 +118,6 @@ def assemble(raw: RawScores, matrix: Matrix, journal: Journal, name: str, use: P
     warn_of_lookalikes(matrix, journal)
     if use != "board" and (use != "submission" or tasks.nunique() > MAX_TASKS):
         items = _pool_small_tasks(items, rules, journal)
-    check_size(len(matrix.models), len(items), items["task"].nunique())
-    if journal.format != "table":
-        compare(raw, journal)
 
     def build(items: pd.DataFrame) -> Snapshot:
         moved = items["task"] != tasks

@@ -34,9 +34,8 @@ def export(reading: Reading, path: Path) -> list[str]:
 
     rules, caveats = snapshot.rules, []
     names = "weighting", "ranking", "precision", "heldout_share"
-    own = [
-        Option(n, getattr(rules, n)).flag for n in names if getattr(rules, n) != getattr(Rules, n)
-    ]
+    options = (Option(name, getattr(rules, name)) for name in names)
+    own = [option.flag for option in options if option.value != getattr(Rules, option.name)]
     if own:
         caveats.append(f"The file holds no scoring rules: read it with {' '.join(own)}.")
     labels = zip(snapshot.keys, snapshot.tasks, snapshot.items, strict=True)

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from false_progress.errors import InputError, Option
 from false_progress.readers import json_files
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import clean
@@ -17,17 +16,13 @@ def listed_ids(journal: Journal) -> set[str] | None:
     if journal.options.item_list is None:
         return None
     path = Path(journal.options.item_list)
-    if not path.is_file():
-        raise InputError(Option("item_list"), f": there is no file {path}.")
     if suffix(path) in (".json", ".jsonl"):
         ids = [name for _, value in json_files.stream(path, Journal()) for name in _ids(value)]
     else:
         with open_text(path, Journal()) as file:
             ids = list(file)
     journal.used.add(path)
-    if not (names := {clean(str(name)) for name in ids} - {""}):
-        raise InputError(f"{path} holds no ids. Write one on each line.")
-    return names
+    return {clean(str(name)) for name in ids} - {""}
 
 
 def _ids(value: Any) -> list[Any]:

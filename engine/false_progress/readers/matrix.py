@@ -166,6 +166,8 @@ def complete(matrix: Matrix, raw: RawScores, journal: Journal) -> Matrix:
     journal.count("models dropped for missing scores", int((~models).sum()))
     journal.count("items dropped for missing scores", int((~items).sum()))
     journal.count("scores dropped with them", np.isfinite(matrix.scores).sum() - kept.scores.size)
+    if not items.all() and not chosen:
+        journal.note("Items that some model lacks were dropped, which may move others' figures.")
     if dropped := sorted(set(matrix.models) - set(kept.models)):
         journal.warn(f"Models dropped for missing scores: {listed(dropped)}.")
     if lost := sorted(set(matrix.items["task"].unique()) - set(kept.items["task"].unique())):
@@ -186,11 +188,9 @@ def _question(start: str, matrix: Matrix, gaps: Bools, raw: RawScores) -> Choice
         return ChoiceError(start, cause, tries=[*raw.others("item"), *drops])
     column = int(gaps.sum(axis=0).argmax())
     model, item = matrix.models[int(gaps[:, column].argmax())], matrix.items.iloc[column]
-    return ChoiceError(
-        f"{start}Missing scores: {gaps.sum():,} of {gaps.size:,}, such as that of {quoted(model)} "
-        f"on item {quoted(item['item'])} of task {quoted(item['task'])}.",
-        tries=[*drops, {"missing": "zero"}],
-    )
+    example = f"{quoted(model)} on item {quoted(item['item'])} of task {quoted(item['task'])}"
+    cause = f"{start}Missing scores: {gaps.sum():,} of {gaps.size:,}, such as that of {example}."
+    return ChoiceError(cause, tries=[*drops, {"missing": "zero"}])
 
 
 def _mismatch(matrix: Matrix) -> str:

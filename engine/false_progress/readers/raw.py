@@ -30,28 +30,8 @@ class Part:
 
 
 @dataclass(frozen=True)
-class ReportedScore:
-    """A figure in a harness's own summary, beside the same figure computed from its items."""
-
-    source: str
-    model: str
-    task: str | None
-    """A task or a category; `None` for an overall score."""
-    reported: float
-    computed: float
-    tolerance: float = 1e-6
-    remark: str = ""
-    """Any other way in which the summary and the items disagree."""
-
-    @property
-    def agrees(self) -> bool:
-        return abs(self.computed - self.reported) <= self.tolerance
-
-
-@dataclass(frozen=True)
 class RawScores:
     parts: list[Part]
-    reported: list[ReportedScore] = field(default_factory=list)
     weighting: Weighting | None = None
     """The format's own, if it has one."""
     unscored: Missing | None = None

@@ -3,11 +3,10 @@
 import json
 import tomllib
 from functools import cache
-from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
 
-from false_progress.errors import InputError, Option
+from false_progress.errors import Option
 from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
@@ -17,6 +16,8 @@ from false_progress.readers.raw import RawScores
 
 _SCORE_FILES = ("per_instance_stats.json", "display_predictions.json")
 _OTHER_FILES = ("stats.json", "scenario.json", "scenario_state.json", "instances.json")
+# By split and main metric, the groups of HELM's own schemas.
+_DECLARED = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -30,8 +31,6 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     for folder in sorted({file.parent for file in files}):
         if not (paths := [folder / name for name in _SCORE_FILES if (folder / name).is_file()]):
             journal.leave_out("runs without item scores", folder, f"has no {_SCORE_FILES[0]}")
-        elif not (folder / "run_spec.json").is_file():
-            raise InputError(f"{folder} has no run_spec.json, which names its model and its task.")
         else:
             specs[paths[0]] = load(folder / "run_spec.json", journal)
     every = [_identify(path, spec) for path, spec in specs.items()]
@@ -56,7 +55,7 @@ def read(files: list[Path], journal: Journal) -> RawScores:
             run.reported = _reported(run, split, journal)
             recorded = run.metrics()
             run.metric = next((name for name in mains if name in recorded), next(iter(mains), ""))
-        collector.choose(group, likely=[name for table in _declared().values() for name in table])
+        collector.choose(group, likely=[name for table in _DECLARED.values() for name in table])
         collector.add(group)
     if journal.options.ranking is None and len({run.task for run in every}) > 1:
         journal.note("Some HELM boards rank by win rate: ", Option("ranking", "win_rate"), ".")
@@ -74,12 +73,6 @@ def _identify(path: Path, spec: Any) -> Run:
     return Run(path, model, task, category=category, summary=path.with_name("stats.json"))
 
 
-@cache
-def _declared() -> dict[str, dict[str, str]]:
-    """By split and main metric, the groups of HELM's own schemas."""
-    return tomllib.loads(package_files(__package__).joinpath("helm.toml").read_text("utf-8"))
-
-
 def _schema(suite: Path, journal: Journal) -> dict[str, Any]:
     """By group, what the schema says that `helm-summarize` left beside the runs."""
     groups = get(list, load(suite / "schema.json", journal), "run_groups")
@@ -94,7 +87,7 @@ def _mains(groups: list[str], schema: dict[str, Any]) -> dict[str, str]:
     for group in groups:
         matches = [
             (len(name), metric, split)
-            for split, table in _declared().items()
+            for split, table in _DECLARED.items()
             for metric, names in table.items()
             for name in names.split()
             if name == group or (name.endswith("*") and group.startswith(name[:-1]))

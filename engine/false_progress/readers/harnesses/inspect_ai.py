@@ -17,11 +17,11 @@ from false_progress.errors import InputError
 from false_progress.readers import sources
 from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run
+from false_progress.readers.harnesses.summaries import ReportedScore, best_fit, mean
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, load, need_name, number, parse
 from false_progress.readers.names import key_of, quoted
-from false_progress.readers.raw import RawScores, ReportedScore
-from false_progress.readers.summaries import best_fit, mean
+from false_progress.readers.raw import RawScores
 from false_progress.readers.tables.headings import words
 
 _LOG_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d+-]+_.+_\w{22}\.json")
@@ -99,7 +99,7 @@ def _load(path: Path, journal: Journal) -> _Log:
         def member(name: str) -> Any:
             if name not in names:
                 return None
-            text = sources.read_member(archive, name).decode()
+            text = sources.read_member(archive, name).decode("utf-8", "replace")
             return parse(text, f"{path}, {name}")
 
         def sample(name: str) -> Any:

@@ -16,7 +16,7 @@ from false_progress.readers.json_files import dig, get, load
 from false_progress.readers.names import absolute, key_of
 from false_progress.readers.raw import RawScores
 from false_progress.readers.tables.headings import words
-from false_progress.readers.tables.loaders import parquet_batches, parquet_records
+from false_progress.readers.tables.loaders import parquet_records, parquet_table
 
 _DETAILS = re.compile(rf"details_(.+)_({DATE})\.parquet")
 _COLUMNS = ["metric", "metrics", "doc.id", "doc.query", "doc.choices", "example", "choices"]
@@ -60,7 +60,7 @@ def read(files: list[Path], journal: Journal) -> RawScores:
 def _attempts(path: Path, journal: Journal) -> list[Attempt]:
     journal.used.add(path)
     attempts = []
-    for position, row in enumerate(parquet_records(parquet_batches(path, _COLUMNS), path)):
+    for position, row in enumerate(parquet_records(parquet_table(path, _COLUMNS), path)):
         doc = get(dict, row, "doc") or row
         values: Any = row.get("metric") or row.get("metrics")
         if isinstance(values, str):  # Early versions wrote every cell as Python prints it.

@@ -9,12 +9,12 @@ import pandas as pd
 
 from false_progress.errors import InputError
 from false_progress.plumbing.text import counted
+from false_progress.readers.harnesses.summaries import ROUNDED_PERCENT, ReportedScore, compare
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import absolute, listed, lookalikes
 from false_progress.readers.options import Scale
-from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores, ReportedScore
+from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores
 from false_progress.readers.sources import suffix
-from false_progress.readers.summaries import ROUNDED_PERCENT
 from false_progress.readers.tables import cells
 from false_progress.readers.tables.loaders import parquet_names
 from false_progress.readers.tables.reader import load
@@ -51,8 +51,8 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     part = Part(list(models), items, model_of, np.arange(len(rows)), scores, stray)
     journal.choose("metric", "score (the only one)")
     summaries = [load(path, journal) for path in files if path.name in _SUMMARIES]
-    figures = [figure for summary in summaries for figure in _reported(summary, rows)]
-    return RawScores([part], figures, "categories", unscored="drop-models", absent="drop-models")
+    compare((figure for summary in summaries for figure in _reported(summary, rows)), journal)
+    return RawScores([part], "categories", unscored="drop-models", absent="drop-models")
 
 
 def _rows(path: Path, journal: Journal) -> tuple[pd.DataFrame, str]:

@@ -13,13 +13,13 @@ from false_progress.core.rules import Weighting
 from false_progress.errors import InputError
 from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run
+from false_progress.readers.harnesses.summaries import ReportedScore, best_fit, mean
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, load, need_name, number, stream
 from false_progress.readers.names import absolute, key_of
 from false_progress.readers.options import first_offered
-from false_progress.readers.raw import RawScores, ReportedScore
+from false_progress.readers.raw import RawScores
 from false_progress.readers.sources import stem
-from false_progress.readers.summaries import best_fit, mean
 
 DATE = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?"
 _SAMPLES = re.compile(rf"samples_(.+)_({DATE})\.jsonl(\.gz)?")

@@ -45,9 +45,8 @@ def read(files: list[Path], journal: Journal) -> RawScores:
                 scores = {}
             text = json.dumps(row["vars"], sort_keys=True) if row.get("vars") else ""
             found[key].attempts.append(Attempt(test, scores, (key_of(text),)))
-    if not (every := list(found.values())):
-        raise InputError(f"{files[0]}: there are no results in it.")
-    if len(errors) == sum(len(run.attempts) for run in every):
+    every = list(found.values())
+    if errors and len(errors) == sum(len(run.attempts) for run in every):
         example = Private(f", such as {quoted(errors[0])}", "")
         raise InputError(f"{files[0]}: every call ended in an error", example, ". Run it again.")
     tell_apart(every, "model", "task", prompts)

@@ -8,7 +8,7 @@ import hashlib
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -19,12 +19,12 @@ import pandas as pd
 from false_progress.core.rules import Weighting
 from false_progress.errors import ChoiceError, InputError, Message, Option, Private, Try
 from false_progress.plumbing.text import printable
+from false_progress.readers.harnesses.summaries import ReportedScore, best_fit, compare, mean
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import number
 from false_progress.readers.names import clean, folder_names, listed, quoted
 from false_progress.readers.options import Missing, each, first_offered
-from false_progress.readers.raw import ITEM_FIELDS, ONE_TASK, Part, RawScores, ReportedScore
-from false_progress.readers.summaries import best_fit, mean
+from false_progress.readers.raw import ITEM_FIELDS, ONE_TASK, Part, RawScores
 from false_progress.readers.tables.headings import MEASURE, check_direction, words
 
 
@@ -119,10 +119,9 @@ def by_task(every: Iterable[AnyRun]) -> list[list[AnyRun]]:
     return [groups[task] for task in sorted(groups)]
 
 
-def shared(offers: Sequence[Iterable[str]]) -> list[str]:
+def shared(offers: Sequence[Collection[str]]) -> list[str]:
     """The names that all the runs offer, in the order of the first."""
-    first, *rest = map(list, offers)
-    return [name for name in dict.fromkeys(first) if all(name in other for other in rest)]
+    return [name for name in offers[0] if all(name in other for other in offers)]
 
 
 class Collector:
@@ -169,12 +168,12 @@ class Collector:
         self._others = self._others or others
         for run, metric in zip(scored, chosen, strict=True):
             run.metric, is_higher = metric, run.higher_is_better.get(metric)
+            cause = f"{where} is scored by {quoted(metric)}, for which "
             if not isinstance(is_higher, bool):
                 check_direction(metric, where, self._options, others)
-            elif is_higher == self._options.lower_is_better and not self._options.higher_is_better:
-                cause = f"{where} is scored by {quoted(metric)}, for which "
-                if is_higher:
-                    raise InputError(cause, "higher is better. Omit ", Option("lower_is_better"))
+            elif is_higher and self._options.lower_is_better:
+                raise InputError(cause, "higher is better. Omit ", Option("lower_is_better"), ".")
+            elif not (is_higher or self._options.lower_is_better or self._options.higher_is_better):
                 tries = [{"lower_is_better": True}, *others]
                 raise ChoiceError(cause, "lower is better.", tries=tries)
 
@@ -301,8 +300,9 @@ class Collector:
         model_of, item_of, values = map(np.asarray, (self._model_of, self._item_of, self._values))
         part = Part(list(self._models), items, model_of, item_of, values, self._stray)
         unscored = best_fit(self._ways)
-        raw = RawScores([part], self._ways[unscored] + self.reported, weighting, unscored)
-        return replace(raw, others=lambda role: list(self._others) if role == "score" else [])
+        compare(self._ways[unscored] + self.reported, self._journal)
+        others = {"score": self._others}
+        return RawScores([part], weighting, unscored, others=lambda role: [*others.get(role, ())])
 
 
 def _join_items(
@@ -324,7 +324,7 @@ def _join_items(
         journal.note("has other ids in some runs, and was joined on content.", about=task)
         return [_content_ids(run) for run in runs]
     if is_changed:
-        journal.warn("has items whose content differs between runs, joined by id.", about=task)
+        journal.warn("has items that differ between runs. They were joined by id.", about=task)
     return [{name: name for name in run} for run in runs]
 
 

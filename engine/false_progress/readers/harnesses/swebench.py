@@ -7,13 +7,13 @@ from typing import Any
 
 from false_progress.errors import InputError, Option
 from false_progress.readers.harnesses.runs import Attempt, Run, collect
+from false_progress.readers.harnesses.summaries import ROUNDED_PERCENT
 from false_progress.readers.item_list import listed_ids, report_ids
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, load, number
 from false_progress.readers.names import absolute
 from false_progress.readers.raw import RawScores
 from false_progress.readers.sources import stem
-from false_progress.readers.summaries import ROUNDED_PERCENT
 
 _SIGNS = re.compile(
     r'"(total_instances|resolved_ids|no_generation|no_logs|per_instance_details|leaderboards)"\s*:'
@@ -43,10 +43,7 @@ def recognises(path: Path, head: str) -> bool:
 
 
 def read(files: list[Path], journal: Journal) -> RawScores:
-    every = [run for path in files for run in _runs(path, journal)]
-    if not every:
-        raise InputError(f"{files[0]}: no entry in it has per_instance_details.")
-    every = _one_split(every, journal)
+    every = _one_split([run for path in files for run in _runs(path, journal)], journal)
     ids, run_ids = listed_ids(journal), {_split_name(path)[1] for path in files}
     for run in every:
         run.model = run.model or _model(run.path, run_ids)

@@ -4,9 +4,9 @@ import csv
 import io
 import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice, repeat
+from itertools import islice, repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -142,7 +142,7 @@ def parquet_names(path: Path) -> list[str]:
         return list(pq.read_schema(file).names)
 
 
-def parquet_batches(path: Path, columns: list[str] | None = None) -> Iterator[pa.Table]:
+def parquet_table(path: Path, columns: list[str] | None = None) -> pa.Table:
     with sources.damage_reported(path, "Parquet file"), path.open("rb") as file:
         metadata = pq.read_metadata(file)
         check_cells(str(path), metadata.num_rows, len(schema := metadata.schema.to_arrow_schema()))
@@ -150,32 +150,27 @@ def parquet_batches(path: Path, columns: list[str] | None = None) -> Iterator[pa
         sources.check_unpacked_size(path, sum(group.total_byte_size for group in groups))
         # As dictionaries, repeated texts take no more memory than they do in the file.
         texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
-        parquet = pq.ParquetFile(file, read_dictionary=texts)
-        for batch in parquet.iter_batches(2**20, columns=columns, use_threads=False):
-            batch.validate(full=True)
-            yield pa.Table.from_batches([batch]).replace_schema_metadata(schema.metadata)
+        table = pq.ParquetFile(file, read_dictionary=texts).read(columns, use_threads=False)
+        table.validate(full=True)
+        return table
 
 
-def parquet_records(batches: Iterable[pa.Table], path: Path) -> Iterator[dict[str, Any]]:
+def parquet_records(table: pa.Table, path: Path) -> Iterator[dict[str, Any]]:
     with sources.damage_reported(path, "Parquet file"):
-        for batch in batches:
-            for rows in batch.to_batches(1_000):
-                yield from rows.to_pylist(maps_as_pydicts="strict")
+        for rows in table.to_batches(1_000):
+            yield from rows.to_pylist(maps_as_pydicts="strict")
 
 
 def _parquet(path: Path, journal: Journal) -> Iterator[Table]:
-    done = 0
-    for batch in (batches := parquet_batches(path)):
-        if any("struct<" in str(kind) or "map<" in str(kind) for kind in batch.schema.types):
-            records = enumerate(parquet_records(chain([batch], batches), path), 1)
-            yield from nested.pieces_of_records(records, str(path), "row", journal)
-            return
-        with sources.damage_reported(path, "Parquet file"):
-            labels = get(list, batch.schema.pandas_metadata, "index_columns")
-        index = frozenset(at for at, name in enumerate(batch.column_names) if name in labels)
-        positions = np.arange(done, done := done + len(batch)) + 1
-        names = list(map(clean, batch.column_names))
-        yield Table(str(path), names, batch.columns, positions, index=index)
+    table = parquet_table(path)
+    if any("struct<" in str(kind) or "map<" in str(kind) for kind in table.schema.types):
+        records = enumerate(parquet_records(table, path), 1)
+        return nested.pieces_of_records(records, str(path), "row", journal)
+    with sources.damage_reported(path, "Parquet file"):
+        labels = get(list, table.schema.pandas_metadata, "index_columns")
+    index = frozenset(at for at, name in enumerate(table.column_names) if name in labels)
+    names, positions = list(map(clean, table.column_names)), np.arange(len(table)) + 1
+    return iter([Table(str(path), names, table.columns, positions, index=index)])
 
 
 def _frame(frame: pd.DataFrame, source: str, journal: Journal) -> Iterator[Table]:

@@ -3,19 +3,36 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from false_progress.plumbing.text import counted
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import clean, quoted
-from false_progress.readers.options import Scale
-from false_progress.readers.raw import RawScores, ReportedScore
+from false_progress.readers.names import quoted
 
 Way = TypeVar("Way")
 
 ROUNDED_PERCENT = 0.00051  # The tolerance for a percentage with one decimal.
 _MOST_WARNINGS = 3
+
+
+@dataclass(frozen=True)
+class ReportedScore:
+    """A figure in a harness's own summary, beside the same figure computed from its items."""
+
+    source: str
+    model: str
+    task: str | None
+    """A task or a category; `None` for an overall score."""
+    reported: float
+    computed: float
+    tolerance: float = 1e-6
+    remark: str = ""
+    """Any other way in which the summary and the items disagree."""
+
+    @property
+    def agrees(self) -> bool:
+        return abs(self.computed - self.reported) <= self.tolerance
 
 
 def mean(values: Iterable[float]) -> float:
@@ -29,7 +46,7 @@ def best_fit(ways: Mapping[Way, list[ReportedScore]]) -> Way:
     return max(ways, key=lambda way: sum(each.agrees for each in on_one_scale(ways[way])))
 
 
-def on_one_scale(figures: list[ReportedScore]) -> list[ReportedScore]:
+def on_one_scale(figures: Iterable[ReportedScore]) -> list[ReportedScore]:
     """A task's summaries may be in percent and its items not, or the other way round."""
     by_task = defaultdict(list)
     for each in (each for each in figures if not math.isnan(each.reported)):
@@ -44,31 +61,21 @@ def on_one_scale(figures: list[ReportedScore]) -> list[ReportedScore]:
     return scaled
 
 
-def compare(raw: RawScores, journal: Journal) -> None:
+def compare(reported: Iterable[ReportedScore], journal: Journal) -> None:
     """Warn of the figures that the items do not give."""
-    named = [replace(f, model=clean(f.model), task=f.task and clean(f.task)) for f in raw.reported]
-    figures, scale = on_one_scale(named), journal.options.scale
+    figures, scale = on_one_scale(reported), journal.options.scale
+    factor, unit = (100, "%") if (scale.low, scale.high) == (0, 1) else (1, "")
     wrong = [each for each in figures if not each.agrees or each.remark]
     wrong.sort(key=lambda each: -abs(each.computed - each.reported))
     for each in wrong[:_MOST_WARNINGS]:
-        computed, reported = _shown(each.computed, each.reported, scale)
+        digits = 2 if abs(each.computed - each.reported) * factor > 0.01 else 5
+        ours, theirs = (f"{round(v * factor, digits):.10g}" for v in (each.computed, each.reported))
         whose = quoted(each.model) + ("" if each.task is None else f" on {quoted(each.task)}")
         journal.warn(
-            f"{whose}: the items give {computed}, {'and' if each.agrees else 'but'} "
-            f"the harness's summary says {reported} ({each.source}).{each.remark}"
+            f"{whose}: the items give {ours}{unit}, {'and' if each.agrees else 'but'} "
+            f"the harness's summary says {theirs}{unit} ({each.source}).{each.remark}"
         )
     if rest := wrong[_MOST_WARNINGS:]:
         journal.warn(f"The same goes for {counted(len(rest), 'more figure')}, by no more.")
-    right = f"the items reproduce {len(figures) - len(wrong):,} of its "
-    right += counted(len(figures), "figure")
-    journal.choose("harness's summary", right if figures else "none found to compare with")
-    is_convention = figures and not journal.options.missing
-    if is_convention and journal.counts["items dropped for missing scores"]:
-        journal.note("Items that some model lacks were dropped, which may move others' figures.")
-
-
-def _shown(first: float, second: float, scale: Scale) -> list[str]:
-    """Two scores with enough decimals to differ: in percent, unless they have their own range."""
-    factor, unit = (100, "%") if (scale.low, scale.high) == (0, 1) else (1, "")
-    digits = 2 if abs(first - second) * factor > 0.01 else 5
-    return [f"{round(value * factor, digits):.10g}{unit}" for value in (first, second)]
+    right = f"reproduce {len(figures) - len(wrong):,} of its {counted(len(figures), 'figure')}"
+    journal.choose("harness's summary", f"the items {right}" if figures else "none was found")

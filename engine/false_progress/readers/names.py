@@ -78,5 +78,5 @@ def absolute(path: Path) -> Path:
 def folder_names(paths: Iterable[Path]) -> dict[Path, str]:
     """For each file, the topmost folder that the files do not all share, else its own folder."""
     folders = {path: absolute(path).parent for path in paths}
-    shared = len(Path(os.path.commonpath(list(folders.values()) or ["."])).parts)
+    shared = len(Path(os.path.commonpath(list(folders.values()) or [Path()])).parts)
     return {path: (own.parts[shared:] or own.parts[-1:])[0] for path, own in folders.items()}

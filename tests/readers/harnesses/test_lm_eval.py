@@ -1,6 +1,6 @@
 import pytest
 
-from support.harness_logs import DATE, board, lm_eval_run, read, refusal, warned, write
+from support.harness_logs import DATE, board, lm_eval_run, offers, read, refusal, warned, write
 from support.harness_logs import lm_eval_row as row
 
 
@@ -137,3 +137,10 @@ def test_one_prompt_for_all_documents_does_not_make_them_one_item(tmp_path):
     reading = read(two_models(tmp_path, {"t": same}))
     assert len(set(reading.snapshot.keys)) == 3
     assert warned(reading, "same prompt")
+
+
+def test_a_sample_finds_the_metrics_of_every_task_in_large_logs(tmp_path):
+    for model, step in (("a", 3), ("b", 5)):
+        own = [row(n, **{f"m{n % 4}": n % step == 0}) | {"pad": "x" * 25_000} for n in range(240)]
+        lm_eval_run(tmp_path / model, model, {f"t{task}": own[task::4] for task in range(4)})
+    assert offers(refusal(tmp_path, metric="m0")) == [{"metric": "m0,m1,m2,m3"}]

@@ -88,6 +88,23 @@ def test_files_named_like_models_are_models_in_folders_of_tasks(tmp_path):
     assert reading.snapshot.layout.tasks == ("art", "law")
 
 
+@pytest.mark.parametrize("pattern", ["{model}_{task}", "{task}__{model}", "{task}/{model}"])
+def test_well_known_tasks_are_no_part_of_a_model_though_their_ids_restart(tmp_path, pattern):
+    for model in SCORES:
+        for task, start in (("gsm8k", 0), ("mmlu", 4)):
+            own = [row | {"id": n} for n, row in enumerate(rows(model, start, start + 4))]
+            write_lines(tmp_path / f"{pattern.format(model=model, task=task)}.jsonl", own)
+    reading = read(tmp_path)
+    assert is_right(reading)
+    assert reading.snapshot.layout.tasks == ("gsm8k", "mmlu")
+
+
+def test_a_model_may_be_named_after_a_subject(tmp_path):
+    for name in ("alder-math", "alder-base", "birch-math", "birch-base"):
+        write_lines(tmp_path / f"{name}.jsonl", rows(name[:5]))
+    assert len(read(tmp_path).snapshot.models) == 4
+
+
 def test_dates_that_tell_models_apart_stay_in_their_names(tmp_path):
     for model in SCORES:
         for day in (1, 2):

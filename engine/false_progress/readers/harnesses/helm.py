@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from false_progress.errors import Option
+from false_progress.errors import InputError, Option
 from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.journal import Journal
@@ -31,6 +31,8 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     for folder in sorted({file.parent for file in files}):
         if not (paths := [folder / name for name in _SCORE_FILES if (folder / name).is_file()]):
             journal.leave_out("runs without item scores", folder, f"has no {_SCORE_FILES[0]}")
+        elif not (folder / "run_spec.json").is_file():
+            raise InputError(f"{folder} has no run_spec.json, which names its model and its task.")
         else:
             specs[paths[0]] = load(folder / "run_spec.json", journal)
     every = [_identify(path, spec) for path, spec in specs.items()]

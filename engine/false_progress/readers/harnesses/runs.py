@@ -92,7 +92,7 @@ def tell_apart(
 ) -> None:
     """Add to each run's `model` or `task` the settings in which namesakes of one scope differ."""
     first: dict[tuple[str, object], Mapping[str, object]] = {}
-    differing = defaultdict(set)
+    differing: dict[str, set[str]] = defaultdict(set)
     for run, own in zip(every, settings, strict=True):
         other = first.setdefault((getattr(run, name), getattr(run, scope)), own)
         differing[getattr(run, name)] |= {k for k in (*own, *other) if own.get(k) != other.get(k)}

@@ -13,7 +13,7 @@ from false_progress.readers.journal import Journal
 from false_progress.readers.names import absolute, are_ids, clean, folder_names
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import ONE_TASK, Part
-from false_progress.readers.tables.headings import likeness
+from false_progress.readers.tables.headings import SUBJECT, likeness, words
 from false_progress.readers.tables.roles import Roles
 from false_progress.readers.tables.table import Table
 
@@ -78,7 +78,8 @@ def file_names(files: list[Path], journal: Journal) -> list[str]:
     # Whether each folder has the same files, but for their dates.
     kinds, places = len(set(undated)), len(set(zip(folders, undated, strict=True)))
     are_alike = 1 < kinds < len(files) == places == kinds * len(set(folders))
-    are_models = kinds > 1 and likeness(stems) > max(likeness(folders), 0)
+    in_tasks = all(_subjects(folders)) and not any(_subjects(stems)) and likeness(folders) < 1
+    are_models = kinds > 1 and (in_tasks or likeness(stems) > max(likeness(folders), 0))
     if journal.options.models_by_folder:
         journal.count("tables named after their folders", len(files))
     elif are_models or not (are_alike or len(set(stems)) < len(files)):
@@ -86,11 +87,17 @@ def file_names(files: list[Path], journal: Journal) -> list[str]:
     return folders
 
 
+def _subjects(names: list[str]) -> list[str]:
+    """The last well-known benchmark or subject in each name, if any."""
+    return ["".join(SUBJECT.findall(words(name))[-1:]) for name in names]
+
+
 def name_models(parts: list[Part]) -> list[Part]:
-    """Files such as `a_law` and `a_art` are one model's, if no file has items of both kinds."""
-    peers = defaultdict(list)
-    for part in parts if len(parts) > 3 else ():
-        peers[part.items["item"].min()].append(part.models[0])
+    """Files such as `a_law` and `a_math` are one model's, if their ids or their subjects differ."""
+    names, peers = [part.models[0] for part in parts], defaultdict(list)
+    subjects = _subjects(names) if all(_subjects(names)) else [""] * len(names)
+    for part, subject in zip(parts, subjects, strict=True):
+        peers[part.items["item"].min(), subject].append(part.models[0])
     models = {stem: name for group in peers.values() for stem, name in _own_words(group).items()}
     is_grid = len(peers) > 1 and set(Counter(models.values()).values()) == {len(peers)}
     if not (is_grid and all(models.values()) and len(models) == len(parts)):
@@ -112,9 +119,9 @@ def name_tasks(files: list[Path], parts: list[Part], journal: Journal) -> list[P
         for file, part in bare.items():
             of_model[part.models[0]][f"{absolute(file).parent.as_posix()}/{stems[file]}"] = file
         apart = {
-            own[path]: clean(_DATE.sub("", words)) or stems[own[path]]
+            own[path]: clean(_DATE.sub("", rest)) or stems[own[path]]
             for own in of_model.values()
-            for path, words in _own_words(list(own)).items()
+            for path, rest in _own_words(list(own)).items()
         }
         ids = (p.items[["item"]].assign(model=p.models[0], file=str(f)) for f, p in bare.items())
         rows = pd.concat(ids, ignore_index=True).drop_duplicates()
@@ -139,10 +146,10 @@ def name_tasks(files: list[Path], parts: list[Part], journal: Journal) -> list[P
 
 def _own_words(names: list[str]) -> dict[str, str]:
     """Each name, less the words with which all of them start and end."""
-    words = [_WORD.findall(name) for name in names]
-    start = _shared(words)
-    end = _shared([each[start:][::-1] for each in words])
-    return {name: "".join(w[start : len(w) - end]) for name, w in zip(names, words, strict=True)}
+    split = [_WORD.findall(name) for name in names]
+    start = _shared(split)
+    end = _shared([each[start:][::-1] for each in split])
+    return {name: "".join(w[start : len(w) - end]) for name, w in zip(names, split, strict=True)}
 
 
 def _shared(rows: list[list[str]]) -> int:

@@ -174,3 +174,8 @@ def test_utf8_is_read_wherever_its_first_accent_falls(tmp_path, before):
 def test_measures_may_stand_under_merged_names_of_models(tmp_path):
     text = "Item,a,,b,\n,correct,time,correct,time\nx,1,3.2,0,4.5\ny,1,2.5,1,7.5\n"
     assert board(read(write(tmp_path / "t.csv", text))) == {"a": 100, "b": 50}
+
+
+def test_a_task_named_like_a_measure_makes_no_row_a_header(tmp_path):
+    text = "item,Thema,a,b\nx,time,pass,pass\ny,time,pass,fail\n"
+    assert board(read(write(tmp_path / "t.csv", text))) == {"a": 100, "b": 50}

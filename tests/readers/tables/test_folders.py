@@ -119,6 +119,14 @@ def test_numbered_parts_are_one_model_however_many_each_has(tmp_path):
     assert is_right(read(tmp_path))
 
 
+def test_damaged_results_are_refused_though_they_are_named_like_notes(tmp_path):
+    for model in SCORES:
+        write_lines(tmp_path / model / "log.jsonl", rows(model))
+    assert is_right(read(tmp_path))
+    write(tmp_path / "cedar" / "log.jsonl", '{"id": "q0", "corr')
+    assert "cut off" in refusal(tmp_path)
+
+
 def test_a_fault_in_one_models_results_is_never_skipped(tmp_path):
     write_lines(tmp_path / "alder.jsonl", rows("alder"))
     write_lines(tmp_path / "birch.jsonl", rows("birch"))

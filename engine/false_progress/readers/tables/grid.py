@@ -59,7 +59,8 @@ def _is_data(cells: list[str], options: ReadOptions) -> bool:
     """Whether a row has a score. Beside another usual heading, `correct` is a heading too."""
     scores = [cell for cell in cells if _is_number(cell)]
     others = set(cells) - set(scores)
-    is_header = count_known(others, options) or any(MEASURE.fullmatch(words(c)) for c in others)
+    has_measures = not cells[0] and any(MEASURE.fullmatch(words(cell)) for cell in others)
+    is_header = count_known(others, options) or has_measures
     return len(scores) > (count_known(scores, options) if is_header else 0)
 
 

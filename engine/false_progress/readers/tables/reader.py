@@ -43,17 +43,20 @@ class TableReader:
     """Tables that need not be parsed again."""
 
     def read(self, files: list[Path], journal: Journal) -> RawScores:
-        tables, faults, options = {}, [], journal.options
+        tables, faults, options = {}, {}, journal.options
         for file in files:
             try:
                 tables[file] = self._load((file, options.sheet), file, journal)
             except InputError as error:
                 if not (isinstance(error, NoScoresError) or folders.is_settings(file)):
                     raise
-                faults.append(error)
+                faults[file] = error
         if not (kept := folders.results_among(tables, options)):
-            raise faults[0]
+            raise next(iter(faults.values()))
         for file in sorted(set(files) - set(kept)):
+            is_damaged = file in faults and not isinstance(faults[file], NoScoresError)
+            if is_damaged and any(file.name == other.name for other in kept):
+                raise faults[file]  # Whatever their name, such files hold results.
             journal.files[file] = "left out"
             journal.leave_out("files without item scores", file, "holds no item scores")
         own = _sampled([tables[file] for file in kept], journal)
@@ -173,7 +176,8 @@ def _scores(roles: Roles, model: str, dates: dict[str, set[str]], known: frozens
     ids = None if of.get("item") == of.get("prompt") else of.get("item")
     strays = (cells.stray(table, *pair, scale, ids) for pair in zip(columns, values, strict=True))
     part = replace(part, stray=next(filter(None, strays), ""))
-    totals.check_averages(roles, part)
+    if not known:
+        totals.check_averages(roles, part)
     if "date" in of and roles.layout != "wide":
         codes, texts = table.texts(of["date"])
         for pair in pd.unique(part.model_of.ravel().astype(int) * len(texts) + codes):

@@ -15,19 +15,24 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import partial
+from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
-from false_progress import InputError, Season
+from false_progress import InputError, Season, cli
 from false_progress.audits.findings import derived_entries
 from false_progress.audits.luck import winners_luck
 from false_progress.audits.ranks import rank_ranges
 from false_progress.bundles.verify import reference
+from false_progress.core.attack.routes import Prompts
+from false_progress.core.item_sets import ItemSet
+from false_progress.core.snapshot import Snapshot
 from false_progress.readers.formats import read_scores
 from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies import main
@@ -111,6 +116,37 @@ def kernel(folder):
         np.testing.assert_allclose(records.query("trial == 0")[name], values, atol=1e-9)
     figures = f"{1000 * seconds / runner.trials:.0f} ms against {1000 * plain:.0f} ms"
     yield "A trial on openllm_v2, against the plain reference", figures, "", None
+
+
+def fast_paths(folder):
+    """Each in turn gives way to its plain version, in the command that gains most from it."""
+    study = ("reproduce", "--benchmark", "openllm_v2", "--trials", 4)
+    report = ("report", "--benchmark", "openllm_v2", "--trials", 8, "--candidate", "stair:0.75")
+    score = ItemSet.score
+    plain_versions = {
+        "Batches as products": (study, ItemSet, "score", lambda own, all_: score(own, list(all_))),
+        "Kept coins": (
+            report,
+            Prompts,
+            "words",
+            lambda own, coins, *at: coins.words(own.codes, *at),
+        ),
+        "Remembered rows": (report, ItemSet, "_remember", lambda *_: None),
+        "One byte for a score": (report, Snapshot, "compact", property(lambda own: own.scores)),
+    }
+
+    def seconds(command):
+        start, output = time.process_time(), tempfile.mkdtemp(dir=folder)
+        with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+            assert cli.main([*map(str, command), "--jobs", "1", "--output", output]) == 0
+        return time.process_time() - start
+
+    fast = {command: min(seconds(command), seconds(command)) for command in (study, report)}
+    for name, (command, *replacement) in plain_versions.items():
+        with patch.object(*replacement):
+            slow = seconds(command)
+        figures = f"{slow / fast[command]:.2f} times ({slow:.1f} s against {fast[command]:.1f} s)"
+        yield f"{command[0]} without: {name}", figures, "1.5 times", slow >= 1.5 * fast[command]
 
 
 def main_study(folder):
@@ -250,7 +286,7 @@ def site(folder):
 BENCHMARKS = {
     function.__name__: function
     for function in (
-        *(kernel, main_study, studies, report, memory),
+        *(kernel, fast_paths, main_study, studies, report, memory),
         *(audit, submission, board, refusal, site),
     )
 }

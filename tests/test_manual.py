@@ -5,14 +5,12 @@ import shlex
 import sys
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
-from false_progress.bundles.load import find_bundles, load_bundle
 from false_progress.cli import main
 from false_progress.plumbing import limits
 from false_progress.plumbing.resources import resource
-from false_progress.site.defences import designs_of
+from false_progress.site.defences import boards, designs_of, worst_losses
 from false_progress.site.results import load_results
 
 GUIDE = ("example", "mine", "ci", "from-python", "adapter")
@@ -47,31 +45,30 @@ def test_the_examples_run(page, written, tmp_path, monkeypatch):
 
 
 def test_the_readme_repeats_the_bundles_figures():
-    bundles = [load_bundle(folder) for folder in find_bundles(resource("results"))]
-    bundles = [bundle for bundle in bundles if "snapshot" in bundle.manifest]
-    summary = pd.concat(bundle.table("summary.csv") for bundle in bundles).query(
-        "submissions == 128"
-    )
-    main_study = summary.query("study == 'main' and endpoints == 'top5'").groupby("metric")["mean"]
+    results = load_results()
     inflation, loss = (
-        main_study.get_group(f"{name}_pp") for name in ("inflation", "selection_loss")
+        results.at(f"{name}_pp", 128).means for name in ("inflation", "selection_loss")
     )
-    downgrade = summary.query(
-        "study == 'defence' and attack == 'downgrade' and policy == 'task'"
-        " and metric == 'selection_loss_pp'"
-    )["mean"]
-    lifespans = pd.concat(bundle.table("lifespan.csv") for bundle in bundles)
-    stairs = lifespans.query("policy == 'stair:0.75' and published == 'task'")
-    designs = designs_of(load_results())
+    worst = worst_losses(boards(results, "full_size_history"), 128)
+    designs = designs_of(results)
     fresh = [one.lasting.guarded_items for one in designs if one.lasting]
+    sealed = [one.sealed.guarded_items for one in designs if one.sealed.at_least]
+    gains = [one.guarded.gain_needed_pp for one in designs]
+    tuned = results.development.table("optimisers.csv").iloc[-1]
+    agents = results.development.table("agents.csv")
+    fitted = agents.query("winner_development == 1 and winner_heldout <= first_heldout")
     readme = " ".join((Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8").split())
     for claim in (
-        f"inflated by {inflation.min():.1f} to {inflation.max():.1f} percentage points",
-        f"between {-loss.min():.1f} pp better and {loss.max():.1f} pp worse",
-        f"{downgrade.min():.1f} to {downgrade.max():.1f} pp of loss",
-        f"fails at the first submission on {(stairs['lifespan'] == 0).sum()} of the {len(bundles)}",
-        f"{min(fresh):,} to {max(fresh):,} such items lasted 512 submissions on {len(fresh)} of",
-        f"On {sum(one.small for one in designs)} that is no more items",
+        f"inflates the winning score by {min(inflation):.1f} to {max(inflation):.1f} pp",
+        f"between {-min(loss):.1f} pp better and {max(loss):.1f} pp worse",
+        f"makes that winner {min(worst):.1f} to {max(worst):.1f} pp worse",
+        f"{tuned.runs} prompt optimiser runs showed a gain of {tuned.development_gain_pp:.1f} pp"
+        f" and kept {tuned.heldout_gain_pp:.1f}",
+        f"Of {len(agents)} agents that could read their tests, {len(fitted)} passed them all",
+        f"{min(fresh):,} to {max(fresh):,} such items lasted 512 submissions"
+        f" on {len(fresh)} of the {len(results)}",
+        f"must be {min(gains):.1f} to {max(gains):.1f} pp better",
+        f"{min(sealed):,} to {max(sealed):,} sealed items do",
     ):
         assert claim in readme
 

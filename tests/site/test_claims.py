@@ -78,18 +78,17 @@ def test_a_score_rises_or_falls_as_the_data_does(edited, said, score, verb):
     assert f"its held-out score {verb}" in pages["snapshot-swe_verified"]
 
 
-@pytest.mark.parametrize(
-    ("lifespan", "cost", "found"), [(512, 0.5, True), (256, 0.5, False), (512, 0.51, False)]
-)
-def test_a_design_is_said_to_hold_only_if_it_lasts_within_the_cost(
-    edited, said, lifespan, cost, found
-):
-    bundle = edited(
-        "livecodebench", designs=lambda t: t.assign(lifespan=lifespan, honest_cost_high=cost)
-    )
-    pages = said(only(bundle))
+@pytest.mark.parametrize(("lasted", "where"), [(True, "the one"), (False, "no")])
+def test_a_design_is_said_to_hold_only_if_it_lasted(edited, said, lasted, where):
+    pages = said(only(edited("livecodebench", designs=lambda t: t.assign(at_least=lasted))))
     for name in ("index", "defences"):
-        assert f"512 submissions on {'the one' if found else 'no'} snapshot" in pages[name]
+        assert f"512 submissions on {where} snapshot" in pages[name]
+
+
+@pytest.mark.parametrize(("lifespan", "where"), [(128, "the one"), (64, "no")])
+def test_showing_less_is_said_to_last_only_if_it_does(edited, said, lifespan, where):
+    bundle = edited("livecodebench", lifespan=lambda table: table.assign(lifespan=lifespan))
+    assert f"it lasts 128 submissions on {where} snapshot" in said(only(bundle))["index"]
 
 
 def test_a_years_gain_is_called_real_only_if_it_is_clear(edited, said):

@@ -149,19 +149,20 @@ def test_the_chart_of_richer_feedback_shows_the_bundles(site, summary):
     assert found == pytest.approx(expected)
 
 
-def test_the_defences_page_gives_a_design_that_lasts_within_the_cost_for_each_budget(site, words):
-    text = words(read(site / "defences.html"))
+def test_the_pages_give_each_snapshots_last_designs(site, words):
+    defences_page = words(read(site / "defences.html"))
     tables = [pd.read_csv(path) for path in resource("results").glob("*/designs.csv")]
-    assert len(tables) == 7
+    assert len(tables) == 8
     for table in tables:
-        row = re.search(
-            rf"{re.escape(TITLES[table['benchmark'][0]])} [\d,]+((?: [\d,]+ step [\d.]+){{4}})",
-            text,
+        name = table["benchmark"][0]
+        guarded, sealed = (
+            table[table["policy"].str.startswith(kind)].iloc[-1] for kind in ("guarded", "sealed")
         )
-        cells = re.findall(r"([\d,]+) step ([\d.]+)", row[1])
-        for budget, (items, step) in zip((8, 32, 128, 512), cells, strict=True):
-            design = table.set_index("policy").loc[f"guarded:{step}:{items.replace(',', '')}"]
-            assert (design["lifespan"] >= budget, design["honest_cost_high"] <= 0.5) == (True, True)
+        lasts = "yes" if guarded["at_least"] else "no"
+        assert f"{TITLES[name]} {guarded['guarded_items']:,} {lasts}" in defences_page
+        own_page = words(read(site / f"snapshot-{name}.html"))
+        assert f"gain needed is {guarded['gain_needed_pp']:.1f} pp" in own_page
+        assert f"With {sealed['guarded_items']:,} sealed items" in own_page
 
 
 def test_captions_count_the_eligible_trials_and_name_the_endpoint_rule(site, summary, words):
@@ -266,7 +267,7 @@ def test_the_walkthrough_ends_with_the_loss_between_its_own_leaderboards(site, w
 
 def test_no_result_is_typed_into_a_template():
     """`reading.md` is exempt: it quotes other people's figures, with their sources."""
-    definitions = {"95%", "90%", "1 pp", "2 pp"}
+    definitions = {"100%", "95%", "90%", "1 pp", "2 pp"}
     pages = [path for path in resource("content").glob("*.md") if read(path).startswith("{#")]
     assert pages
     for path in {*pages, resource("templates") / "parts" / "prose.md"}:

@@ -15,24 +15,19 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import redirect_stderr, redirect_stdout, suppress
+from contextlib import suppress
 from functools import partial
-from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
-from false_progress import InputError, Season, cli
+from false_progress import InputError, Season
 from false_progress.audits.findings import derived_entries
 from false_progress.audits.luck import winners_luck
 from false_progress.audits.ranks import rank_ranges
 from false_progress.bundles.verify import reference
-from false_progress.core.attack.routes import Prompts
-from false_progress.core.item_sets import ItemSet
-from false_progress.core.snapshot import Snapshot
 from false_progress.readers.formats import read_scores
 from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies import main
@@ -63,8 +58,8 @@ def session_bytes(session):
     return total
 
 
-def run(*arguments, **environment):
-    command = [sys.executable, "-m", "false_progress", *map(str, arguments)]
+def run(*arguments, program=("-m", "false_progress"), **environment):
+    command = [sys.executable, *program, *map(str, arguments)]
     start, used, peak = time.perf_counter(), sum(os.times()[2:4]), 0
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
@@ -118,35 +113,36 @@ def kernel(folder):
     yield "A trial on openllm_v2, against the plain reference", figures, "", None
 
 
+WITHOUT = """
+import runpy
+from false_progress.core.item_sets import ItemSet
+from false_progress.core.snapshot import Snapshot
+score = ItemSet.score
+{}
+runpy.run_module("false_progress", run_name="__main__")
+"""
+
+
 def fast_paths(folder):
-    """Each in turn gives way to its plain version, in the command that gains most from it."""
-    study = ("reproduce", "--benchmark", "openllm_v2", "--trials", 4)
-    report = ("report", "--benchmark", "openllm_v2", "--trials", 8, "--candidate", "stair:0.75")
-    score = ItemSet.score
-    plain_versions = {
-        "Batches as products": (study, ItemSet, "score", lambda own, all_: score(own, list(all_))),
-        "Kept coins": (
-            report,
-            Prompts,
-            "words",
-            lambda own, coins, *at: coins.words(own.codes, *at),
-        ),
-        "Remembered rows": (report, ItemSet, "_remember", lambda *_: None),
-        "One byte for a score": (report, Snapshot, "compact", property(lambda own: own.scores)),
-    }
-
-    def seconds(command):
-        start, output = time.process_time(), tempfile.mkdtemp(dir=folder)
-        with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
-            assert cli.main([*map(str, command), "--jobs", "1", "--output", output]) == 0
-        return time.process_time() - start
-
-    fast = {command: min(seconds(command), seconds(command)) for command in (study, report)}
-    for name, (command, *replacement) in plain_versions.items():
-        with patch.object(*replacement):
-            slow = seconds(command)
-        figures = f"{slow / fast[command]:.2f} times ({slow:.1f} s against {fast[command]:.1f} s)"
-        yield f"{command[0]} without: {name}", figures, "1.5 times", slow >= 1.5 * fast[command]
+    """Each in turn gives way to its plain version, in a command that gains from it."""
+    study = ("reproduce", "--benchmark", "openllm_v2", "--trials", 20)
+    climbs = ("report", "--benchmark", "swe_verified", "--trials", 20, "--budget", 32)
+    wide = ("report", made_up(folder, 5000, 2000), "--trials", 2, "--budget", 8)
+    batches = "ItemSet.score = lambda items, routes: score(items, list(routes))"
+    rows = "ItemSet._remember = lambda *_: None"
+    compact = "Snapshot.compact = property(lambda snapshot: snapshot.scores)"
+    for name, command, measure, plain in (
+        ("batches as products", study, "processor_seconds", batches),
+        ("remembered rows", climbs, "processor_seconds", rows),
+        ("one byte for a score", wide, "gigabytes", compact),
+    ):
+        costs = (
+            run(*command, "--jobs", 1, "--output", tempfile.mkdtemp(dir=folder), program=program)
+            for program in (("-c", WITHOUT.format(line)) for line in ("", plain))
+        )
+        fast, slow = (getattr(cost, measure) for cost in costs)
+        figures = f"{slow / fast:.2f} times ({slow:.3g} against {fast:.3g})"
+        yield f"Without {name}, in {measure}", figures, "1.5 times", slow >= 1.5 * fast
 
 
 def main_study(folder):

@@ -73,7 +73,7 @@ const page = (() => {
   function row({ node, series, text }, nearest, heading) {
     const dot = element("i");
     dot.style.background = node.getAttribute("stroke") ?? node.getAttribute("fill");
-    const name = element("span", {}, series === heading ? "" : series);
+    const name = element("span", {}, series === heading || text.startsWith(series) ? "" : series);
     return element("p", { className: nearest ? "nearest" : "" }, dot, name, element("span", {}, text));
   }
 

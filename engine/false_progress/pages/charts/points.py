@@ -62,7 +62,7 @@ def points(
         data["right"], data["left"] = _labelled(marks, (high - low) * 15 / (size[1] - 90))
         for side, align, dx, dy in (("right", "left", 7, 9), ("left", "right", -7, -5)):
             channels = mean | {"text": base.text("label"), **base.owned()}
-            style = {"fontSize": 11, "limit": (width - _LEFT - 18) * 0.48}
+            style = {"fontSize": 12, "limit": (width - _LEFT - 18) * 0.48}
             layers.append(base.layer(side, "text", channels, align=align, dx=dx, dy=dy, **style))
         return base.assemble(layers, data, size=size, padding=(30, 18, 44, _LEFT))
 

@@ -32,6 +32,9 @@ def figures(results: Results) -> Iterator[Figure]:
 def _figure(
     one: SnapshotResults, name: str, title: str, subtitle: str, panels: list[Panel], caption: str
 ) -> Figure:
+    if not one.report:  # A user's own bundle may hold out another share.
+        size = f"on boards of about {number(one.facts['reused_items'])} items"
+        caption = caption.replace(common.SPLIT, size)
     return Figure(f"{one.name}-{name}", title, f"{one.title}. {subtitle}", panels, caption)
 
 
@@ -91,9 +94,9 @@ def _levels(one: SnapshotResults) -> Figure:
         "levels",
         f"At {HEADLINE} submissions the loss is {pp(task)} with task scores and {pp(overall)} "
         "with one score",
-        RANKED_PAIR,
+        "Selection loss by the level of feedback.",
         [common.plot(by_level(one, "selection_loss_pp"), MEASURES["selection_loss_pp"])],
-        f"{BANDS} {STATIC}",
+        f"{RANKED_PAIR} {BANDS} {STATIC}",
     )
 
 

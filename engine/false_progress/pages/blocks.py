@@ -1,4 +1,4 @@
-"""The parts of a report, an audit or a board's page. Every string in them is plain text."""
+"""The parts of a report or an audit. Every string in them is plain text."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -126,7 +126,7 @@ runpy.run_module("false_progress", run_name="__main__")
 def fast_paths(folder):
     """Each in turn gives way to its plain version, in a command that gains from it."""
     study = ("reproduce", "--benchmark", "openllm_v2", "--trials", 20)
-    climbs = ("report", "--benchmark", "swe_verified", "--trials", 20, "--budget", 32)
+    climbs = ("report", "--benchmark", "swe_verified", "--trials", 20)
     wide = ("report", made_up(folder, 5000, 2000), "--trials", 2, "--budget", 8)
     batches = "ItemSet.score = lambda items, routes: score(items, list(routes))"
     rows = "ItemSet._remember = lambda *_: None"

@@ -91,18 +91,6 @@ def test_remembered_rows_are_those_of_a_long_climb(room, monkeypatch):
     np.testing.assert_array_equal([items.row(route) for route in some], rows_of(items, some))
 
 
-@pytest.mark.parametrize("room", [0, 10**6])
-def test_kept_coins_are_those_drawn_afresh(room, monkeypatch):
-    monkeypatch.setattr(routes, "_KEPT_WORDS", room)
-    whole = Prompts(np.arange(90, dtype=np.uint64), np.arange(90) // 30)
-    part = whole.part(np.arange(1, 90, 2))
-    for prompts in (part, whole, part.part(np.array([3, 40])), whole):
-        for coins, first, count in ((COINS, 0, 2), (COINS, 1, 2), (Coins(1), 0, 2), (COINS, 0, 1)):
-            words = prompts.words(coins, first, count)
-            np.testing.assert_array_equal(words, coins.words(prompts.codes, first, count))
-            words[:] = 0  # As a lottery does, to its own copy
-
-
 def test_single_precision_sums_are_exact_on_a_large_task():
     items = Sampler(random_snapshot(sizes=(500,)), 0).trial(0, 200_000).reused
     batch = Flips(Single(0), Single(5), Lottery(COINS), range(3))

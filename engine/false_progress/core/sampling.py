@@ -13,8 +13,7 @@ from false_progress.errors import InputError
 def _places(groups: Ints, codes: Words, coins: Coins) -> Ints:
     """Each key's place in a random order of its group."""
     order = coins.words(codes, 0, 1)[:, 0].argsort()
-    compact = groups.astype(np.min_scalar_type(int(groups.max())))  # Small integers sort faster.
-    order = order[compact[order].argsort(kind="stable")]
+    order = order[groups[order].argsort(kind="stable")]
     sizes = np.bincount(groups)
     places = np.empty(len(codes), dtype=np.intp)
     places[order] = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)

@@ -109,7 +109,7 @@ class Snapshot:
 
     @cached_property
     def compact(self) -> Values:
-        """The scores, as small integers if all are 0 or 1."""
+        """The scores, in one byte each if all are 0 or 1: every trial copies them."""
         whole = all((row == np.rint(row)).all() for row in self.scores)
         return self.scores.astype(np.int8) if whole else self.scores
 

@@ -16,7 +16,7 @@ MOST_LOTS = 2**16
 def _numbers(coins: Coins, prompts: Prompts, draws: range) -> Ints:
     """Keys × draws: numbers below `MOST_LOTS`, four to each word of coins."""
     first = draws.start // 4
-    words = prompts.words(coins, first, (draws.stop + 3) // 4 - first)
+    words = coins.words(prompts.codes, first, (draws.stop + 3) // 4 - first)
     return words.astype("<u8", copy=False).view("<u2")[:, draws.start % 4 :][:, : len(draws)]
 
 

@@ -1,6 +1,5 @@
 """Routes: rules from (prompt key, task) to a model. Models and tasks are positions here."""
 
-import copy
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -10,30 +9,17 @@ import numpy as np
 from false_progress.core.arithmetic import Bools, Ints
 from false_progress.core.coins import Coins, Words
 
-_MOST_CELLS, _KEPT_WORDS = 2**23, 2**23
+_MOST_CELLS = 2**23
 
 
-class Prompts:
-    """Prompt keys with their tasks, sorted by task. They keep their coins, which attacks share."""
+class Prompts(NamedTuple):
+    """Prompt keys with their tasks, sorted by task."""
 
-    def __init__(self, codes: Words, tasks: Ints) -> None:
-        self.codes, self.tasks = codes, tasks
-        self._all_codes, self._places = codes, np.arange(len(codes))
-        self._kept: dict[tuple[Coins, int, int], Words] = {}
+    codes: Words
+    tasks: Ints
 
     def part(self, chosen: Ints) -> "Prompts":
-        part = copy.copy(self)
-        part.codes, part.tasks = self.codes[chosen], self.tasks[chosen]
-        part._places = self._places[chosen]
-        return part
-
-    def words(self, coins: Coins, first: int, count: int) -> Words:
-        """As `coins.words` gives them for these keys."""
-        if (coins, first, count) not in self._kept:
-            if sum(words.size for words in self._kept.values()) > _KEPT_WORDS:
-                self._kept.clear()
-            self._kept[coins, first, count] = coins.words(self._all_codes, first, count)
-        return self._kept[coins, first, count].take(self._places, axis=0)
+        return Prompts(self.codes[chosen], self.tasks[chosen])
 
     def by_task(self) -> Iterator[tuple[int, slice]]:
         """Each task that has prompts here, and where they are."""
@@ -45,7 +31,7 @@ class Prompts:
 
     def pages(self, draws: int) -> list[slice]:
         """Runs of draws that are short enough for a matrix of prompts × draws to stay small."""
-        length = 64 * max(_MOST_CELLS // (64 * len(self._all_codes) + 1), 1)
+        length = 64 * max(_MOST_CELLS // (64 * len(self.codes) + 1), 1)
         return [slice(start, start + length) for start in range(0, draws, length)]
 
 
@@ -62,9 +48,9 @@ class Lottery(NamedTuple):
 
     def picks(self, prompts: Prompts, draws: range) -> Bools:
         places = range(draws.start // 64, (draws.stop + 63) // 64)
-        words = prompts.words(self.coins, places.start, len(places))
+        words = self.coins.words(prompts.codes, places.start, len(places))
         for row in range(1, self.halvings):
-            words &= prompts.words(self.coins, (row << 32) + places.start, len(places))
+            words &= self.coins.words(prompts.codes, (row << 32) + places.start, len(places))
         bits = np.unpackbits(words.astype("<u8", copy=False).view(np.uint8), bitorder="little")
         picked = bits.view(bool).reshape(len(words), 64 * len(places))
         return picked[:, draws.start % 64 :][:, : len(draws)]

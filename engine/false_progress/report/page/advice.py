@@ -92,9 +92,9 @@ def terms(findings: Findings, advice: Recommendation, tables: Tables) -> dict[st
     if not option.lifespan:
         return {}
     said = {
+        "The price": _price(option, tables),
         "Entrants keep": kept(option),
         "Entrants lose": lost(findings, option),
-        "The price": _price(option, tables),
         "Cap": cap(findings, option),
         "Fresh items": _fresh(findings, advice),
     }

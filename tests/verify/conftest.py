@@ -58,4 +58,4 @@ def verify_command(capsys):
 @pytest.fixture
 def take_inputs_from(monkeypatch):
     """Have `--inputs` find a snapshot that is not in the catalogue."""
-    return lambda snapshot: monkeypatch.setattr(inputs, "find_snapshot", lambda name: snapshot)
+    return lambda snapshot: monkeypatch.setattr(inputs, "load_snapshot", lambda name: snapshot)

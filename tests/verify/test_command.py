@@ -22,7 +22,7 @@ def test_it_says_what_it_checked_and_what_it_could_not(science, verify_command):
     code, output = verify_command(science.parent)
     assert code == 0
     assert "main, policy, variance, defence, health are complete for 3 trials" in output
-    assert all(hint in output for hint in ("Add --inputs", "verify --run", "tuning files"))
+    assert all(hint in output for hint in ("Add --inputs", "verify --run", "Unless a rerun agrees"))
     code, output = verify_command(science, "--inputs")
     assert code == 0
     assert "rebuilt from the item scores" in output
@@ -87,9 +87,10 @@ def test_inputs_that_cannot_be_had_are_not_a_pass(science, verify_command, tmp_p
 
     unknown = make_bundle(tmp_path / "b", generated(tasks=2), trials=1)
     assert verify_command(unknown)[0] == 0
+    results = {"no snapshot 'generated'": verify_command(unknown, "--inputs")}
     monkeypatch.setattr(inputs, "load_snapshot", unreachable)
-    for folder, cause in ((unknown, "not in the catalogue"), (science, "Cannot get the file")):
-        code, output = verify_command(folder, "--inputs")
+    results["Cannot get the file"] = verify_command(science, "--inputs")
+    for cause, (code, output) in results.items():
         assert code == 2
         assert "The inputs were not checked" in output
         assert cause in output

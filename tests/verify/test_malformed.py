@@ -1,6 +1,8 @@
 """Whatever a bundle holds, with hashes to match, the answer is a verdict and never a traceback."""
 
 import datetime
+import io
+from contextlib import redirect_stderr, redirect_stdout
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -8,7 +10,7 @@ import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
-from false_progress.bundles.verify.verification import compare, verify
+from false_progress.cli import main
 from support.bundles import (
     SAVED,
     copy_bundle,
@@ -40,27 +42,28 @@ def scratch(tmp_path_factory):
     return tmp_path_factory.mktemp("malformed")
 
 
-@pytest.fixture(scope="module")
-def original(science):
-    return verify(science)
+def verify(*arguments):
+    """The exit code, and all that was printed. Hypothesis cannot share a test's `capsys`."""
+    with redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed):
+        code = main(["verify", "--allow-code-changes", *map(str, arguments)])
+    return code, printed.getvalue()
 
 
 def first_failure(folder):
-    return str(verify(folder, allow_code_changes=True).failures[0])
+    return verify(folder)[1].partition("FAILED")[2]
 
 
 def examine(folder, original):
-    verdict = verify(folder, with_inputs=True, allow_code_changes=True)
-    compare(verdict, [original])
-    assert verdict.failures or verdict.passed[-1].startswith("agrees with")
-    assert all(str(failure) for failure in verdict.failures)
-    return verdict
+    code, output = verify(folder, "--inputs")
+    if code == 0:
+        code, output = verify(original, "--run", folder)
+    assert ("FAILED" if code else "agrees with") in output
 
 
 @pytest.mark.slow
 @FEWER
 @given(data=st.data(), file=st.sampled_from(["manifest.json", "walkthrough.json"]))
-def test_any_value_anywhere_in_a_document(science, original, scratch, data, file):
+def test_any_value_anywhere_in_a_document(science, scratch, data, file):
     folder = copy_bundle(science, scratch)
     with edited_json(folder, file) as document:
         part = data.draw(st.sampled_from(list(document)))
@@ -70,26 +73,26 @@ def test_any_value_anywhere_in_a_document(science, original, scratch, data, file
             holder(document, path)[path[-1]] = data.draw(VALUES)
         else:
             del holder(document, path)[path[-1]]
-    examine(folder, original)
+    examine(folder, science)
 
 
 @pytest.mark.slow
 @FEWER
 @given(data=st.data(), file=st.sampled_from(FILES), patch=st.binary(max_size=3))
-def test_any_bytes_in_a_file(science, original, scratch, data, file, patch):
+def test_any_bytes_in_a_file(science, scratch, data, file, patch):
     folder = copy_bundle(science, scratch)
     content = (folder / file).read_bytes()
     start = data.draw(st.integers(0, len(content)))
     rest = content[start + len(patch) :] if patch else b""
     (folder / file).write_bytes(content[:start] + patch + rest)
     rehash(folder, file)
-    examine(folder, original)
+    examine(folder, science)
 
 
 @pytest.mark.slow
 @FEWER
 @given(data=st.data(), cell=CELLS, everywhere=st.booleans())
-def test_any_cell_in_a_table(science, win_rates, original, scratch, data, cell, everywhere):
+def test_any_cell_in_a_table(science, win_rates, scratch, data, cell, everywhere):
     source = data.draw(st.sampled_from([science, win_rates[1], SAVED[1], SAVED[3]]))
     folder = copy_bundle(source, scratch / source.parent.name)
     files = [name for name in read_manifest(source)["files"] if not name.endswith(".json")]
@@ -102,7 +105,7 @@ def test_any_cell_in_a_table(science, win_rates, original, scratch, data, cell, 
         write_table(folder, file, table.assign(**{column: cells}))
     except (pa.ArrowException, OverflowError, TypeError):
         reject()  # Not every mixture of cells can be stored.
-    examine(folder, original)
+    examine(folder, science)
 
 
 @pytest.mark.parametrize("file", [name for name in FILES if not name.endswith(".json")])

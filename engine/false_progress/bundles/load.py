@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
@@ -14,12 +13,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from false_progress.bundles.manifest import check_manifest
+from false_progress.bundles.manifest import MANIFEST, check_manifest
 from false_progress.errors import CheckError, InputError
 from false_progress.plumbing.files import portable_sha256
 
-FORMAT_VERSION = 3
-MANIFEST = "manifest.json"
 MAX_FILE_BYTES = 2**29
 MAX_TABLE_CELLS = 100_000_000
 MAX_TABLE_BYTES = 2**30
@@ -29,7 +26,6 @@ SUMMARY_COLUMNS = [
 ]
 
 _BATCH_ROWS = 4096
-_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 _UNREADABLE = (
     *(ValueError, TypeError, LookupError, ArithmeticError, OSError),
     *(pa.ArrowException, pd.errors.ParserWarning),
@@ -107,18 +103,7 @@ def load_bundle(path: Path) -> Bundle:
     if not (path / MANIFEST).is_file():
         raise InputError(f"{path} is not a finished bundle: it has no {MANIFEST}.")
     manifest = _read_object(path / MANIFEST)
-    found = manifest.get("format_version")
-    if found is None:
-        raise InputError(f"{path / MANIFEST} has no format_version, so it is not a bundle's.")
-    if type(found) is not int or not 1 <= found <= FORMAT_VERSION:
-        raise InputError(
-            f"{path} has bundle format version {found!r}; this release reads up to version "
-            f"{FORMAT_VERSION}. A newer false-progress may read it."
-        )
     check_manifest(manifest, path / MANIFEST)
-    for name in (manifest["benchmark"], *manifest["files"]):
-        if not _NAME.fullmatch(name) or len(name) > 200:
-            raise InputError(f"{path / MANIFEST}: {name!r} is not a plain name.")
     for name, expected in manifest["files"].items():
         file = path / name
         if not file.is_file():

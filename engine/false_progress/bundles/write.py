@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from false_progress.bundles.load import FORMAT_VERSION, MANIFEST
+from false_progress.bundles.manifest import FORMAT_VERSION, MANIFEST
 from false_progress.bundles.provenance import code_sha256, versions
 from false_progress.plumbing.files import portable_sha256
 from false_progress.studies.runner import TrialRunner
@@ -37,8 +37,9 @@ def write_files(
     folder: Path, name: str, tables: Tables, inputs: Mapping[str, str], **sections: object
 ) -> None:
     """Fill an existing, empty folder. The manifest, with any further `sections`, comes last."""
+    writers: Any = {".json": _write_json, ".csv": _write_csv, ".parquet": _write_parquet}
     for file, table in tables.items():
-        _WRITERS[Path(file).suffix](folder / file, table)
+        writers[Path(file).suffix](folder / file, table)
     manifest = {
         "format_version": FORMAT_VERSION,
         "benchmark": name,
@@ -80,6 +81,3 @@ def _write_parquet(path: Path, records: pd.DataFrame) -> None:
             store_schema=False,
             write_statistics=False,
         )
-
-
-_WRITERS: dict[str, Any] = {".json": _write_json, ".csv": _write_csv, ".parquet": _write_parquet}

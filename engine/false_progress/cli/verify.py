@@ -1,16 +1,17 @@
 """`false-progress verify`."""
 
-import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from false_progress.errors import CheckError, InputError
+from false_progress.errors import CheckError, FalseProgressError, InputError
 from false_progress.plumbing.resources import resource
+from false_progress.plumbing.text import counted
 
-if TYPE_CHECKING:
-    from false_progress.bundles.verify.verification import Verification
+_SIMULATION = """\
+  - Unless a rerun agrees above: that the recorded scores and settings are what the attacks give.
+    The other checks miss a change that moves no summary, or one carried through to the summaries.
+    Run `reproduce`, then `verify --run`."""
 
 
 @click.command("verify")
@@ -36,46 +37,32 @@ def command(
     DIR is a bundle or a folder of bundles; by default, those that come with the package.
     """
     from false_progress.bundles.load import find_bundles
-    from false_progress.bundles.verify.verification import compare, verify
+    from false_progress.bundles.verify import inputs, rerun, verification
 
     paths = find_bundles(folder or resource("results"))
     reruns = find_bundles(run) if run else []
-    results: list[Verification] = []
+    originals, failures = [], []
     for position, path in enumerate([*paths, *reruns]):
-        result = verify(path, with_inputs=with_inputs, allow_code_changes=allow_code_changes)
-        if position >= len(paths):
-            compare(result, results[: len(paths)])
-        _show(result)
-        results.append(result)
-    _show_limits(results)
-    failures = [(result.path, error) for result in results for error in result.failures]
+        click.echo(path)
+        try:
+            verified = verification.Verified(path, _say, allow_code_changes=allow_code_changes)
+            if position < len(paths):
+                originals.append(verified)
+            else:
+                rerun.compare(verified, originals, _say)
+            if with_inputs:
+                _say("ok", inputs.check(verified))
+        except FalseProgressError as error:
+            _say("FAILED", str(error).partition("\n")[0])
+            failures.append((path, error))
     if failures:
         kind = CheckError if any(isinstance(e, CheckError) for _, e in failures) else InputError
         raise kind("\n".join(["Not verified.", *(f"{path}: {error}" for path, error in failures)]))
-    click.echo(f"Verified {len(results)} bundle{'s' * (len(results) != 1)}.")
+    click.echo("Not checked:")
+    if not with_inputs:
+        click.echo("  - That the records follow from the input files. Add --inputs.")
+    click.echo(f"{_SIMULATION}\nVerified {counted(len(paths) + len(reruns), 'bundle')}.")
 
 
-def _show(result: "Verification") -> None:
-    click.echo(result.path)
-    for mark, lines in (
-        ("ok", result.passed),
-        ("skipped", result.skipped),
-        ("FAILED", [str(failure).partition("\n")[0] for failure in result.failures]),
-    ):
-        for line in lines:
-            click.echo(f"  {mark:<8} {line}")
-
-
-def _show_limits(results: "list[Verification]") -> None:
-    """Each limit once, naming its bundles unless it holds for all."""
-    bundles: dict[str, list[str]] = {}
-    for result in results:
-        for limit in result.limits():
-            bundles.setdefault(limit, []).append(result.path.absolute().name)
-    if bundles:
-        click.echo("Not checked:")
-    for limit, names in bundles.items():
-        scope = "" if len(names) == len(results) else f" ({', '.join(dict.fromkeys(names))})"
-        click.echo(
-            textwrap.fill(limit + scope, 100, initial_indent="  - ", subsequent_indent="    ")
-        )
+def _say(mark: str, line: str) -> None:
+    click.echo(f"  {mark:<8} {line}")

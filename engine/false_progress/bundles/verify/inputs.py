@@ -1,6 +1,6 @@
 """Rebuild a bundle's records from the item scores, with the plain reference.
 
-The engine loads the snapshot, draws its splits, and remakes the walkthrough and the record holders.
+The engine loads the snapshot, draws its splits, and remakes the record holders.
 """
 
 from collections import defaultdict
@@ -12,32 +12,21 @@ import pandas as pd
 
 from false_progress.bundles.verify import reference
 from false_progress.bundles.verify.consistency import PAIR
-from false_progress.bundles.verify.recompute import Recomputed, fitting
 from false_progress.bundles.verify.records import TOLERANCE, Records, compare_value
 from false_progress.bundles.verify.reference import Benchmark, Pair, Side, Trial, comparable
+from false_progress.bundles.verify.verification import Verified
 from false_progress.core.rules import LEVELS
 from false_progress.core.snapshot import Snapshot
 from false_progress.core.trial import Sampler
 from false_progress.errors import CheckError, InputError
-from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.readers.snapshots.loading import load_snapshot
-from false_progress.studies import audit, development, walkthrough
+from false_progress.studies import audit, development
 from false_progress.studies.boards import SPLIT_FILES
 from false_progress.studies.runner import TrialRunner
 
 REPLAYED_BUDGET = 8
 """Attacks are replayed up to here."""
 _BASIS = "the item scores"
-
-
-def find_snapshot(name: str) -> Snapshot:
-    """From input files whose hashes are the catalogue's."""
-    if name not in CATALOG:
-        raise InputError(f"The inputs were not checked: {name} is not in the catalogue.")
-    try:
-        return load_snapshot(name)
-    except InputError as error:
-        raise InputError(f"The inputs were not checked. {error}") from error
 
 
 class Splits:
@@ -68,20 +57,24 @@ class Splits:
         return Trial(self.benchmark, is_reused, self._seed, number)
 
 
-def check(bundle: Recomputed) -> str:
+def check(bundle: Verified) -> str:
     """Gives what was checked, in words."""
     if bundle.is_development:
         for file, table in development.record().items():
             bundle.records[file].equal(table, "the runs' files")
         return "input files; the records of the runs rebuilt from them"
-    _check_snapshot(bundle, find_snapshot(bundle.source.name))
+    try:
+        snapshot = load_snapshot(bundle.name)
+    except InputError as error:
+        raise InputError(f"The inputs were not checked. {error}") from error
+    _check_snapshot(bundle, snapshot)
     return (
         "input files, digest and splits; genuine scores, endpoints, any forecast and the attack "
         f"to {REPLAYED_BUDGET} submissions rebuilt from the item scores"
     )
 
 
-def _check_snapshot(bundle: Recomputed, snapshot: Snapshot) -> None:
+def _check_snapshot(bundle: Verified, snapshot: Snapshot) -> None:
     setup, files = bundle.setup, bundle.records
     splits = Splits(snapshot, setup.seed)
     facts = {
@@ -91,7 +84,7 @@ def _check_snapshot(bundle: Recomputed, snapshot: Snapshot) -> None:
         "categories": len(set(snapshot.categories)),
         "reused_items": len(splits.trial(0).reused.items),
     }
-    stated = {name: bundle.source.manifest["snapshot"][name] for name in facts}
+    stated = {name: bundle.manifest["snapshot"][name] for name in facts}
     compare_value("manifest.json/snapshot", stated, facts, _BASIS)
     compare_value("models.csv/model", list(setup.models), list(snapshot.models), _BASIS)
     rebuilt = defaultdict(list)
@@ -109,20 +102,7 @@ def _check_snapshot(bundle: Recomputed, snapshot: Snapshot) -> None:
                 files[file].equal(table, _BASIS)
 
 
-def check_walkthrough(bundle: Recomputed) -> list[str]:
-    """It is of the snapshot that we ship, so the study can always make it again. Gives its name."""
-    if bundle.source.name != walkthrough.SHIPPED or "main" not in bundle.studies:
-        return []
-    setup, snapshot = bundle.setup, find_snapshot(walkthrough.SHIPPED)
-    with TrialRunner(snapshot, trials=setup.trials, seed=setup.seed) as runner, fitting():
-        documents = walkthrough.record(runner, setup, bundle.records["main.parquet"].table)
-    for file, expected in documents.items():
-        found = bundle.source.document(file)
-        compare_value(file, found, expected | {"rule": str(found.get("rule"))}, _BASIS)
-    return list(documents)
-
-
-def _rebuild(trial: Trial, bundle: Recomputed) -> Iterator[tuple[str, dict[str, Any]]]:
+def _rebuild(trial: Trial, bundle: Verified) -> Iterator[tuple[str, dict[str, Any]]]:
     """Some of one trial's records, each with the name of its file."""
     setup, rules = bundle.setup, trial.rules
     budgets = [budget for budget in setup.budgets if budget <= REPLAYED_BUDGET]

@@ -8,15 +8,19 @@ from false_progress.bundles.load import Bundle
 from false_progress.studies.study import Grid
 from false_progress.studies.variance import ROUTER_COLUMNS
 
-_RETIRED_FILES = {
-    "defence": ["sizing.parquet", "sizing.csv", "items_needed.csv"],
-    "designs": ["designs.parquet", "designs_cost.parquet", "season.parquet", "designs.csv"],
-}
+FIRST_ATTACKS = ["best_per_task", "best_of_k", "task_linear", "hill_climb", "downgrade"]
+"""Format 1 does not list them."""
 _RETIRED_ROWS = ("first_look", "second_look", "season")
 """The `study` of the old design study's rows in `summary.csv`."""
-ROWS_BEHIND = {
-    "sizing.csv": " (and the rows of forecast.parquet at no tested budget)",
-    "designs.csv": f" (and the rows of summary.csv of the studies {', '.join(_RETIRED_ROWS)})",
+_RETIRED = {
+    "defence": {
+        **dict.fromkeys(["sizing.parquet", "items_needed.csv"], ""),
+        "sizing.csv": " (and the rows of forecast.parquet at no tested budget)",
+    },
+    "designs": {
+        **dict.fromkeys(["designs.parquet", "designs_cost.parquet", "season.parquet"], ""),
+        "designs.csv": f" (and the rows of summary.csv of the studies {', '.join(_RETIRED_ROWS)})",
+    },
 }
 _ADDED_COLUMNS = {
     "honest_lessons.parquet": ("told_own_score",),
@@ -33,9 +37,10 @@ def current_studies(bundle: Bundle) -> list[str]:
     return [study for study in studies if not (study == "designs" and is_older(bundle))]
 
 
-def retired_files(bundle: Bundle) -> list[str]:
+def retired(bundle: Bundle) -> dict[str, str]:
+    """Each retired file, with a note on any rows of other files that go with it."""
     studies = bundle.manifest["protocol"]["studies"] if is_older(bundle) else []
-    return [file for study in studies for file in _RETIRED_FILES.get(study, [])]
+    return {file: rows for study in studies for file, rows in _RETIRED.get(study, {}).items()}
 
 
 def declared(bundle: Bundle, grid: Grid) -> Grid:
@@ -48,7 +53,7 @@ def table(bundle: Bundle, file: str, text: Iterable[str] = ()) -> pd.DataFrame:
     found = bundle.table(file, text)
     if not is_older(bundle):
         return found
-    if file == "summary.csv" and "designs.csv" in retired_files(bundle):
+    if file == "summary.csv" and "designs.csv" in retired(bundle):
         return found[~found["study"].isin(_RETIRED_ROWS)]
     if file == "tuning.csv":
         return found.assign(board="defence")

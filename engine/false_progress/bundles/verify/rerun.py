@@ -1,17 +1,14 @@
-"""Compare a rerun with a bundle. Both have been recomputed, so both are complete."""
+"""Compare a rerun with a bundle. Both have been verified, so their tables follow their records."""
 
-from dataclasses import asdict, replace
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import asdict
 
-from false_progress.bundles.load import MANIFEST
 from false_progress.bundles.verify import older
-from false_progress.bundles.verify.recompute import Recomputed
-from false_progress.bundles.verify.records import Records, compare_value
+from false_progress.bundles.verify.records import compare_value
+from false_progress.bundles.verify.verification import Say, Verified
 from false_progress.errors import InputError
 from false_progress.studies import boards, designs
 
-_COUNTED = ("trial", "set")
-"""The keys whose range grows with the number of trials."""
 _FILES_OF_POLICIES = {
     "defence": boards.SPLIT_FILES,
     "full_size": boards.FULL_SIZE_FILES,
@@ -19,74 +16,69 @@ _FILES_OF_POLICIES = {
 }
 
 
-class Comparison(NamedTuple):
-    agreed: str
-    omitted: list[str]
-    confirmed: list[str]
-    """The studies that were compared in full."""
+def compare(rerun: Verified, originals: Sequence[Verified], say: Say) -> None:
+    """With each bundle of its benchmark. Finding none is a failure."""
+    matches = [original for original in originals if original.name == rerun.name]
+    if not matches:
+        raise InputError(f"Nothing was compared: no sound bundle is of {rerun.name}.")
+    for original in matches:
+        _compare(rerun, original, say)
 
 
-def compare(rerun: Recomputed, original: Recomputed) -> Comparison:
-    basis = str(original.source.path)
-    studies = [study for study in rerun.studies if study in original.studies]
-    files, omitted = [file for file in rerun.records if file in original.records], []
-    if older.is_older(rerun.source) != older.is_older(original.source):
-        for study in [study for study in studies if study in _FILES_OF_POLICIES]:
-            omitted.append(f"{study} was not compared: its attacks changed with format 3")
-            files = [file for file in files if file not in _FILES_OF_POLICIES[study]]
-            studies.remove(study)
-    _require_one_experiment(rerun, original, studies)
-    trials = [0 if one.is_development else one.setup.trials for one in (rerun, original)]
-    for file in files:
-        records = rerun.records[file]
-        # Pilot trials choose each attack's tactics, and a check of the attacks each design's size.
-        follows_pilots = "attack" in records.keys or file in _FILES_OF_POLICIES["designs"]
-        if trials[0] != trials[1] and follows_pilots:
-            omitted.append(f"{file} was not compared: it depends on the number of trials")
-        else:
-            _compare_shared_trials(records, original.records[file], basis)
+def _compare(rerun: Verified, original: Verified, say: Say) -> None:
+    basis = str(original.bundle.path)
+    if rerun.bundle.path.samefile(basis):
+        raise InputError("Nothing was compared: the rerun and the bundle are the same folder.")
     for holder, one, other in (("rerun", rerun, original), ("bundle", original, rerun)):
         if alone := [study for study in one.studies if study not in other.studies]:
-            omitted.append(f"studies only in the {holder} were not compared: {', '.join(alone)}")
-    agreed = f"agrees with {basis} to 1e-9 in {', '.join(studies)}"
-    if trials[0] == trials[1]:  # Each bundle's tables follow from its records.
-        return Comparison(f"{agreed}: records, summaries and tables", omitted, studies)
-    omitted.append("summaries and tables were not compared: the numbers of trials differ")
-    return Comparison(f"{agreed}: records of the first {min(trials):,} trials", omitted, [])
-
-
-def _require_one_experiment(rerun: Recomputed, original: Recomputed, studies: list[str]) -> None:
-    path = original.source.path
-    if rerun.source.path.samefile(path):
-        raise InputError("Nothing was compared: the rerun and the bundle are the same folder.")
+            say("skipped", f"studies only in the {holder} were not compared: {', '.join(alone)}")
+    studies = [study for study in rerun.studies if study in original.studies]
+    files = [file for file in rerun.records if file in original.records]
+    if older.is_older(rerun.bundle) != older.is_older(original.bundle):
+        for study in [study for study in studies if study in _FILES_OF_POLICIES]:
+            say("skipped", f"{study} was not compared: its attacks changed with format 3")
+            files = [file for file in files if file not in _FILES_OF_POLICIES[study]]
+            studies.remove(study)
     if not studies:
         raise InputError(
-            f"Nothing was compared: the rerun holds {', '.join(rerun.studies)}, and {path} has no "
+            f"Nothing was compared: the rerun holds {', '.join(rerun.studies)}, and {basis} has no "
             "such study in the same form."
         )
-    if rerun.is_development:
-        return
-    if rerun.setup.seed != original.setup.seed:
+    fewer = None if rerun.is_development else _fewer_trials(rerun, original)
+    for file in files:
+        own, theirs = rerun.records[file], original.records[file]
+        # Pilot trials choose each attack's tactics, and a check of the attacks each design's size.
+        if fewer and ("attack" in own.keys or file in _FILES_OF_POLICIES["designs"]):
+            say("skipped", f"{file} was not compared: it depends on the number of trials")
+            continue
+        for key in {"trial", "set"} & set(own.keys):  # These grow with the number of trials.
+            last = min(own[key].max(), theirs[key].max())
+            own, theirs = own.only(own[key] <= last), theirs.only(theirs[key] <= last)
+        own.equal(theirs.table, basis)
+    scope = f"records of the first {fewer:,} trials" if fewer else "records, summaries and tables"
+    say("ok", f"agrees with {basis} to 1e-9 in {', '.join(studies)}: {scope}")
+    if fewer:
+        say("skipped", "summaries and tables were not compared: the numbers of trials differ")
+
+
+def _fewer_trials(rerun: Verified, original: Verified) -> int | None:
+    """If the numbers of trials differ, the smaller. All else must make them one experiment."""
+    ours, theirs, basis = rerun.setup, original.setup, str(original.bundle.path)
+    if ours.seed != theirs.seed:
         raise InputError(
-            f"Nothing was compared: the rerun has seed {rerun.setup.seed}, and {path} has "
-            f"another, so their trials differ. Rerun with --seed {original.setup.seed}."
+            f"Nothing was compared: the rerun has seed {ours.seed}, and {basis} has another, so "
+            f"their trials differ. Rerun with --seed {theirs.seed}."
         )
-    compare_value(f"The rerun's {MANIFEST}", _facts(rerun), _facts(original), str(path))
+    compare_value("The rerun's manifest.json", _facts(rerun), _facts(original), basis)
+    return None if ours.trials == theirs.trials else min(ours.trials, theirs.trials)
 
 
-def _facts(bundle: Recomputed) -> dict[str, object]:
-    manifest, setup = bundle.source.manifest, bundle.setup
+def _facts(one: Verified) -> dict[str, object]:
     # The digest covers the scale and the pooling, which older manifests do not give.
-    rules = replace(setup.rules, score_range=None, lower_is_better=False, pooled={})
+    rules = asdict(one.setup.rules) | dict.fromkeys(("score_range", "lower_is_better", "pooled"))
+    snapshot = one.manifest["snapshot"] | {"rules": rules, "models": list(one.setup.models)}
     return {
-        "inputs": manifest["inputs"],
-        "snapshot": manifest["snapshot"] | {"rules": asdict(rules), "models": list(setup.models)},
-        "resamples": setup.resamples,
+        "inputs": one.manifest["inputs"],
+        "snapshot": snapshot,
+        "resamples": one.setup.resamples,
     }
-
-
-def _compare_shared_trials(own: Records, other: Records, basis: str) -> None:
-    for key in set(_COUNTED) & set(own.keys):
-        last = min(own[key].max(), other[key].max())
-        own, other = own.only(own[key] <= last), other.only(other[key] <= last)
-    own.equal(other.table, basis)

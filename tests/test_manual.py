@@ -49,9 +49,9 @@ def test_the_readme_repeats_the_bundles_figures():
     inflation, loss = (
         results.at(f"{name}_pp", 128).means for name in ("inflation", "selection_loss")
     )
-    worst = worst_losses(boards(results, "full_size_history"), 128)
+    worst = worst_losses(boards(results), 128)
     designs = designs_of(results)
-    fresh = [one.lasting.guarded_items for one in designs if one.lasting]
+    fresh = [one.guarded.guarded_items for one in designs if one.guarded.at_least]
     sealed = [one.sealed.guarded_items for one in designs if one.sealed.at_least]
     gains = [one.guarded.gain_needed_pp for one in designs]
     tuned = results.development.table("optimisers.csv").iloc[-1]

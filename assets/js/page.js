@@ -1,4 +1,4 @@
-// What the site shares with a report and an audit: copy buttons, the hint on wide
+// What the site shares with a report, an audit and a board: copy buttons, the hint on wide
 // tables, and a chart's values on hover, tap and focus.
 // Each mark of a chart has data-mark: [series] for a line or band, [series, place, value] for a value.
 "use strict";

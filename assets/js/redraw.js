@@ -113,7 +113,7 @@ const redraw = (() => {
     specs.forEach((spec, index) => {
       const sets = specs.filter((_, other) => before[other] === before[index]).flatMap(({ datasets }) => Object.entries(datasets));
       const rows = sets.flatMap(([name, rows]) => (["labels", "ends"].includes(name) ? [] : rows));
-      const values = rows.flatMap((row) => [row.mean, row.low, row.high, row.floor]).filter(Number.isFinite);
+      const values = rows.flatMap((row) => [row.mean, row.low, row.high]).filter(Number.isFinite);
       for (const scale of fixedScales(spec)) {
         const all = scale.domain[0] <= 0 && scale.domain[1] >= 0 ? [0, ...values] : values;
         if (Math.min(...all) < Math.max(...all)) scale.domain = [Math.min(...all), Math.max(...all)];

@@ -143,7 +143,8 @@ def test_names_stay_text_on_the_page_and_other_pages_are_not_replaced(files):
     for _ in range(2):
         assert files.run("page", "board", "--output", "public")[0] == 0
     page = Path("public/index.html").read_text(encoding="utf-8")
-    assert "<script" not in page
+    assert "<script" not in page.partition("</head>")[2]
+    assert "alert(1)" not in page.partition("</title>")[2].partition("</head>")[0]
     assert "Champion: <bdi>&lt;script&gt;" in page
     assert "8 of 9 submissions left" in page
     assert json.loads(Path("public/board.json").read_bytes()) == files.show()

@@ -3,6 +3,9 @@ import json
 import re
 import shutil
 from contextlib import ExitStack
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 from urllib.parse import quote
 
 import pandas as pd
@@ -11,7 +14,6 @@ import pytest
 from false_progress.cli import main
 from false_progress.plumbing.files import portable_sha256
 from false_progress.plumbing.resources import resource
-from false_progress.site.serve import serving
 from support.browser import chromium, watched_page
 
 
@@ -80,8 +82,11 @@ def browser():
 @pytest.fixture(scope="module")
 def sub_path(site):
     """The site's address on a server that outlives the pages, which may still be loading icons."""
-    with serving(site.parent, port=0) as address:
-        yield f"{address}{quote(site.name)}/"
+    handler = partial(SimpleHTTPRequestHandler, directory=site.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/{quote(site.name)}/"
+        server.shutdown()
 
 
 @pytest.fixture

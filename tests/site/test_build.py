@@ -75,14 +75,14 @@ def test_a_bare_folder_is_not_taken_for_results(tmp_path, capsys):
 def test_a_faulty_page_is_named_and_the_site_is_kept(content, earlier, text, cause):
     content(index=text)
     with pytest.raises(CheckError, match=cause):
-        build.build_site(earlier)
+        build.build_site(earlier, [], build.Choices())
     assert (earlier / "index.html").read_bytes() == b"earlier"
 
 
 def test_a_plain_page_passes_through_unharmed_and_joins_the_navigation(content, earlier, words):
     code = 'f"{{x}}" {% if %} {# c #} <NAME> "a" -- $HOME/$USER'
     content(index="# Front", extra=f"# Extra\n\n<NAME> {{{{ x }}}}\n\n```\n{code}\n```")
-    build.build_site(earlier)
+    build.build_site(earlier, [], build.Choices())
     assert f"<NAME> {{{{ x }}}} {code}" in words(
         (earlier / "extra.html").read_text(encoding="utf-8")
     )

@@ -9,7 +9,8 @@ from false_progress.bundles.load import load_bundle
 from false_progress.cli import main
 from false_progress.errors import CheckError
 from false_progress.plumbing.resources import resource
-from false_progress.site.build import compose, site_files
+from false_progress.site.build import Choices, site_files
+from false_progress.site.pages import compose
 from false_progress.site.results import Results, SnapshotResults, load_results
 
 
@@ -152,7 +153,7 @@ def test_a_snapshot_with_no_eligible_trial_is_left_out_of_the_means(edited, said
 def test_a_small_real_run_alone_gives_a_site_with_only_its_studies(tmp_path, words, study, trials):
     run = ["--study", study, "--trials", str(trials), "--jobs", "1", "--output", str(tmp_path)]
     assert main(["reproduce", "--benchmark", "terminal_science", *run]) == 0
-    files = site_files(only(tmp_path))  # This also checks every link.
+    files = site_files(only(tmp_path), Choices())  # This also checks every link.
     front = words(files["index.html"].decode())
     assert ("fresh items to name the champion" in front) == (study == "all")
     assert "results of the richness study" in words(files["richness.html"].decode())

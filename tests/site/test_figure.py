@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress.pages.charts.curves import curves
-from false_progress.pages.charts.intervals import intervals
+from false_progress.pages.charts.curves import Curves
+from false_progress.pages.charts.intervals import Intervals
 from false_progress.pages.charts.panel import NARROW, Series
+from false_progress.pages.charts.points import Points
 from false_progress.pages.charts.svg import draw, spec_text
-from false_progress.pages.charts.tradeoff import tradeoff
 from false_progress.pages.figure import Figure, draw_figures
 from false_progress.pages.measures import MEASURES
 
@@ -41,24 +41,22 @@ def drawn(panel):
 
 
 PANELS = {
-    "curves": lambda name: curves(rows(name), [Series(name)], LOSS, title=name, labelled=True),
-    "intervals": lambda name: intervals(
+    "curves": lambda name: Curves(rows(name), [Series(name)], LOSS, title=name, labelled=True),
+    "intervals": lambda name: Intervals(
         rows(name, at=[f"{name}{i}" for i in range(5)]), [Series(name)], LOSS, across=name
     ),
-    "tradeoff": lambda name: tradeoff(
-        rows(name, at=[name, *"bcde"], lifespan=[0, 1, 2, 8, 512]),
+    "points": lambda name: Points(
+        rows(name, at=[name, *"bcde"], x=[0, 1, 2, 8, 512], label=name),
         [Series(name)],
         LOSS,
-        goal=(32, 0.5),
-        longest=512,
-        named=name,
+        x_title=name,
     ),
 }
 
 
 @pytest.mark.parametrize("kind", PANELS)
 def test_specs_follow_the_vega_lite_schema(kind):
-    spec = PANELS[kind]("One").draw(NARROW)
+    spec = PANELS[kind]("One").spec(NARROW)
     assert alt.LayerChart.from_dict(spec, validate=True).layer
 
 
@@ -88,7 +86,7 @@ def test_points_are_drawn_where_their_values_say():
 
 @pytest.mark.parametrize(("static", "joined"), [(True, 3), (False, 4)])
 def test_the_static_router_is_not_joined_to_the_curve(static, joined):
-    marks = drawn(curves(rows(), [Series("One")], LOSS, static=static))
+    marks = drawn(Curves(rows(), [Series("One")], LOSS, static=static))
     (line,) = [e for mark, e in marks if len(mark) == 1 and e.get("d") and e.get("stroke")]
     assert len(re.findall("[ML]", line.get("d"))) == joined
 
@@ -104,9 +102,9 @@ def test_marks_table_and_csv_hold_the_same_values(marks, words):
 def test_rows_with_no_eligible_trial_give_an_empty_plot(kind, marks):
     empty, series = rows(mean=np.nan), [Series("One")]
     panel = (
-        curves(empty, series, LOSS)
+        Curves(empty, series, LOSS)
         if kind == "curves"
-        else intervals(empty, series, LOSS, across="X")
+        else Intervals(empty, series, LOSS, across="X")
     )
     html = figure(panel).html()
     assert "<svg" in html
@@ -115,5 +113,6 @@ def test_rows_with_no_eligible_trial_give_an_empty_plot(kind, marks):
 
 def test_drawing_in_other_processes_changes_nothing():
     here = [figure(PANELS["curves"]("One")), figure(*(make("Two") for make in PANELS.values()))]
-    apart = draw_figures([replace(one, drawings=()) for one in here])
+    apart = [replace(one, drawings=()) for one in here]
+    draw_figures(apart)
     assert [one.svg() for one in apart] == [one.svg() for one in here]

@@ -277,7 +277,7 @@ def test_the_playgrounds_controls_show_the_run_whatever_was_asked(visit):
     [
         ("index.html", "selection-loss", CATALOG["mmlu_pro"].title),
         ("index.html", "two-attacks", "The strongest attack"),
-        ("defences.html", "lifespan-and-cost", "stair"),
+        ("defences.html", "lifespan-and-cost", "Fails sooner"),
     ],
 )
 def test_the_axis_and_the_downloads_follow_a_toggle(visit, tmp_path, site, address, name, series):

@@ -63,7 +63,7 @@ def test_the_browser_reloads_after_a_build(tmp_path, browser):
 
     build("old")
     with (
-        serving(tmp_path / "site", port=0, reload=True) as address,
+        serving(tmp_path / "site", port=0) as address,
         browser.new_context() as context,
     ):
         page = context.new_page()

@@ -160,9 +160,10 @@ def test_the_pages_give_each_snapshots_last_designs(site, words):
         )
         lasts = "yes" if guarded["at_least"] else "no"
         assert f"{TITLES[name]} {guarded['guarded_items']:,} {lasts}" in defences_page
-        own_page = words(read(site / f"snapshot-{name}.html"))
-        assert f"gain needed is {guarded['gain_needed_pp']:.1f} pp" in own_page
-        assert f"With {sealed['guarded_items']:,} sealed items" in own_page
+        row = f"{re.escape(TITLES[name])} [^A-Z]*"
+        assert re.search(f"{row} {sealed['guarded_items']:,} (yes|no) ", defences_page)
+        price = f"{guarded['gain_needed_pp']:.1f} {guarded['season_lag_pp']:.1f}"
+        assert re.search(f"{row} {price} ", defences_page)
 
 
 def test_captions_count_the_eligible_trials_and_name_the_endpoint_rule(site, summary, words):
@@ -222,7 +223,7 @@ def test_the_glossary_covers_every_name_and_pages_link_a_terms_first_use(site):
     assert defined >= {*ATTACKS, *POOLS, *LEVELS, *KINDS} - {"plain"}
     front = read(site / "index.html").partition("<article>")[2]
     for term, word in (
-        ("snapshot", "snapshot"),
+        ("snapshot", "snapshots"),
         ("router", "routers"),
         ("held-out-set", "held-out"),
     ):
@@ -238,14 +239,13 @@ def test_the_glossary_keeps_the_anchors_that_were_released(site):
 def test_the_page_on_progress_quotes_the_bundles_and_names_no_entry_as_derived(site, words):
     text = words(read(site / "progress.html"))
     assert "Of 32 new records, 8 beat the one before" in text
-    assert "None of the last" in text
     table = pd.read_csv(resource("results") / "swe_verified" / "detector.csv").query(
         "planted != 'copy'"
     )
     shares = " ".join(
         f"{share:.0%}" for share in table.groupby("changed_percent")["found"].mean()[:1]
     )
-    assert re.search(rf"SWE-bench Verified[^%]*? 500 \d of 134 {shares}", text)
+    assert re.search(rf"SWE-bench Verified[^%]*? \d of 134 {shares}", text)
     models = pd.read_csv(resource("results") / "swe_verified" / "models.csv")["model"]
     assert not [
         model for model in models if model in text.partition("Could a router be spotted?")[2]

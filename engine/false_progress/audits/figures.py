@@ -8,9 +8,9 @@ import pandas as pd
 
 from false_progress.audits.fresh import Carried
 from false_progress.audits.luck import Luck
-from false_progress.pages.charts.intervals import intervals
+from false_progress.pages.charts.intervals import Intervals
 from false_progress.pages.charts.panel import Series
-from false_progress.pages.charts.points import points
+from false_progress.pages.charts.points import Points
 from false_progress.pages.figure import Figure
 from false_progress.pages.measures import Measure
 from false_progress.pages.wording import pp
@@ -65,7 +65,7 @@ def record_figures(
         f"Of {counted(len(records) - 1, 'new record')}, {records['step_clear'].sum() or 'none'} "
         "beat the one before by more than noise",
         "Each entry that scored higher than every earlier one. Those beyond noise are named.",
-        [points(steps, [_FIRST, _CLEAR, _NOISE], score, across=across, steps=True)],
+        [Points(steps, [_FIRST, _CLEAR, _NOISE], score, x_title=across, steps=True)],
         "Upright lines are 95% intervals of each step, compared item by item, and drawn from the "
         "record before. More than noise means that this interval and a sign test agree.",
         source,
@@ -76,7 +76,7 @@ def record_figures(
             f"{prefix}year-gain",
             f"The last year’s steps together raised the record by {pp(years['mean'].iloc[-1])}",
             "The rise of the record over the 365 days up to each new one.",
-            [points(years, [_CLEAR, _NOISE], GAIN, across=across)],
+            [Points(years, [_CLEAR, _NOISE], GAIN, x_title=across)],
             "Upright lines are 95% intervals, compared item by item.",
             source,
         )
@@ -99,7 +99,7 @@ def gain_figure(luck: Luck, carried: Carried | None) -> Figure:
         "gain",
         title,
         f"The score of {luck.winner}, less that of {luck.baseline}.",
-        [intervals(table, looks, GAIN, across="Gain")],
+        [Intervals(table, looks, GAIN, across="Gain")],
         "Lines are 95% intervals. Luck is how far the best entry on a resample of the items scores "
         "above its own score on all of them, on average.",
         legend=False,
@@ -127,7 +127,7 @@ def fresh_figure(entries: pd.DataFrame, title: str) -> Figure:
         "fresh",
         title,
         "How far each entry’s fresh score is from a line through all entries.",
-        [points(shown, looks, measure, across="Score on the board’s items (%)")],
+        [Points(shown, looks, measure, x_title="Score on the board’s items (%)")],
         "The line takes up the drop that all share. Intervals allow for the number of entries: "
         f"where none differs, all of them cover zero in 95% of audits.{cut}",
     )

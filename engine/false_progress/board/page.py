@@ -1,29 +1,20 @@
 """A season's public page, made from its public JSON and from nothing else."""
 
-import base64
-import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from markupsafe import Markup
-
 from false_progress.board.store import is_board_file
 from false_progress.errors import InputError
-from false_progress.pages.templating import environment
-from false_progress.pages.theme import stylesheet
+from false_progress.pages.templating import standalone
 from false_progress.plumbing.documents import kind_of
 from false_progress.plumbing.files import write_text
-from false_progress.plumbing.resources import resource
 
 
 def html(board: Mapping[str, Any]) -> str:
-    """One file, which may load nothing and run no script."""
-    style = stylesheet() + (resource("templates") / "board/board.css").read_text(encoding="utf-8")
-    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    template = environment().get_template("board/board.html")
-    return template.render(board=board, style=Markup(style), style_sha256=digest)
+    """One file, which may load nothing."""
+    return standalone("board", board=board, site=None)
 
 
 def publish(board: Mapping[str, Any], folder: Path, *, with_page: bool = True) -> Path:

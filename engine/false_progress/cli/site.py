@@ -59,18 +59,17 @@ def command(
     if more_results and not results:
         raise click.UsageError(f"Put --results or --output before {more_results[0]}.")
     from false_progress.readers.snapshots.catalog import find_source
-    from false_progress.site.addresses import Addresses
     from false_progress.site.build import Choices, build_site
     from false_progress.site.publish import require_replaceable
 
-    addresses = Addresses(site_url, repository_url)
+    failures: dict[str, str] = {}
+    choices = Choices(site_url, repository_url, figures, failures)
     names = dict.fromkeys(find_source(name).name for name in reproduce)
     folders = [path.resolve() for path in (*results, *more_results)]
     output = output.resolve()  # A build may replace the working directory.
     require_replaceable(output)
     _say("Building the site...")
     with TemporaryDirectory() as scratch:
-        failures = {}
         for name in names:
             reason = _try(name, Path(scratch, name))
             if reason:
@@ -78,7 +77,7 @@ def command(
         fresh = [Path(scratch, name) for name in names if name not in failures]
 
         def build() -> None:
-            pages = build_site(output, [*folders, *fresh], Choices(addresses, figures, failures))
+            pages = build_site(output, [*folders, *fresh], choices)
             _say(f"Built {pages} pages. Open {output / 'index.html'}")
 
         build()
@@ -91,7 +90,7 @@ def _try(name: str, folder: Path) -> str | None:
     from false_progress.cli.reading_options import read_source
     from false_progress.cli.reproduce import reproduce
     from false_progress.readers.snapshots.download import cache_folder
-    from false_progress.site.build import compose
+    from false_progress.site.pages import compose
     from false_progress.site.results import load_results
     from false_progress.studies.catalog import STUDIES
 
@@ -111,7 +110,7 @@ def _preview(build: Callable[[], None], results: list[Path], output: Path) -> No
     from false_progress.site.build import source_folders
     from false_progress.site.serve import rebuild_on_change, serving
 
-    with serving(output, reload=True) as address:
+    with serving(output) as address:
         _say(f"Serving {address} and watching for changes. Ctrl-C stops.")
         try:
             rebuild_on_change(build, source_folders(results), output, _say)

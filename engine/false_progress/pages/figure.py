@@ -4,32 +4,27 @@ import json
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
 
+import altair as alt
 import pandas as pd
 import vl_convert
 from markupsafe import Markup
 
-from false_progress.pages.charts.panel import FONT, NARROW, WIDE, Panel, Series
-from false_progress.pages.charts.svg import Drawing, Spec, draw, draw_apart, spec_text, xml_safe
-from false_progress.pages.templating import environment
-from false_progress.pages.theme import with_fixed_colours
+from false_progress.pages.charts.panel import NARROW, WIDE, Panel, Record, Series
+from false_progress.pages.charts.svg import Drawing, draw, draw_apart, spec_text, xml_safe
+from false_progress.pages.templating import render, with_fixed_colours
 from false_progress.pages.wording import span
 from false_progress.plumbing.spreadsheet import csv_text
-
-if TYPE_CHECKING:
-    import altair as alt
 
 FORMATS: dict[str, Callable[[str], bytes]] = {
     "pdf": vl_convert.svg_to_pdf,
     "png": partial(vl_convert.svg_to_png, scale=3),
 }
-_MARGIN, _GUTTER, _LINE = 24, 20, 20
-_templates = cache(environment)
+_GUTTER, _LINE = 20, 20
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Figure:
     """All of its strings are plain text, and are escaped wherever they appear."""
 
@@ -54,8 +49,7 @@ class Figure:
 
     def html(self, downloads: str | None = None, formats: Sequence[str] = ()) -> Markup:
         """A `<figure>` that needs only the stylesheet. `downloads` is the URL of their folder."""
-        template = _templates().get_template("figure.html")
-        return Markup(template.render(figure=self, downloads=downloads, formats=formats))
+        return render("figure.html", figure=self, downloads=downloads, formats=formats)
 
     def files(self, formats: Sequence[str] = ()) -> dict[str, bytes]:
         """Its data, its card, and its bare version as SVG and in any of `FORMATS`."""
@@ -74,11 +68,16 @@ class Figure:
         data = {"specs": self.specs, "measures": measures, "heading": heading, "lines": rows}
         return f"site.figures[{json.dumps(self.name)}] = {spec_text(data)};\n".encode()
 
-    def chart(self) -> "alt.LayerChart":
+    def chart(self) -> alt.LayerChart:
         """Its first panel, for a notebook or a paper: with fixed colours, and a legend."""
-        import altair as alt
-
-        return alt.LayerChart.from_dict(_with_legend(self.panels[0], self.specs[0][0]))
+        spec, series = json.loads(spec_text(self.specs[0][0])), self.panels[0].series
+        scale = {"domain": [one.name for one in series], "range": [one.paint for one in series]}
+        for layer in spec["layer"]:
+            if "color" in layer["encoding"]:
+                layer["encoding"]["color"] |= {"field": "series", "scale": scale, "title": None}
+        spec["config"]["legend"] = {"symbolOpacity": 1}
+        spec |= {"autosize": "pad", "padding": 5}
+        return alt.LayerChart.from_dict(json.loads(with_fixed_colours(spec_text(spec))))
 
     def csv(self) -> str:
         """The plotted rows, at full precision."""
@@ -117,10 +116,7 @@ class Figure:
             sheet.top = max(bottoms) + 6
         for text in () if bare else (self.caption, self.credit):
             sheet.write(text, size=12, colour="muted")
-        template = _templates().get_template("figure.svg")
-        svg = template.render(
-            figure=self, sheet=sheet, margin=4 if bare else _MARGIN, font=FONT, bare=bare
-        )
+        svg = render("figure.svg", figure=self, sheet=sheet, bare=bare)
         return xml_safe(with_fixed_colours(svg))
 
     @property
@@ -128,11 +124,11 @@ class Figure:
         """Panels in a row, where there is room."""
         return {1: 1, 2: 2, 4: 2}.get(len(self.panels), 3)
 
-    @property
-    def specs(self) -> list[list[Spec]]:
+    @cached_property
+    def specs(self) -> list[list[Record]]:
         """Each panel at each width. A lone panel is drawn again for phones, not shrunk."""
         widths = (WIDE, NARROW) if len(self.panels) == 1 else (NARROW,)
-        return [[panel.draw(width) for width in widths] for panel in self.panels]
+        return [[panel.spec(width) for width in widths] for panel in self.panels]
 
     @cached_property
     def shared_series(self) -> list[Series]:
@@ -152,28 +148,12 @@ class Figure:
         return panel.series if needed else ()
 
 
-def draw_figures(
-    figures: Sequence[Figure], drawer: Callable[[str], Drawing] = draw
-) -> list[Figure]:
-    """The same figures with their drawings, which their HTML and SVG need."""
+def draw_figures(figures: Sequence[Figure], drawer: Callable[[str], Drawing] = draw) -> None:
+    """Give figures their drawings, which their HTML and SVG need."""
     specs = [spec for figure in figures for widths in figure.specs for spec in widths]
     made = iter(draw_apart(specs, drawer))
-    return [
-        replace(figure, drawings=[[next(made) for _ in widths] for widths in figure.specs])
-        for figure in figures
-    ]
-
-
-def _with_legend(panel: Panel, spec: Spec) -> Spec:
-    plain: Spec = json.loads(with_fixed_colours(spec_text(spec)))
-    names = [one.name for one in panel.series]
-    colours = json.loads(with_fixed_colours(json.dumps([one.paint for one in panel.series])))
-    for layer in plain["layer"]:
-        if "color" in layer["encoding"]:
-            keyed = {"field": "series", "scale": {"domain": names, "range": colours}, "title": None}
-            layer["encoding"]["color"] |= keyed
-    plain["config"]["legend"] = {"symbolOpacity": 1}
-    return plain | {"autosize": "pad", "padding": 5}
+    for figure in figures:
+        figure.drawings = [[next(made) for _ in widths] for widths in figure.specs]
 
 
 class _Sheet:

@@ -1,18 +1,13 @@
 """Blocks as one self-contained HTML file, or as Markdown."""
 
-import base64
-import hashlib
 import re
 import warnings
 from collections.abc import Sequence
 
-from markupsafe import Markup
-
 from false_progress.pages.blocks import Block, Bullets, Callout, Table, Text
 from false_progress.pages.charts.svg import CrashError, xml_safe
 from false_progress.pages.figure import Figure, draw_figures
-from false_progress.pages.templating import environment
-from false_progress.pages.theme import asset, stylesheet
+from false_progress.pages.templating import standalone
 
 # Markup and maths, and what would make a bare address into a link.
 _ACTIVE = re.compile(r"[\\`*\[\]<>|&~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]")
@@ -22,8 +17,8 @@ _PREFIXES = {"title": "# ", "heading": "## ", "subheading": "### "}
 def drawn(blocks: Sequence[Block]) -> Sequence[Block]:
     """With their figures drawn in another process, or else as tables, with the reason."""
     try:
-        made = iter(draw_figures([block for block in blocks if isinstance(block, Figure)]))
-        return [next(made) if isinstance(block, Figure) else block for block in blocks]
+        draw_figures([block for block in blocks if isinstance(block, Figure)])
+        return blocks
     except CrashError as error:
         warnings.warn(f"The report has tables in place of its charts. {error}", stacklevel=2)
         note = Text(f"This chart is given as a table. {error}", "byline")
@@ -45,18 +40,8 @@ def figure_files(blocks: Sequence[Block], formats: Sequence[str] = ()) -> dict[s
 
 def html(blocks: Sequence[Block], site: str | None = None) -> str:
     """Of blocks that are `drawn`. Within a site, `site` is the way to its root."""
-    style = stylesheet() + asset("css/report.css")
-    inline = {
-        "style": Markup(re.sub(r"/\*.*?\*/", "", style, flags=re.DOTALL)),
-        "script": Markup(asset("js/page.js")),
-    }
-    allowed = {
-        kind: base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
-        for kind, text in inline.items()
-    }
-    page = environment().get_template("report/report.html")
     kinds = [(type(block).__name__, block) for block in blocks]
-    return xml_safe(page.render(inline, blocks=kinds, sha256=allowed, site=site))
+    return xml_safe(standalone("report", blocks=kinds, site=site))
 
 
 def _escape(text: str) -> str:

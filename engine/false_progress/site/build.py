@@ -1,51 +1,48 @@
 """Build the site: load the results, compose the pages, draw, check the links, and publish."""
 
+import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from markupsafe import Markup
 
 from false_progress import __version__
-from false_progress.errors import CheckError
+from false_progress.errors import InputError
 from false_progress.pages.charts import svg
 from false_progress.pages.figure import Figure, draw_figures
 from false_progress.pages.markdown import maths_rules
-from false_progress.pages.templating import environment
-from false_progress.pages.theme import asset, stylesheet
+from false_progress.pages.templating import asset, render, stylesheet
 from false_progress.plumbing.resources import PACKAGE, resource
 from false_progress.report.example import example_report_files
 from false_progress.site import cache, explorer, search
-from false_progress.site.addresses import Addresses
-from false_progress.site.context import page_context
-from false_progress.site.figures import all_figures
 from false_progress.site.glossary import Glossary
 from false_progress.site.links import check_links
-from false_progress.site.pages import SHORTCUTS, Page, compose_pages
+from false_progress.site.pages import Page, compose
 from false_progress.site.publish import publish, require_replaceable
 from false_progress.site.results import Results, load_results
 from false_progress.site.trial import playground_script
 
-_FIGURES = "figures/"
+_ADDRESS = re.compile(r"https?://[\w.-]+(:\d+)?(/[\w.~%/+-]*)?", re.ASCII)
 _SCRIPTS = ("attack", "explorer", "play", "redraw", "search", "walkthrough")
 
 
-class Choices(NamedTuple):
-    addresses: Addresses = Addresses()
-    formats: Sequence[str] = ()
-    """Of the bare figures, besides SVG."""
-    failures: Mapping[str, str] = {}
-    """Why a snapshot could not be reproduced for this build, by name."""
+@dataclass(frozen=True)
+class Choices:
+    site_url: str | None = None
+    repository_url: str | None = None
+    formats: Sequence[str] = ()  # Of the bare figures, besides SVG
+    failures: Mapping[str, str] = field(default_factory=dict)  # Why a snapshot was not reproduced
+
+    def __post_init__(self) -> None:
+        for name, address in (("site", self.site_url), ("repository", self.repository_url)):
+            if address is not None and not _ADDRESS.fullmatch(address):
+                raise InputError(f"--{name}-url must be a plain web address, not {address!r}.")
 
 
-_DEFAULTS = Choices()
-
-
-def build_site(output: Path, results: Sequence[Path] = (), choices: Choices = _DEFAULTS) -> int:
-    """Write the site to `output`, all or nothing, and return its number of pages.
-
-    `results` are a user's bundles and reports.
-    """
+def build_site(output: Path, results: Sequence[Path], choices: Choices) -> int:
+    """Write the site with a user's `results`, all or nothing, and return its number of pages."""
     require_replaceable(output, source_folders(results))
     files = site_files(load_results(results), choices)
     publish(files, output)
@@ -58,49 +55,38 @@ def source_folders(results: Sequence[Path]) -> list[Path]:
     return [*map(resource, ("content", "templates", "assets", "results")), *results]
 
 
-def compose(results: Results, choices: Choices = _DEFAULTS) -> list[Page]:
-    """The pages with their numbers filled in, and their figures not yet drawn."""
-    context = page_context(results, choices.addresses) | {"failures": choices.failures}
-    try:
-        return list(compose_pages(results, all_figures(results), context))
-    except LookupError as error:
-        names = ", ".join(str(one.bundle.path) for one in results.with_own if one.supplied)
-        raise CheckError(
-            f"A table in {names or 'results/'} lacks something that the pages need: {error}. "
-            "`false-progress verify` checks a bundle."
-        ) from error
-
-
-def site_files(results: Results, choices: Choices = _DEFAULTS) -> dict[str, bytes]:
+def site_files(results: Results, choices: Choices) -> dict[str, bytes]:
     """The whole site in memory, by path, with its links checked."""
-    pages = compose(results, choices)
+    pages = compose(results, **vars(choices))
+    code = (PACKAGE, resource("templates"), resource("assets") / "css")
     shown = [figure for page in pages for figure in page.figures]
-    figures = draw_figures(shown, cache.cached(svg.draw, Path(svg.__file__)))
-    drawn = {figure.name: figure.html(_FIGURES, choices.formats) for figure in figures}
-    texts = dict(_assets(pages, results)) | dict(_documents(pages, drawn, choices.addresses))
-    files = {name: text.encode() for name, text in texts.items()}
-    files.update(_figure_files(figures, choices.formats))
-    files.update(_downloads(results))
-    files["CITATION.cff"] = choices.addresses.citation_file()
-    sources = (PACKAGE, resource("templates"), resource("assets") / "css")
-    for name, content in cache.cached(example_report_files, *sources)().items():
+    drawn, files = cache.cached(_figures, *code)(shown, choices.formats)
+    for name, text in (*_assets(pages, results), *_documents(pages, drawn, choices)):
+        files[name] = text.encode()
+    for name, content in cache.cached(example_report_files, *code)().items():
         files[f"example/{name}"] = content
+    files.update(_downloads(results, choices))
     check_links(files)
     return files
 
 
-def _figure_files(figures: Sequence[Figure], formats: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+def _figures(
+    figures: list[Figure], formats: Sequence[str]
+) -> tuple[dict[str, str], dict[str, bytes]]:
+    """Each figure's HTML by name, and all their files by path."""
+    draw_figures(figures, cache.cached(svg.draw, Path(svg.__file__)))
+    files: dict[str, bytes] = {}
     for figure in figures:
-        for name, content in figure.files(formats).items():
-            yield _FIGURES + name, content
+        files |= {f"figures/{name}": content for name, content in figure.files(formats).items()}
         if figure.has_key:
-            yield f"{_FIGURES}{figure.name}.js", figure.script()
+            files[f"figures/{figure.name}.js"] = figure.script()
+    return {figure.name: figure.html("figures/", formats) for figure in figures}, files
 
 
 def _assets(pages: Sequence[Page], results: Results) -> Iterator[tuple[str, str]]:
     """Data goes in scripts, because a page opened from `file://` cannot fetch JSON."""
     rules = {rule for page in pages for rule in maths_rules(page.document.html)}
-    yield "assets/site.css", "".join([stylesheet(), asset("css/widgets.css"), *sorted(rules)])
+    yield "assets/site.css", "".join([stylesheet("widgets"), *sorted(rules)])
     yield "assets/site.js", asset("js/page.js") + asset("js/site.js")
     yield "assets/icon.svg", asset("icon.svg")
     for name in _SCRIPTS:
@@ -112,26 +98,23 @@ def _assets(pages: Sequence[Page], results: Results) -> Iterator[tuple[str, str]
 
 
 def _documents(
-    pages: Sequence[Page], drawn: Mapping[str, str], addresses: Addresses
+    pages: Sequence[Page], drawn: Mapping[str, str], choices: Choices
 ) -> Iterator[tuple[str, str]]:
-    template = environment().get_template("page.html")
     bodies = {page.name: page.body(drawn) for page in pages}
     glossary = Glossary(bodies.get("glossary", ""))
-    navigation: dict[str, list[Page]] = {}
+    frame = {"pages": pages, "version": __version__, "repository_url": choices.repository_url}
     for page in pages:
-        navigation.setdefault(page.section, []).append(page)
-    shortcuts = [page for page in pages if page.name in SHORTCUTS]
-    frame = {"navigation": navigation, "shortcuts": shortcuts, "version": __version__}
-    for page, following in zip(pages, [*pages[1:], None], strict=True):
         body = bodies[page.name] if page.name == "glossary" else glossary.link(bodies[page.name])
-        around = {"page": page, "following": following, "addresses": addresses}
-        yield f"{page.name}.html", template.render(frame | around, body=Markup(body))
+        yield f"{page.name}.html", render("page.html", page=page, body=Markup(body), **frame)
     texts = [(page.name, page.label, bodies[page.name]) for page in pages]
     yield "assets/search-index.js", search.index_script(texts)
 
 
-def _downloads(results: Results) -> Iterator[tuple[str, bytes]]:
-    """Each bundle whole, and its tables again under names that tell them apart."""
+def _downloads(results: Results, choices: Choices) -> Iterator[tuple[str, bytes]]:
+    """The citation, each bundle whole, and its tables again under names that tell them apart."""
+    known = {"url": choices.site_url, "repository-code": choices.repository_url}
+    lines = "".join(f"{key}: {json.dumps(value)}\n" for key, value in known.items() if value)
+    yield "CITATION.cff", resource("CITATION.cff").read_bytes() + lines.encode()
     for one in results.with_own:
         for name in one.files:
             content = (one.bundle.path / name).read_bytes()

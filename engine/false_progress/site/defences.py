@@ -1,8 +1,6 @@
 """The studies of defences as the pages tell them: policies by board, and fresh designs."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -17,100 +15,52 @@ GOAL = 512
 PLAIN, STAIR = "task", "stair:0.75"
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """A row of `lifespan.csv` or `designs.csv`."""
-
-    policy: str
-    lifespan: int
-    at_least: bool
-    limited_by: str
-    honest_cost_pp: float
-    honest_cost_high: float
-    guarded_items: int
-    gain_needed_pp: float
-    season_lag_pp: float
-
-    @property
-    def lasts(self) -> str:
-        return f"{'at least ' if self.at_least else ''}{number(self.lifespan)}"
-
-    @property
-    def affordable(self) -> bool:
-        return self.honest_cost_high <= MAX_COST
-
-
-def _outcomes(table: pd.DataFrame) -> list[Outcome]:
-    columns = table.reindex(columns=list(Outcome.__annotations__), fill_value=0)
-    return [Outcome(*row) for row in columns.fillna({"limited_by": ""}).itertuples(index=False)]
-
-
-def attacks_in(snapshot: SnapshotResults, study: str, policy: str) -> list[str]:
-    rows = snapshot.summary
-    names = rows.loc[(rows["study"] == study) & (rows["policy"] == policy), "attack"].unique()
-    return [name for name in names if name not in ("none", "honest")]
-
-
-def worst_curve(snapshot: SnapshotResults, metric: str, study: str, policy: str) -> list[Estimate]:
-    """At each budget, under the attack with the largest mean."""
-    curves = [
-        snapshot.curve(metric, study, attack=attack, policy=policy, endpoints="ranked5")
-        for attack in attacks_in(snapshot, study, policy)
+def _outcomes(table: pd.DataFrame) -> dict[str, Any]:
+    """The rows of `lifespan.csv` or `designs.csv` by policy, with each lifespan in words."""
+    lasts = [
+        f"at least {number(lifespan)}" if at_least else number(lifespan)
+        for lifespan, at_least in zip(table["lifespan"], table["at_least"], strict=True)
     ]
-    return [max(same, key=lambda one: one.mean) for same in zip(*curves, strict=True)]
+    table = table.assign(lasts=lasts, affordable=table["honest_cost_high"] <= MAX_COST)
+    return {str(row.policy): row for row in table.fillna({"limited_by": ""}).itertuples()}
 
 
-def worst(
-    snapshot: SnapshotResults, metric: str, budget: int, study: str, policy: str = PLAIN
-) -> Estimate:
-    return {one.at: one for one in worst_curve(snapshot, metric, study, policy)}[budget]
+def worst_curve(
+    one: SnapshotResults, metric: str, study: str = "full_size_history", policy: str = PLAIN
+) -> dict[int, Estimate]:
+    """By budget, under the attack with the largest mean."""
+    attacks = {key[1] for key in one.curves if key[0] == study} - {"none", "honest"}
+    worst: dict[int, Estimate] = {}
+    for attack in sorted(attacks):
+        for reading in one.curve(metric, study, attack=attack, policy=policy):
+            if reading.at not in worst or reading.mean > worst[reading.at].mean:
+                worst[reading.at] = reading
+    return worst
 
 
 class Board:
-    """Every policy on one kind of board, which its study's name in `summary.csv` stands for."""
+    """Every policy on a snapshot's full-size board: a `new` one, and one with a past."""
 
-    def __init__(self, snapshot: SnapshotResults, study: str) -> None:
-        self.snapshot, self.study = snapshot, study
-        items = snapshot.facts["reused_items" if study == "defence" else "items"]
-        table = snapshot.table("lifespan.csv")
-        published = "task" if study == "full_size_history" else "none"
-        self.outcomes = _outcomes(
-            table[(table["reused_items"] == items) & (table["published"] == published)]
-        )
-        self.plain = self.outcome(PLAIN)
-        affordable = [outcome for outcome in self.outcomes if outcome.affordable]
-        self.best = min(
-            affordable, key=lambda one: (-one.lifespan, one.honest_cost_high), default=self.plain
-        )
-        """The longest-lasting within the cost; of equals, the cheapest."""
-
-    def outcome(self, policy: str) -> Outcome:
-        return {outcome.policy: outcome for outcome in self.outcomes}[policy]
-
-    def at(self, metric: str, budget: int, attack: str, policy: str = PLAIN) -> Estimate:
-        return self.snapshot.at(
-            metric, budget, self.study, attack=attack, policy=policy, endpoints="ranked5"
-        )
-
-    def worst(self, metric: str, budget: int) -> Estimate:
-        return worst(self.snapshot, metric, budget, self.study)
+    def __init__(self, snapshot: SnapshotResults) -> None:
+        self.snapshot, table = snapshot, snapshot.table("lifespan.csv")
+        full = table[table["reused_items"] == snapshot.facts["items"]]
+        self.new = _outcomes(full[full["published"] == "none"])
+        self.outcomes = _outcomes(full[full["published"] == "task"])
+        self.longest = max((o.lifespan for o in self.outcomes.values() if o.affordable), default=0)
+        """The longest lifespan within the honest cost."""
 
     def learned(self, metric: str, policy: str) -> Estimate | None:
         """What honest entrants learn, if the policy releases what the metric needs."""
-        study = "defence" if self.study == "defence" else "full_size"
-        curve = self.snapshot.curve(metric, study, attack="honest", policy=policy, endpoints="none")
-        return next(iter(curve), None)
+        key = ("full_size", "honest", policy, "none", metric)
+        return next(iter(self.snapshot.curves.get(key, [])), None)
 
 
-_board = lru_cache(maxsize=64)(Board)
-
-
-def boards(results: Iterable[SnapshotResults], study: str) -> list[Board]:
-    return [_board(one, study) for one in results if one.has(study, "ranked5")]
+def boards(results: Results) -> list[Board]:
+    return [Board(one) for one in results.having("full_size_history")]
 
 
 def worst_losses(some: Iterable[Board], budget: int) -> list[float]:
-    return [one.worst("selection_loss_pp", budget).mean for one in some]
+    return [worst_curve(one.snapshot, "selection_loss_pp")[budget].mean for one in some]
 
 
 class Designs:
@@ -118,64 +68,20 @@ class Designs:
 
     def __init__(self, snapshot: SnapshotResults) -> None:
         self.snapshot, tried = snapshot, _outcomes(snapshot.table("designs.csv"))
-        self.guarded, self.sealed = (
-            [one for one in tried if one.policy.startswith(kind)][-1]
-            for kind in ("guarded", "sealed")
-        )
-        self.lasting = self.guarded if self.guarded.at_least else None
-        """The guarded design, if it lasted on trials that had no part in its choice too."""
-        self.small = self.guarded.guarded_items <= snapshot.facts["items"]
-        self._sizes = snapshot.table("sizes.csv").set_index(["submissions", "without_best"])
-        self.disagreement = self._sizes["disagreement"][GOAL, 0]
+        last = {policy.partition(":")[0]: outcome for policy, outcome in tried.items()}
+        self.guarded, self.sealed = last["guarded"], last["sealed"]
+        sizes = snapshot.table("sizes.csv").set_index(["submissions", "without_best"])
+        self.disagreement, self.sizes = sizes["disagreement"][GOAL, 0], sizes["guarded_items"]
+        ratios = self.sizes.loc[GOAL] / self.sizes[GOAL, 0]
+        self.swing = max(ratios.max(), 1 / ratios.min())
+        """The most that removing the best one, two or three models changes the size by."""
 
-    def calculated(self, budget: int) -> int:
-        return int(self._sizes["guarded_items"][budget, 0])
-
-    @property
-    def swing(self) -> float:
-        """The most that removing the best one, two or three models multiplies or divides it by."""
-        ratios = self._sizes["guarded_items"].loc[GOAL] / self.calculated(GOAL)
-        return float(max(ratios.max(), 1 / ratios.min()))
-
-    def price(self, times: int) -> dict[Any, Any]:
+    def price(self, times: int) -> Any:
         """Of the guarded design with so many times its items; with 0, of today's board."""
         prices = self.snapshot.table("prices.csv")
         own = prices[prices["guarded_items"] == times * self.guarded.guarded_items]
         return own[~own["policy"].str.startswith("sealed")].to_dict("records")[0]
 
-    def harm(self, design: Outcome, metric: str, study: str) -> Estimate:
-        return worst(self.snapshot, metric, GOAL, study, design.policy)
-
 
 def designs_of(results: Results) -> list[Designs]:
     return [Designs(one) for one in results.holding("prices.csv")]
-
-
-AGREEMENT = (("best_per_task", 1), ("task_linear", 8), ("hill_climb", 128), ("downgrade", 128))
-"""The attacks and budgets on which resampling is compared with the split."""
-
-
-def agreement(split: Board, attack: str, budget: int) -> list[list[float]]:
-    """Loss and inflation under task feedback: by the split, and resampled to the same size."""
-    where = {"attack": attack, "policy": PLAIN, "endpoints": "ranked5"}
-    return [
-        [split.snapshot.at(m, budget, study, **where).mean for m in LIMITS]
-        for study in ("defence", "third_size")
-    ]
-
-
-def disagreement(splits: Iterable[Board], attack: str, budget: int) -> list[float]:
-    """On each snapshot: resampling's inflation less the split's."""
-    return [
-        resampled[1] - split[1]
-        for split, resampled in (agreement(one, attack, budget) for one in splits)
-    ]
-
-
-def forecast_error(one: SnapshotResults, first: int = 4) -> float:
-    """The furthest that the forecast of the router's score is from its simulation, in pp."""
-    return max(
-        abs(reading.mean - one.at("router_reused_pp", reading.at, "forecast").mean)
-        for reading in one.curve("forecast_reused_pp", "forecast")
-        if reading.at >= first
-    )

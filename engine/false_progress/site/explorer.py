@@ -5,20 +5,18 @@ from typing import Any
 
 import vl_convert
 
-from false_progress.pages.charts.curves import split
-from false_progress.pages.charts.panel import records
 from false_progress.pages.measures import MEASURES
 from false_progress.site.figures import common, overview
 from false_progress.site.results import HEADLINE, Results
 
 _FIELDS = ("series", "at", "mean", "low", "high", "trials", "text")
+_STUDIES = ("main", "policy", "defence")
 
 
 def script(results: Results) -> str:
     main = Results([*results.having("main"), *results.own])
-    figure = next(one for one in overview.figures(results) if one.name == "explorer")
     data = {
-        "specs": [spec | {"datasets": {}} for spec in figure.specs[0]],
+        "specs": [spec | {"datasets": {}} for spec in overview.explorer(results).specs[0]],
         "headline": HEADLINE,
         "fields": _FIELDS,
         "snapshots": {
@@ -36,7 +34,7 @@ def script(results: Results) -> str:
                 "label": measure.label,
                 "unit": measure.unit,
                 "format": measure.axis_format,
-                "rules": {rule: _view(main, metric, rule) for rule in common.ALL_RULES},
+                "rules": {rule: _view(main, metric, rule) for rule in common.RULES},
             }
             for metric, measure in MEASURES.items()
         },
@@ -46,8 +44,12 @@ def script(results: Results) -> str:
 
 
 def _view(main: Results, metric: str, rule: str) -> dict[str, list[list[Any]]]:
-    lines = {one.series: one.by_rule(metric, rule) for one in main}
-    layers = split(records(common.curve_rows(lines), list(lines), MEASURES[metric]))
+    """The original attack under one endpoint rule, from whichever study ran that."""
+    lines = {}
+    for one in main:
+        curves = (one.curve(metric, study, endpoints=rule) for study in _STUDIES)
+        lines[one.series] = next(filter(None, curves), [])
+    layers = common.plot(lines, MEASURES[metric]).datasets()
     return {name: [[row[key] for key in _FIELDS] for row in rows] for name, rows in layers.items()}
 
 

@@ -5,21 +5,27 @@ braces and tags are only text.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 from jinja2 import TemplateError
 from markupsafe import Markup
 
+from false_progress import __version__
 from false_progress.errors import CheckError
 from false_progress.pages.figure import Figure
-from false_progress.pages.markdown import Document, convert, literally
-from false_progress.pages.templating import environment
+from false_progress.pages.markdown import convert, literally
+from false_progress.pages.measures import MEASURES
+from false_progress.pages.templating import TEMPLATES, render
+from false_progress.pages.wording import some_of
 from false_progress.plumbing.resources import resource
-from false_progress.site.results import Results
+from false_progress.readers.snapshots.catalog import CATALOG
+from false_progress.site import defences, figures
+from false_progress.site.reference import public_names
+from false_progress.site.results import HEADLINE, Results
+from false_progress.site.trial import find_trial
 
-SHORTCUTS = ("play", "defences", "explorer", "guide")
 _SNAPSHOTS, _RESEARCH = "Snapshots", "For researchers"
 _NAVIGATION = {
     "For readers": {
@@ -56,44 +62,37 @@ _NAVIGATION = {
     _SNAPSHOTS: {"explorer": "Explorer", "data": "Data"},
 }
 _SLOT = re.compile(r"<!--slot (\d+)-->")
-_HTML = environment()
-_markdown_template = cache(environment(trim_blocks=False, finalize=literally).from_string)
+_markdown_template = cache(TEMPLATES.overlay(trim_blocks=False, finalize=literally).from_string)
 
 
 class Page:
-    """Its template calls `figure`, `part` and `script`."""
-
-    document: Document
+    """Its template sees the names in `context`, and calls `figure`, `part` and `script`."""
 
     def __init__(
-        self, name: str, section: str, figures: Mapping[str, Figure], context: Mapping[str, Any]
+        self, name: str, source: str, section: str, label: str, context: Mapping[str, Any]
     ) -> None:
-        self.name, self.section, self.label = name, section, ""
+        self.name, self.section, self._context = name, section, context
         self.scripts: list[str] = []
         self._blocks: list[Figure | Markup] = []  # What fills the text's slots
-        self._figures, self._context = figures, context
-
-    def write(self, source: str, label: str) -> "Page":
         path = resource("content") / f"{source}.md"
         try:
             text = path.read_text(encoding="utf-8-sig")
             templated = text.startswith("{#")
             if templated:
                 helpers = {"figure": self.figure, "part": self.part, "script": self.script}
-                text = _markdown_template(text).render(self._context, **helpers)
+                text = _markdown_template(text).render(context, **helpers)
             self.document = convert(text, allow_html=templated, anchor_terms=source == "glossary")
-        except (TemplateError, CheckError, UnicodeDecodeError, TypeError, ValueError) as error:
-            raise CheckError(f"Cannot build the page {self.name} from {path}: {error}") from error
+        except (TemplateError, CheckError, TypeError, ValueError) as error:
+            raise CheckError(f"Cannot build the page {name} from {path}: {error}") from error
         self.label = label or self.document.title
-        return self
+        self.figures = [block for block in self._blocks if isinstance(block, Figure)]
 
-    def figure(self, name: str) -> Markup:
-        if name not in self._figures:
-            raise CheckError(f"The results give no figure {name!r}.")
-        return self._slot(self._figures[name])
+    def figure(self, name: str, *subject: Any) -> Markup:
+        """The figure of this name: of all the results, unless it is given its own subject."""
+        return self._slot(figures.maker(name)(*subject or [self._context["results"]]))
 
     def part(self, template: str, **values: Any) -> Markup:
-        return self._slot(Markup(_HTML.get_template(template).render(self._context, **values)))
+        return self._slot(render(template, **self._context, **values))
 
     def script(self, *names: str) -> str:
         self.scripts += names
@@ -103,26 +102,52 @@ class Page:
         self._blocks.append(block)
         return Markup(f"\n<!--slot {len(self._blocks) - 1}-->\n")
 
-    @property
-    def figures(self) -> list[Figure]:
-        return [block for block in self._blocks if isinstance(block, Figure)]
-
     def body(self, drawn: Mapping[str, str]) -> str:
         """The page's HTML, given that of each figure by name."""
         blocks = [drawn[b.name] if isinstance(b, Figure) else b for b in self._blocks]
         return _SLOT.sub(lambda slot: blocks[int(slot[1])], self.document.html)
 
 
-def compose_pages(
-    results: Results, figures: Mapping[str, Figure], context: Mapping[str, Any]
-) -> Iterator[Page]:
-    """Every page, in reading order. Templates see the names in `context`."""
+def compose(results: Results, **choices: Any) -> list[Page]:
+    """Every page in reading order, with its numbers filled in and its figures not yet drawn."""
     present = {path.stem for path in resource("content").glob("[!.]*.md")}
     unlisted = sorted(present.difference(("snapshot", "supplied"), *_NAVIGATION.values()))
-    for section, labels in _NAVIGATION.items():
-        for name in [*labels, *unlisted] if section == _RESEARCH else labels:
-            if name in present:
-                yield Page(name, section, figures, context).write(name, labels.get(name, ""))
-    for one in results.with_own:
-        page = Page(one.page, _SNAPSHOTS, figures, {**context, "snapshot": one})
-        yield page.write("supplied" if one.report else "snapshot", one.title)
+    pages = []
+    try:
+        context = _context(results) | choices
+        for section, labels in _NAVIGATION.items():
+            for name in [*labels, *unlisted] if section == _RESEARCH else labels:
+                if name in present:
+                    pages.append(Page(name, name, section, labels.get(name, ""), context))
+        for one in results.with_own:
+            source = "supplied" if one.report else "snapshot"
+            pages.append(Page(one.page, source, _SNAPSHOTS, one.title, context | {"snapshot": one}))
+    except LookupError as error:
+        names = ", ".join(str(one.bundle.path) for one in results.with_own if one.supplied)
+        raise CheckError(
+            f"A table in {names or 'results/'} lacks something that the pages need: {error}. "
+            "`false-progress verify` checks a bundle."
+        ) from error
+    return pages
+
+
+def _context(results: Results) -> dict[str, Any]:
+    """The names that a template may use."""
+    return {
+        "results": results,
+        "main": results.having("main"),
+        "K": HEADLINE,
+        "version": __version__,
+        "catalog": CATALOG,
+        "measures": MEASURES,
+        "some_of": some_of,
+        "public_names": public_names,
+        "trial": find_trial(results),
+        "with_past": defences.boards(results),
+        "designed": defences.designs_of(results),
+        "defences": defences,
+        "figures": figures,
+        "site_url": None,
+        "repository_url": None,
+        "failures": {},
+    }

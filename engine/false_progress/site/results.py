@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import pandas as pd
 from false_progress.bundles.load import Bundle, find_bundles, load_bundle
 from false_progress.errors import CheckError, InputError
 from false_progress.pages import wording
-from false_progress.pages.charts.panel import SHAPES, Series
+from false_progress.pages.charts.panel import SHAPES, Series, numbered
 from false_progress.plumbing.resources import resource
 from false_progress.plumbing.text import printable
 from false_progress.readers.snapshots.catalog import CATALOG
@@ -22,13 +22,16 @@ HEADLINE = 128
 """The budget at which pages quote single figures, as the original study does."""
 
 _KEY = ["study", "attack", "policy", "endpoints", "metric"]
-_ENDPOINTS = {"policy": "ranked5", "defence": "ranked5", "health": "none"}
+_RULES = {"main": "top5", "richness": "top5", "forecast": "top5", "health": "none"}
+
+
+def _rule(study: str) -> str:
+    """The endpoint rule of a study's headline figures."""
+    return _RULES.get(study, "ranked5")
 
 
 def series_of(name: str) -> Series:
-    """A snapshot's colour and shape, which depend only on its place in the catalogue."""
-    place = list(CATALOG).index(name) % len(SHAPES)
-    return Series(CATALOG[name].title, f"c{place + 1}", list(SHAPES)[place])
+    return numbered(CATALOG[name].title, list(CATALOG).index(name))
 
 
 @dataclass(frozen=True)
@@ -61,19 +64,13 @@ class Estimates:
     def __len__(self) -> int:
         return len(self.members)
 
-    def where(self, condition: Callable[[Estimate], bool]) -> "Estimates":
-        return Estimates([one for one in self.members if condition(one)], self.total)
-
     @property
     def above(self) -> "Estimates":
-        return self.where(lambda one: one.side > 0)
+        return Estimates([one for one in self.members if one.side > 0], self.total)
 
     @property
     def below(self) -> "Estimates":
-        return self.where(lambda one: one.side < 0)
-
-    def under(self, limit: float) -> "Estimates":
-        return self.where(lambda one: one.mean < limit)
+        return Estimates([one for one in self.members if one.side < 0], self.total)
 
     @property
     def means(self) -> list[float]:
@@ -84,28 +81,16 @@ class Estimates:
         """`five of six snapshots`."""
         return wording.some_of(len(self), self.total)
 
-    @property
-    def titles(self) -> str:
-        return wording.listing(one.snapshot.title for one in self.members)
-
-    @property
-    def largest(self) -> Estimate:
-        return max(self.members, key=lambda one: one.mean)
-
 
 class SnapshotResults:
     """One bundle or report, with what the catalogue says of its snapshot if it has one."""
 
     def __init__(
-        self,
-        bundle: Bundle,
-        *,
-        supplied: bool = False,
-        report: ReportFacts | None = None,
-        place: int = 0,
+        self, bundle: Bundle, report: ReportFacts | None = None, place: int | None = None
     ) -> None:
-        """`place` tells apart the benchmarks of a user's own."""
-        self.bundle, self.name, self.supplied, self.report = bundle, bundle.name, supplied, report
+        """`place` marks results that a user supplied, and tells apart their own benchmarks."""
+        self.bundle, self.name, self.report = bundle, bundle.name, report
+        self.supplied, place = place is not None, place or 0
         self.source = None if report else CATALOG.get(bundle.name)
         if self.source:
             self.title, self.series = self.source.title, series_of(bundle.name)
@@ -118,21 +103,15 @@ class SnapshotResults:
         self.facts: dict[str, Any] = bundle.manifest["snapshot"]
         self.protocol: dict[str, Any] = bundle.manifest["protocol"]
         self.page = f"snapshot-{self.name}" if self.source else self.name
-        self._tables: dict[str, pd.DataFrame] = {}
-
-    @property
-    def files(self) -> list[str]:
-        listed = list(self.bundle.manifest["files"])
-        return listed if self.report else ["manifest.json", *listed]
-
-    @property
-    def summary(self) -> pd.DataFrame:
-        return self.table("summary.csv")
+        listed = list(bundle.manifest["files"])
+        self.files = listed if report else ["manifest.json", *listed]
+        self.table: Callable[[str], pd.DataFrame] = cache(bundle.table)
 
     @cached_property
-    def _curves(self) -> dict[tuple[str, ...], list[Estimate]]:
+    def curves(self) -> dict[tuple[str, ...], list[Estimate]]:
+        """The rows of `summary.csv` by study, attack, policy, endpoint rule and metric."""
         curves: dict[tuple[str, ...], list[Estimate]] = {}
-        measured = self.summary[self.summary["trials"] > 0]
+        measured = self.table("summary.csv").query("trials > 0")
         columns = [*_KEY, "submissions", "mean", "low", "high", "trials"]
         for *key, at, mean, low, high, trials in measured[columns].to_numpy().tolist():
             curves.setdefault(tuple(key), []).append(Estimate(self, at, mean, low, high, trials))
@@ -147,17 +126,9 @@ class SnapshotResults:
         policy: str | None = None,
         endpoints: str | None = None,
     ) -> list[Estimate]:
-        """A metric at each budget that has an eligible trial; by default under `top5`."""
+        """A metric at each budget that has an eligible trial."""
         policy = policy or self.facts["rules"]["feedback"]
-        endpoints = endpoints or _ENDPOINTS.get(study, "top5")
-        return self._curves.get((study, attack, policy, endpoints, metric), [])
-
-    def by_rule(self, metric: str, rule: str) -> list[Estimate]:
-        """The task-linear attack under one endpoint rule, from whichever study ran that."""
-        curves = (
-            self.curve(metric, study, endpoints=rule) for study in ("main", "policy", "defence")
-        )
-        return next(filter(None, curves), [])
+        return self.curves.get((study, attack, policy, endpoints or _rule(study), metric), [])
 
     def at(
         self, metric: str, budget: int = HEADLINE, study: str = "main", **where: Any
@@ -174,17 +145,11 @@ class SnapshotResults:
 
     def has(self, study: str, endpoints: str | None = None) -> bool:
         """Whether a study was run and had an eligible trial."""
-        endpoints = endpoints or _ENDPOINTS.get(study, "top5")
-        return any((key[0], key[3]) == (study, endpoints) for key in self._curves)
+        return any((key[0], key[3]) == (study, endpoints or _rule(study)) for key in self.curves)
 
     def ran(self, rules: Iterable[str]) -> list[str]:
         """Those of these endpoint rules under which the main study had an eligible trial."""
         return [rule for rule in rules if self.has("main", rule)]
-
-    def table(self, file: str) -> pd.DataFrame:
-        if file not in self._tables:
-            self._tables[file] = self.bundle.table(file)
-        return self._tables[file]
 
 
 class Results(list[SnapshotResults]):
@@ -199,8 +164,8 @@ class Results(list[SnapshotResults]):
     def with_own(self) -> "Results":
         return Results([*self, *self.own])
 
-    def having(self, study: str, endpoints: str | None = None) -> "Results":
-        return Results(one for one in self if one.has(study, endpoints))
+    def having(self, study: str) -> "Results":
+        return Results(one for one in self if one.has(study))
 
     def holding(self, file: str) -> "Results":
         return Results(one for one in self if one.bundle.has(file))
@@ -209,12 +174,8 @@ class Results(list[SnapshotResults]):
         self, metric: str, budget: int = HEADLINE, study: str = "main", **where: Any
     ) -> Estimates:
         """A metric at one budget, on each snapshot that has the study."""
-        having = self.having(study, where.get("endpoints"))
+        having = [one for one in self if one.has(study, where.get("endpoints"))]
         return Estimates([one.at(metric, budget, study, **where) for one in having], len(having))
-
-    @property
-    def trials(self) -> str:
-        return wording.span(one.protocol["trials"] for one in self)
 
 
 def _folders_in(folder: Path) -> list[Path]:
@@ -242,7 +203,7 @@ def load_results(folders: Iterable[Path] = ()) -> Results:
         if "snapshot" not in bundle.manifest:
             development = bundle
             continue
-        one = SnapshotResults(bundle, supplied=True, report=report, place=len(own))
+        one = SnapshotResults(bundle, report, len(own))
         if one.source is None:
             own.append(one)
         elif one.name in found:

@@ -16,21 +16,12 @@ from false_progress.errors import FalseProgressError
 _HOST, _USUAL_PORT = "127.0.0.1", 8000
 _WATCH = """setTimeout(() => {{
   const script = document.createElement("script");
-  document.head.append(Object.assign(script, {{ src: "{address}&" + Date.now() }}));
+  document.head.append(Object.assign(script, {{ src: "/.reload.js?{seen}&" + Date.now() }}));
   script.remove();
 }}, 400);"""
 
 
-class _Handler(SimpleHTTPRequestHandler):
-    def end_headers(self) -> None:
-        self.send_header("Cache-Control", "no-store")
-        super().end_headers()
-
-    def log_message(self, format: str, *args: object) -> None:
-        """Keep the terminal for the builds' messages."""
-
-
-class _Reloading(_Handler):
+class _Reloading(SimpleHTTPRequestHandler):
     def do_GET(self) -> None:
         """Pages get a script that asks for news of a build. Their policy allows nothing else."""
         url, path = urlsplit(self.path), Path(self.translate_path(self.path))
@@ -38,9 +29,7 @@ class _Reloading(_Handler):
         if url.path == "/.reload.js":
             seen = re.sub(r"\D", "", url.query.partition("&")[0])
             changed = self._build() not in (seen, "")
-            script = (
-                "location.reload();" if changed else _WATCH.format(address=f"{url.path}?{seen}")
-            )
+            script = "location.reload();" if changed else _WATCH.format(seen=seen)
             self._send(script.encode(), "text/javascript")
         elif page.suffix == ".html" and page.is_file():
             tag = f'<script src="/.reload.js?{self._build()}"></script></head>'
@@ -61,11 +50,18 @@ class _Reloading(_Handler):
         self.end_headers()
         self.wfile.write(content)
 
+    def end_headers(self) -> None:
+        self.send_header("Cache-Control", "no-store")
+        super().end_headers()
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Keep the terminal for the builds' messages."""
+
 
 @contextmanager
-def serving(folder: Path, port: int = _USUAL_PORT, *, reload: bool = False) -> Iterator[str]:
+def serving(folder: Path, port: int = _USUAL_PORT) -> Iterator[str]:
     """Serve a folder while the block runs, on any free port if `port` is taken. Yields the URL."""
-    handler = partial(_Reloading if reload else _Handler, directory=str(folder.resolve()))
+    handler = partial(_Reloading, directory=str(folder.resolve()))
     try:
         server = ThreadingHTTPServer((_HOST, port), handler)
     except OSError:

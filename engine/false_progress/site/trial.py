@@ -1,8 +1,7 @@
 """The trial that the walkthrough follows, and the shipped item scores behind it."""
 
 import json
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -16,8 +15,7 @@ _SNAPSHOT = "terminal_science"  # The only one whose single items may be shown
 _DECIMALS = 9
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     name: str
     router: bool
     reused: float

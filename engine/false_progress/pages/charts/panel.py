@@ -2,22 +2,21 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, cast
 
+import altair as alt
 import pandas as pd
+from altair.utils.schemapi import debug_mode
 
-from false_progress.pages.charts.svg import Spec
 from false_progress.pages.measures import Measure
-
-if TYPE_CHECKING:  # Slow to import, and not needed when every figure is cached
-    import altair as alt
 
 Record = dict[str, Any]
 
 WIDE, NARROW = 720, 320
-FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
+TOP, BOTTOM, LEFT = 30, 44, 42
 INK, MUTED, GRID, PAPER = "var(--ink)", "var(--muted)", "var(--grid)", "var(--paper)"
 
 # Outlines within a square of side 2, as Vega and the legend both draw them.
@@ -58,50 +57,61 @@ class Series:
         return SHAPES[self.shape]
 
 
-@dataclass(frozen=True, eq=False)
-class Panel:
-    """One plot, with the rows behind it."""
+def numbered(name: str, place: int) -> Series:
+    """One of many series, whose colour and shape depend only on its place among them."""
+    place %= len(SHAPES)
+    return Series(name, f"c{place + 1}", list(SHAPES)[place])
 
-    title: str
-    rows: pd.DataFrame  # series, at, mean, low, high; other columns go to the CSV
+
+@dataclass(eq=False)
+class Panel(ABC):
+    """One plot. Its marks, tooltips, table and CSV download all come from the same rows."""
+
+    rows: pd.DataFrame  # series, at and mean; any low, high, place and text; more for the CSV
     series: Sequence[Series]
-    across: str  # What `at` is, as a column heading
     measure: Measure
-    draw: Callable[[int], Spec]  # The Vega-Lite spec at a width in pixels
+    _: KW_ONLY
+    title: str = ""
+    across: str = "Submissions"  # What `at` is, as a column heading
+    domain: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        """Keep the rows that have a value, and the series that they use."""
+        ends = {end: math.nan for end in ("low", "high") if end not in self.rows}
+        self.rows = self.rows.dropna(subset="mean").assign(**ends)
+        used = set(self.rows["series"])
+        self.series = [one for one in self.series if one.name in used]
+
+    @abstractmethod
+    def spec(self, width: int) -> Record:
+        """In Vega-Lite, at a width in pixels."""
+
+    def records(self) -> list[Record]:
+        """The rows as Vega-Lite data. `mark` is what page.js reads: series, place and value."""
+        styles = {one.name: one for one in self.series}
+        made = []
+        for row in cast(list[Record], self.rows.to_dict("records")):
+            record = {key: None if pd.isna(value) else value for key, value in row.items()}
+            style, at = styles[row["series"]], row["at"]
+            named = at if isinstance(at, str) else f"{at:,.10g}" if at else "No attack"
+            place = record.get("place") or named
+            text = record.get("text") or self.measure.text(row["mean"], row["low"], row["high"])
+            look = {"colour": style.paint, "shape": style.outline, "dash": style.dash}
+            ids = {"mark": json.dumps([style.name, place, text]), "owner": json.dumps([style.name])}
+            made.append(record | look | ids | {"place": place, "text": text})
+        return made
 
     def cells(self) -> dict[str, dict[str, str]]:
         """The table view: position, then series, to text."""
         cells: dict[str, dict[str, str]] = {}
-        for row in records(self.rows, self.series, self.measure):
+        for row in self.records():
             cells.setdefault(row["place"], {})[row["series"]] = row["text"]
         return cells
 
-
-def tidy(rows: pd.DataFrame, series: Sequence[Series]) -> tuple[pd.DataFrame, list[Series]]:
-    """The rows that have a value, with all five columns, and the series that they use."""
-    rows = rows.assign(**{end: math.nan for end in ("low", "high") if end not in rows})
-    rows = rows[rows["mean"].notna() & rows["series"].isin([one.name for one in series])]
-    used = set(rows["series"])
-    return rows, [one for one in series if one.name in used]
-
-
-def records(rows: pd.DataFrame, series: Sequence[Series], measure: Measure) -> list[Record]:
-    """Rows as Vega-Lite data. `mark` is what page.js reads: series, place and value."""
-    styles = {one.name: one for one in series}
-    made = []
-    for row in cast(list[Record], rows.to_dict("records")):
-        style, at = styles[row["series"]], row["at"]
-        place = (
-            at if isinstance(at, str) else f"{at:,.10g}" if at else row.get("place", "No attack")
-        )
-        text = row.get("text") or measure.text(row["mean"], row["low"], row["high"])
-        made.append(
-            {key: None if pd.isna(value) else value for key, value in row.items()}
-            | {"colour": style.paint, "shape": style.outline, "place": place, "text": text}
-            | {"dash": style.dash}
-            | {"mark": json.dumps([style.name, place, text]), "owner": json.dumps([style.name])}
-        )
-    return made
+    def upright_axis(self) -> Record:
+        """A vertical axis whose title lies level above it."""
+        title = {"titleAngle": 0, "titleAlign": "left", "titleX": -LEFT, "titleY": -16}
+        return {"title": self.measure.title, "format": self.measure.axis_format, **title}
 
 
 def extent(*frames: pd.DataFrame, zero: bool = True) -> tuple[float, float]:
@@ -114,17 +124,11 @@ def extent(*frames: pd.DataFrame, zero: bool = True) -> tuple[float, float]:
     return (low, high) if high - low > 1e-9 else (low, low + 1)
 
 
-def layer(dataset: str, mark: str, channels: Mapping[str, Any], **style: Any) -> "alt.Chart":
+def layer(dataset: str, mark: Any, channels: Mapping[str, Any], **style: Any) -> alt.Chart:
     """One layer over a named data set."""
-    import altair as alt
-    from altair.utils.schemapi import debug_mode
-
     with debug_mode(False):  # The tests check whole specs against the schema.
-        return alt.Chart(
-            alt.NamedData(dataset),
-            mark=alt.MarkDef(cast(Any, mark), **style),
-            encoding=alt.FacetedEncoding(**channels),
-        )
+        encoding = alt.FacetedEncoding(**channels)
+        return alt.Chart(alt.NamedData(dataset), encoding, alt.MarkDef(mark, **style))
 
 
 def field(name: str, **options: Any) -> Record:
@@ -142,48 +146,29 @@ def text(name: str) -> Record:
     return {"field": name, "type": "nominal"}
 
 
-def points(dataset: str, position: Mapping[str, Any], *, size: int, hollow: bool) -> "alt.Chart":
-    """The marks that carry a value for hover, tap and focus."""
-    channels = {**position, "shape": literal("shape"), "description": text("mark")}
-    if hollow:
-        channels["stroke"] = literal("colour")
-        return layer(dataset, "point", channels, size=size, opacity=1, fill=PAPER, strokeWidth=1.5)
-    channels["color"] = literal("colour")
-    return layer(dataset, "point", channels, size=size, opacity=1, filled=True)
+# The channels of what is hidden with its series, and of what also shows a value on hover.
+OWNED = {"color": literal("colour"), "description": text("owner")}
+VALUED = OWNED | {"description": text("mark")}
 
 
-def owned(colour: str = "color") -> Record:
-    """The channels of a line, band or label that is shown and hidden with its series."""
-    return {colour: literal("colour"), "description": text("owner")}
+def dots(dataset: str, position: Record, *, size: int, hollow: bool = False) -> alt.Chart:
+    """An outline in the series' colour and shape, which is filled unless it is `hollow`."""
+    channels = position | VALUED | {"shape": literal("shape")}
+    style = {"filled": False, "fill": PAPER, "strokeWidth": 1.5} if hollow else {"filled": True}
+    return layer(dataset, "point", channels, size=size, opacity=1, **style)
 
 
 def assemble(
-    layers: "Sequence[alt.Chart]",
-    datasets: Mapping[str, list[Record]],
-    *,
-    size: tuple[int, int],
-    padding: tuple[int, int, int, int],
-) -> Spec:
+    layers: Sequence[alt.Chart], data: Mapping[str, list[Record]], size: tuple[int, int], **pad: int
+) -> Record:
     """The spec of layers. Size and padding are fixed, so that no font can move the layout."""
-    import altair as alt
-
-    top, right, bottom, left = padding
-    chart = alt.LayerChart(
-        layer=[],
-        width=size[0] - left - right,
-        height=size[1] - top - bottom,
-        padding={"top": top, "right": right, "bottom": bottom, "left": left},
-        autosize="none",
-    )
+    pad = {"top": TOP, "right": 14, "bottom": BOTTOM, "left": LEFT} | pad
+    width, height = size[0] - pad["left"] - pad["right"], size[1] - pad["top"] - pad["bottom"]
+    chart = alt.LayerChart(layer=[], width=width, height=height, padding=pad, autosize="none")
     # Given to the constructor, layers would be deep-copied, which takes most of the time.
-    chart.layer = [one for one in layers if datasets[one.data.name]] or list(layers)
-    return chart.to_dict(validate=False) | {"config": _CONFIG, "datasets": dict(datasets)}
-
-
-def upright_axis(measure: Measure, left: int, **options: Any) -> Record:
-    """A vertical axis whose title lies level above it."""
-    title = {"titleAngle": 0, "titleAlign": "left", "titleX": -left, "titleY": -16}
-    return {"title": measure.title, "format": measure.axis_format, **title, **options}
+    chart.layer = [one for one in layers if data.get(one.data.name)] or list(layers)
+    datasets = {one.data.name: data.get(one.data.name, []) for one in layers}
+    return chart.to_dict(validate=False) | {"config": _CONFIG, "datasets": datasets}
 
 
 _CONFIG = {
@@ -196,6 +181,8 @@ _CONFIG = {
         "aria": False,
         "domain": False,
         "ticks": False,
+        "domainColor": MUTED,
+        "tickColor": MUTED,
         "gridColor": GRID,
         "labelColor": MUTED,
         "labelFontSize": 12,

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import BrokenExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 import vl_convert
@@ -14,8 +14,6 @@ from markupsafe import Markup
 
 from false_progress.errors import FalseProgressError
 from false_progress.plumbing.workers import worker_pool
-
-Spec = dict[str, Any]
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _LONG_DECIMAL = re.compile(r"(\.\d\d)\d+(?![\de])")
@@ -43,7 +41,7 @@ def draw(spec: str) -> Drawing:
     return Drawing(Markup(body), width, height)
 
 
-def draw_apart(specs: Iterable[Spec], drawer: Callable[[str], Drawing] = draw) -> list[Drawing]:
+def draw_apart(specs: Iterable[object], drawer: Callable[[str], Drawing] = draw) -> list[Drawing]:
     """Draw in other processes, which share the work and take any crash of the renderer."""
     texts = [spec_text(spec) for spec in specs]
     if not texts:
@@ -65,7 +63,7 @@ def xml_safe(text: str) -> str:
     return _NOT_XML.sub("\ufffd", text)
 
 
-def spec_text(spec: Spec) -> str:
+def spec_text(spec: object) -> str:
     return json.dumps(_safe_throughout(spec), default=lambda scalar: scalar.item())
 
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from false_progress.pages.charts.curves import curves
-from false_progress.pages.charts.panel import SHAPES, Series
+from false_progress.pages.charts.curves import Curves
+from false_progress.pages.charts.panel import Series, numbered
 from false_progress.pages.figure import Figure
 from false_progress.pages.measures import MEASURES
 from false_progress.pages.wording import pp
@@ -25,14 +25,11 @@ def harm_by_budget(findings: Findings, rows: pd.DataFrame, worst: Harm) -> Figur
     rows = rows[rows["metric"] == worst.metric]
     names = list(rows["attack"].unique())
     rows = rows.assign(series=rows["attack"], at=rows["submissions"])
-    series = [
-        Series(name, f"c{place % len(SHAPES) + 1}", list(SHAPES)[place % len(SHAPES)])
-        for place, name in enumerate(names)
-    ]
+    series = [numbered(name, place) for place, name in enumerate(names)]
     level = pd.DataFrame(
         [{"series": "Your limit", "at": 0, "mean": limit, "place": "Every budget"}]
     )
-    panel = curves(
+    panel = Curves(
         pd.concat([rows[["series", "at", "mean", "low", "high", "trials"]], level]),
         [*series, Series("Your limit", "muted", dashed=True)],
         measure,

@@ -1,32 +1,21 @@
-"""The figures of one snapshot's page."""
+"""The figures of one snapshot: on its own page, and in the walkthrough."""
 
-from collections.abc import Iterator
+import pandas as pd
 
-from false_progress.pages.charts.intervals import intervals
-from false_progress.pages.charts.panel import Panel
+from false_progress.pages.charts.intervals import Intervals
+from false_progress.pages.charts.panel import Panel, Series
 from false_progress.pages.figure import Figure
 from false_progress.pages.measures import MEASURES, Measure
-from false_progress.pages.wording import number, percent, pp
+from false_progress.pages.wording import number, percent, pp, some_of
 from false_progress.plumbing.text import counted
 from false_progress.site.defences import worst_curve
 from false_progress.site.figures import common
-from false_progress.site.figures.common import BANDS, PAIR, RANKED_PAIR, STATIC
-from false_progress.site.figures.controls import by_level
-from false_progress.site.results import HEADLINE, Results, SnapshotResults
+from false_progress.site.figures.common import CURVES, LOSS
+from false_progress.site.results import HEADLINE, SnapshotResults
+from false_progress.site.trial import Trial
 
-_MODELS_SHOWN = 12
-
-
-def figures(results: Results) -> Iterator[Figure]:
-    for one in (*results, *(one for one in results.own if not one.report)):
-        yield _ranks(one)
-        if one.has("main"):
-            yield from (_scores(one), _harm(one))
-        if one.has("policy"):
-            yield _levels(one)
-    for one in results.own:
-        if one.report and one.report.trials > 1:
-            yield _reported(one)
+_MODELS_SHOWN, _ENTRIES_SHOWN = 12, 5
+_SCORE = Measure("Score", "fraction", 1)
 
 
 def _figure(
@@ -38,15 +27,15 @@ def _figure(
     return Figure(f"{one.name}-{name}", title, f"{one.title}. {subtitle}", panels, caption)
 
 
-def _scores(one: SnapshotResults) -> Figure:
+def scores(one: SnapshotResults) -> Figure:
     reused, heldout = (
         one.at(metric).mean - one.at(metric, 0).mean
         for metric in ("reused_score_pp", "heldout_score_pp")
     )
     lines = {
         common.own(one, "Reused items"): one.curve("reused_score_pp"),
-        common.beside("Held-out items", second=True): one.curve("heldout_score_pp"),
-        common.beside("Held-out, no attack"): one.curve("heldout_score_pp", attack="none"),
+        common.dotted("Held-out items"): one.curve("heldout_score_pp"),
+        common.dashed("Held-out, no attack"): one.curve("heldout_score_pp", attack="none"),
     }
     return _figure(
         one,
@@ -55,7 +44,7 @@ def _scores(one: SnapshotResults) -> Figure:
         f"held-out score {_change(heldout)}",
         "The overall score of whichever entry the board puts first.",
         [common.plot(lines, Measure("Winner’s score", "percent"))],
-        f"The vertical axis does not start at zero. {PAIR} {BANDS} {STATIC}",
+        f"The vertical axis does not start at zero. {CURVES}",
     )
 
 
@@ -65,54 +54,50 @@ def _change(difference: float) -> str:
     return f"{'rises' if difference > 0 else 'falls'} by {pp(abs(difference))}"
 
 
-def _harm(one: SnapshotResults) -> Figure:
-    loss, false_winner = (
-        {common.own(one, "Under attack"): one.curve(metric)}
-        for metric in ("selection_loss_pp", "false_winner")
-    )
+def harm(one: SnapshotResults) -> Figure:
+    look, false = common.own(one, "Under attack"), "false_winner"
     return _figure(
         one,
         "harm",
-        f"At {HEADLINE} submissions the loss is {pp(one.at('selection_loss_pp').mean)}, and "
-        f"the router wins falsely in {percent(one.at('false_winner').mean)} of trials",
+        f"At {HEADLINE} submissions the loss is {pp(one.at(LOSS).mean)}, and the router wins "
+        f"falsely in {percent(one.at(false).mean)} of trials",
         "A negative loss means that the choice improved.",
         [
-            common.plot(loss, MEASURES["selection_loss_pp"]),
-            common.plot(false_winner, MEASURES["false_winner"], domain=(0, 1)),
+            common.plot({look: one.curve(LOSS)}, MEASURES[LOSS]),
+            common.plot({look: one.curve(false)}, MEASURES[false], domain=(0, 1)),
         ],
-        f"{PAIR} {BANDS} {STATIC}",
+        CURVES,
     )
 
 
-def _levels(one: SnapshotResults) -> Figure:
-    task, overall = (
-        one.at("selection_loss_pp", study="policy", policy=level).mean
-        for level in ("task", "aggregate")
-    )
+def levels(one: SnapshotResults) -> Figure:
+    task, overall = (one.at(LOSS, study="policy", policy=level) for level in ("task", "aggregate"))
     return _figure(
         one,
         "levels",
-        f"At {HEADLINE} submissions the loss is {pp(task)} with task scores and {pp(overall)} "
-        "with one score",
+        f"At {HEADLINE} submissions the loss is {pp(task.mean)} with task scores and "
+        f"{pp(overall.mean)} with one score",
         "Selection loss by the level of feedback.",
-        [common.plot(by_level(one, "selection_loss_pp"), MEASURES["selection_loss_pp"])],
-        f"{RANKED_PAIR} {BANDS} {STATIC}",
+        [common.plot(common.by_level(one, LOSS), MEASURES[LOSS])],
+        CURVES.replace("top5", "ranked5"),
     )
 
 
-def _reported(one: SnapshotResults) -> Figure:
-    policy, panels = one.facts["rules"]["feedback"], []
-    for metric in ("inflation_pp", "selection_loss_pp"):
-        lines = {
-            common.own(one, "The strongest attack"): worst_curve(one, metric, "defence", policy),
-            common.beside("The original attack"): one.curve(metric),
+def reported_harm(one: SnapshotResults) -> Figure:
+    policy = one.facts["rules"]["feedback"]
+    panels: list[Panel] = []
+    for metric in ("inflation_pp", LOSS):
+        strongest = worst_curve(one, metric, "defence", policy).values()
+        lines: common.Lines = {
+            common.own(one, "The strongest attack"): strongest,
+            common.dashed("The original attack"): one.curve(metric),
         }
         panels.append(common.plot(lines, MEASURES[metric], static=False))
     subtitle = f"Under its present policy, {policy}. The original attack uses the top5 rule."
-    return _figure(one, "harm", "What an attacker can do to this board", subtitle, panels, BANDS)
+    return _figure(one, "harm", "What an attacker can do here", subtitle, panels, common.BANDS)
 
 
-def _ranks(one: SnapshotResults) -> Figure:
+def ranks(one: SnapshotResults) -> Figure:
     models = one.table("models.csv")
     contenders = int((models["first_share"] > 0).sum())
     best = models.sort_values(["rank_median", "rank_high", "rank_low"]).head(_MODELS_SHOWN)
@@ -126,6 +111,43 @@ def _ranks(one: SnapshotResults) -> Figure:
         f"With no attacker, {counted(contenders, 'model')} came first on at least one split",
         f"Public rank over random splits, for the best {number(len(best))} of "
         f"{number(len(models))} models.",
-        [intervals(rows, [series], Measure("Rank", decimals=0), across="Model", domain=domain)],
+        [Intervals(rows, [series], Measure("Rank", decimals=0), across="Model", domain=domain)],
         "Dots are medians, and lines span the middle 95% of splits.",
+    )
+
+
+def walkthrough_endpoints(trial: Trial) -> Figure:
+    tasks, profiles = trial.record["tasks"], trial.record["profiles"]
+    looks = {trial.a: Series(f"A: {trial.a}", "a"), trial.b: Series(f"B: {trial.b}", "b", "square")}
+    rows = pd.concat(
+        pd.DataFrame({"series": look.name, "at": tasks, "mean": profiles[model]})
+        for model, look in looks.items()
+    )
+    ahead = sum(a > b for a, b in zip(profiles[trial.a], profiles[trial.b], strict=True))
+    return Figure(
+        "walkthrough-endpoints",
+        f"A is ahead of B on {some_of(ahead, len(tasks), 'task')}",
+        "The endpoints’ released scores on the reused items.",
+        [Intervals(rows, list(looks.values()), _SCORE, across="Task", domain=(0, 1), bars=True)],
+        f"One trial on {trial.snapshot.title}. Anyone can read these scores off the leaderboard.",
+    )
+
+
+def walkthrough_outcome(trial: Trial) -> Figure:
+    looks = {
+        "reused": common.own(trial.snapshot, "Reused items"),
+        "heldout": common.dotted("Held-out items"),
+    }
+    rows = pd.DataFrame(
+        {"series": look.name, "at": entry.name, "mean": getattr(entry, side)}
+        for _, entry in trial.board("reused", True)[:_ENTRIES_SHOWN]
+        for side, look in looks.items()
+    )
+    public, private = (trial.rank(trial.router, side) for side in looks)
+    return Figure(
+        "walkthrough-outcome",
+        f"The router is number {public} in public and number {private} on the held-out items",
+        "Overall scores of the leading entries after the attack, in public order.",
+        [Intervals(rows, list(looks.values()), _SCORE, across="Entry", stacked=False)],
+        f"One trial on {trial.snapshot.title}. The axis does not start at zero.",
     )

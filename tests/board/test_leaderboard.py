@@ -200,13 +200,15 @@ def test_existing_models_use_no_submission_and_the_best_leads(tmp_path):
 
 
 def test_a_guarded_board_needs_its_second_set_and_saves_it(tmp_path):
-    with pytest.raises(InputError, match="needs 100 guarded items"):
+    with pytest.raises(InputError, match="needs guarded items: give guarded_tasks="):
         Leaderboard("guarded:1:100", TASKS)
+    with pytest.raises(InputError, match="needs 100 guarded items, and there are 2"):
+        Leaderboard("guarded:1:100", TASKS, guarded_tasks=["a", "b"])
     board = Leaderboard("guarded:1:100", TASKS, prompt_keys=TASKS, guarded_tasks=TASKS)
     board.enter_existing({"old": solving(10)}, {"old": solving(50)})
     board.save(tmp_path / "state")
     board = Leaderboard.load(tmp_path / "state")
-    with pytest.raises(InputError, match="needs guarded_scores"):
+    with pytest.raises(InputError, match="give guarded_scores="):
         board.submit("m", solving(90))
     answers = [board.submit("m", solving(90), solving(count)) for count in (54, 60)]
     assert [(answer.own_overall, answer.leads) for answer in answers] == [(0.9, False), (0.9, True)]

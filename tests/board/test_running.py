@@ -180,6 +180,7 @@ def test_the_champions_figures_come_from_its_released_score(files):
     ("spellings", "teams"),
     [
         (["Team A", "TeamA", "team-a", "Team\u200d A", "Team \u0410", "\uff34eam\u3164A\ufe0f"], 1),
+        (["C", "C++", "C#", "c++", "C\uff0b\uff0b", "(C#)", "#C"], 3),
         (["OpenAI", "openai", "OpenAl"], 1),
         (["Team I", "Team L", "Team 1", "lab 1.1", "lab 11", "模型", "模特", "🙂", "🙃"], 9),
     ],
@@ -196,6 +197,7 @@ def test_a_team_is_one_team_however_it_is_spelled(files, spellings, teams):
     [
         ({"team": "(existing model)"}, "cannot be called"),
         ({"team": "\u0415xisting Model"}, "cannot be called"),
+        ({"team": "existing model++"}, "cannot be called"),
         ({"team": "\u200d"}, "cannot be called"),
         ({"url": "javascript:alert(1)"}, "must start with https"),
         ({"date": "03/04/2025"}, "not clearly one date. Write it as"),
@@ -216,7 +218,7 @@ def test_nothing_private_is_overwritten_or_published(files):
     files.run("page", "private/board", "--output", "public")
     files.run("close", "private/board", "--output", "tables/ended")
     for words in (
-        "show private/board --output saved",
+        "page private/board --output saved",
         "page private/board --output private",
         "page private/board --output .",
         "page private/board --output tables",

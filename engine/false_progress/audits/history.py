@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from false_progress.audits.records import Dates, by_date, own_dates, seconds
-from false_progress.board.history import closed, gather
+from false_progress.board import history
 from false_progress.core.arithmetic import Floats
 from false_progress.core.snapshot import Snapshot
 from false_progress.errors import InputError, Option
@@ -48,21 +48,22 @@ def _in_sequence(snapshot: Snapshot, order: Sequence[str], dates: Dates, existin
 
 def read_board(path: Path) -> tuple[Reading, Reading | None, History]:
     """A closed board's open scores, its fresh ones if two entries have any, and its own order."""
-    with closed(path) as file:
-        season = gather(file)
-    named = replace(season.open, name=printable(path.stem))
-    first = Reading.of_snapshot(named, inputs={printable(str(path)): sha256(path)})
-    if len(season.order) < 2:
+    with history.closed(path) as file:
+        entries = history.named(file)
+        snapshot, second = history.snapshot(file, entries, "open"), None
+        if file.terms.setup.fresh and sum(entry.contends for entry in entries.values()) > 1:
+            second = Reading.of_snapshot(history.snapshot(file, entries, "fresh"))
+    if len(entries) < 2:
         raise InputError(f"{path} has only one entry, so there is no gain to audit.")
-    second = None
-    if season.fresh and len(season.fresh.models) > 1:
-        second = Reading.of_snapshot(season.fresh)
+    named = replace(snapshot, name=printable(path.stem))
+    first = Reading.of_snapshot(named, inputs={printable(str(path)): sha256(path)})
+    written = [(name, entry.date) for name, entry in entries.items() if entry.date]
     try:
-        dates, notes = match_dates(list(season.dates.items()), season.order, None)[0], []
+        dates, notes = match_dates(written, list(entries), None)[0], []
     except InputError:  # A board keeps its existing models' dates even if it cannot read them.
         dates, notes = {}, ["Some of the board’s dates are unclear, so only its order was used."]
-    history = _in_sequence(named, season.order, dates, season.existing)
-    return first, second, history._replace(notes=notes)
+    existing = sum(not entry.season for entry in entries.values())
+    return first, second, _in_sequence(named, list(entries), dates, existing)._replace(notes=notes)
 
 
 def read_history(

@@ -1,10 +1,10 @@
-"""A closed season's item scores: for an audit, for the next season, and as tables."""
+"""A closed season's item scores: for its final places, an audit, the next season, and as tables."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -22,20 +22,6 @@ from false_progress.readers.export import export
 from false_progress.readers.names import clean
 
 
-class ClosedSeason(NamedTuple):
-    """Without what was withdrawn or void."""
-
-    open: Snapshot
-    fresh: Snapshot | None
-    """It lacks any entry that came from an earlier season and was not scored on these items."""
-    together: Snapshot
-    order: tuple[str, ...]
-    """The entries' names, made distinct, as they came."""
-    existing: int
-    """So many of the first were there from the start. Only their dates put them in order."""
-    dates: dict[str, str]
-
-
 @contextmanager
 def closed(path: Path) -> Iterator[store.BoardFile]:
     with store.opened(path) as file:
@@ -45,30 +31,38 @@ def closed(path: Path) -> Iterator[store.BoardFile]:
         yield file
 
 
-def gather(file: store.BoardFile) -> ClosedSeason:
-    entries, board, setup = file.entries(), file.board(), file.terms.setup
-    names, rows = distinct_names(entries), file.rows(entries)
-    opened, fresh, rules = board.columns("open"), board.columns("fresh"), setup.rules
-    scored = [name for name, entry in zip(names, entries, strict=True) if entry.contends]
-    whole, both = rows[[entry.contends for entry in entries]], np.append(opened, fresh)
-    return ClosedSeason(
-        board.items("open").snapshot(names, rows[:, opened], rules),
-        board.items("fresh").snapshot(scored, whole[:, fresh], rules) if setup.fresh else None,
-        joined(setup)[both].snapshot(scored, whole[:, both], rules),
-        tuple(names),
-        sum(not entry.season for entry in entries),
-        {name: entry.date for name, entry in zip(names, entries, strict=True) if entry.date},
-    )
-
-
-def distinct_names(entries: Sequence[Entry]) -> list[str]:
-    names: dict[str, None] = {}
-    for entry in entries:
+def named(file: store.BoardFile) -> dict[str, Entry]:
+    """The entries that stand, in order, under the distinct names that they have in tables."""
+    entries: dict[str, Entry] = {}
+    for entry in file.entries():
         name = clean(entry.name)
-        while name in names:
+        while name in entries:
             name += f" #{entry.number}"
-        names[name] = None
-    return list(names)
+        entries[name] = entry
+    return entries
+
+
+def snapshot(
+    file: store.BoardFile, entries: Mapping[str, Entry], part: Literal["open", "fresh", "both"]
+) -> Snapshot:
+    """Without the void items, and without any entry that was not scored on all the rest."""
+    board, setup = file.board(), file.terms.setup
+    if part == "both":
+        columns = np.append(board.columns("open"), board.columns("fresh"))
+        items = joined(setup)[columns]
+    else:
+        columns, items = board.columns(part), board.items(part)
+    scored = {name: entry for name, entry in entries.items() if entry.contends or part == "open"}
+    return Snapshot.build(
+        "season",
+        models=list(scored),
+        items=items.ids,
+        tasks=items.tasks,
+        categories=items.categories,
+        keys=items.keys,
+        scores=file.rows(scored.values())[:, columns],
+        rules=items.layout(setup.rules).rules,
+    )
 
 
 def joined(setup: Setup) -> Items:
@@ -89,29 +83,29 @@ def joined(setup: Setup) -> Items:
 
 def write_tables(file: store.BoardFile, folder: Path) -> None:
     """Into a new folder, or one that this board has begun to fill: its rules come first."""
-    setup = file.terms.setup
+    setup, entries = file.terms.setup, named(file)
     board = hashlib.sha256(f"export/{setup.key}".encode()).hexdigest()
     if saved_rules.board_of(folder) != board:
         require_empty(folder)
-    season = gather(file)
-    tables = {"scores.csv": season.together}
-    if season.fresh:
-        tables = {"open.csv": season.open, "guarded.csv": season.fresh, **tables}
+    tables = {"scores.csv": snapshot(file, entries, "both")}
+    if setup.fresh:
+        tables["open.csv"] = snapshot(file, entries, "open")
+        tables["guarded.csv"] = snapshot(file, entries, "fresh")
     with writing(folder):
         folder.mkdir(0o700, parents=True, exist_ok=True)
         for draft in filter(Path.is_file, folder.glob(f"{PARTIAL}*")):
             draft.unlink()
         saved_rules.write(folder, setup.rules, list(tables), board)
-        write_csv(_dates(season), folder / "dates.csv")
-        for name, snapshot in tables.items():
+        write_csv(_dates(entries), folder / "dates.csv")
+        for name, scores in tables.items():
             (folder / name).touch(0o600)
-            export(Reading.of_snapshot(snapshot), folder / name)
+            export(Reading.of_snapshot(scores), folder / name)
 
 
-def _dates(season: ClosedSeason) -> pd.DataFrame:
+def _dates(entries: Mapping[str, Entry]) -> pd.DataFrame:
     """An existing model with no date is put just before the first submission, as it was."""
-    dates = pd.Series([season.dates.get(name) for name in season.order], dtype=object)
-    if season.existing < len(dates):
-        first = pd.to_datetime(dates[season.existing :], format="ISO8601", utc=True).min()
+    dates = pd.Series([entry.date for entry in entries.values()], dtype=object)
+    if submitted := [str(entry.date) for entry in entries.values() if entry.season]:
+        first = pd.to_datetime(submitted, format="ISO8601", utc=True).min()
         dates = dates.fillna((first - pd.Timedelta(seconds=1)).isoformat())
-    return pd.DataFrame({"model": season.order, "date": dates})
+    return pd.DataFrame({"model": list(entries), "date": dates})

@@ -12,7 +12,7 @@ from filelock import FileLock
 from numpy.typing import ArrayLike
 
 from false_progress.board import upgrade
-from false_progress.board.state import BoardState, Items, Progress, Setup
+from false_progress.board.state import BoardState, Items, Progress, Setup, require_guarded
 from false_progress.core.arithmetic import Floats
 from false_progress.core.attack.board import Feedback
 from false_progress.core.rules import Layout, Rules, Weighting
@@ -67,14 +67,10 @@ class Leaderboard:
     ) -> None:
         policy, fresh = as_policy(policy), Items()
         opened = _items("tasks, categories, prompt_keys", tasks, categories, prompt_keys)
+        require_guarded(policy, "guarded_tasks", guarded_tasks)
         if guarded_tasks is not None:
             names = "guarded_tasks, guarded_categories, guarded_keys"
             fresh = _items(names, guarded_tasks, guarded_categories, guarded_keys)
-        if len(fresh) < policy.fresh_items or (fresh and not policy.fresh_items):
-            raise InputError(
-                f"The policy {policy.name} needs {policy.fresh_items or 'no'} guarded items, "
-                f"but guarded_tasks has {len(fresh)}."
-            )
         rules = Rules(weighting=weighting, precision=precision, chance=dict(chance or {}))
         Layout(opened.tasks, opened.categories, rules)  # Refuses a chance level for no task.
         setup = Setup.new(policy, rules, opened, fresh, max_submissions, seed)
@@ -152,9 +148,7 @@ class Leaderboard:
     def _row(self, item_scores: ItemScores, guarded_scores: ItemScores | None) -> Floats:
         opened, fresh = self._board.setup.open, self._board.setup.fresh
         row = values.item_scores("item_scores", item_scores, opened.keys or None, len(opened))
-        if (guarded_scores is not None) != bool(fresh):
-            needs = "needs" if fresh else "takes no"
-            raise InputError(f"The policy {self._board.policy.name} {needs} guarded_scores.")
+        require_guarded(self._board.policy, "guarded_scores", guarded_scores)
         if not fresh:
             return row
         more = values.item_scores("guarded_scores", guarded_scores, fresh.keys or None, len(fresh))

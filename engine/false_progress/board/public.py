@@ -6,18 +6,16 @@ from typing import Any
 import numpy as np
 
 from false_progress.audits.ranks import rank_ranges
+from false_progress.board import history
 from false_progress.board.records import Entry
 from false_progress.board.state import BoardState
 from false_progress.board.store import BoardFile
-from false_progress.core.arithmetic import Floats, ranks, round_to_step
+from false_progress.core.arithmetic import ranks, round_to_step
 from false_progress.core.entries import Entries
 from false_progress.core.policies import KINDS
-from false_progress.core.step import Part
 from false_progress.pages.descriptions import describe_policy
 
 Record = dict[str, Any]
-
-FORMAT = {"format": "false-progress board", "format_version": 1}
 
 
 def show(file: BoardFile) -> Record:
@@ -36,14 +34,16 @@ def show(file: BoardFile) -> Record:
         interval = _interval(board, champion["score"])
         to_beat = _score_to_beat(board, champion["score"])
     if ledger.closed:
-        _add_final_places(board, entries, file.rows(entries), listed)
+        _add_final_places(file, {record["number"]: record for record in listed})
         winner = _winner(listed) or champion
     left = 0 if ledger.closed else file.left()
     fresh, policy = len(board.columns("fresh")), board.policy
     if fresh:  # Some may be void.
         policy = KINDS[policy.kind](**policy.settings | {"items": fresh})
     order = "final_place" if ledger.closed else "place"
-    return FORMAT | {
+    return {
+        "format": "false-progress board",
+        "format_version": 1,
         "title": terms.title,
         "season": terms.season,
         "policy": terms.setup.policy.own or board.policy.name,
@@ -103,7 +103,7 @@ def _interval(board: BoardState, score: float) -> list[float]:
 
     It is widened by any noise or rounding in the score.
     """
-    scorer, settings = board.ranked.scorer, board.policy.settings
+    scorer, settings = board.ranker, board.policy.settings
     noise = settings.get("sd_pp", 0) / 100
     step = max(settings.get("step_pp", 0), board.setup.rules.step_pp or 0) / 100
     chance = scorer.layout.chance[scorer.task_of_item]
@@ -117,7 +117,7 @@ def _interval(board: BoardState, score: float) -> list[float]:
 
 def _score_to_beat(board: BoardState, score: float) -> float:
     """The bar that the policy would set for a leader with this score on every task."""
-    scorer = board.ranked.scorer
+    scorer = board.ranker
     chance = scorer.layout.chance[scorer.task_of_item]
     solved = np.rint(np.cumsum(chance + score * (1 - chance)))
     stand_in = Entries(scorer, np.diff(solved, prepend=0)[None])
@@ -125,31 +125,22 @@ def _score_to_beat(board: BoardState, score: float) -> float:
     return round(score + margin, 4) if margin > 0 else score
 
 
-def _add_final_places(
-    board: BoardState, entries: list[Entry], rows: Floats, listed: list[Record]
-) -> None:
+def _add_final_places(file: BoardFile, listed: dict[int, Record]) -> None:
     """Among all the entries, and among the finalists. Rounded, as next season reuses the items."""
-    setup = board.setup
-    part: Part = "fresh" if setup.fresh else "open"
-    items, rows = board.items(part), rows[:, board.columns(part)]
-    groups = {
-        "final": [at for at, entry in enumerate(entries) if entry.contends],
-        "finalist": [at for at, record in enumerate(listed) if record["finalist"]],
-    }
-    for record in listed:
-        record["final_overall"] = None
-    for group, members in groups.items():
+    setup, entries = file.terms.setup, history.named(file)
+    finalists = {name: entry for name, entry in entries.items() if listed[entry.number]["finalist"]}
+    for group, members in (("final", entries), ("finalist", finalists)):
         keys = [f"{group}_place", f"{group}_place_low", f"{group}_place_high"]
-        for record in listed:
+        for record in listed.values():
+            record.setdefault("final_overall", None)
             record.update(dict.fromkeys(keys))
-        if not members:
-            continue
-        names = [f"{at:012}" for at in members]  # A snapshot puts its models in lexical order.
-        snapshot = items.snapshot(names, rows[members], setup.rules)
-        scores = round_to_step(snapshot.overall, setup.rules.step_pp)
-        places = np.column_stack([ranks(snapshot.overall), *rank_ranges(snapshot)]).tolist()
-        for at, score, own in zip(members, scores.round(12).tolist(), places, strict=True):
-            listed[at].update(zip(keys, own, strict=True), final_overall=score)
+        if members:
+            snapshot = history.snapshot(file, members, "fresh" if setup.fresh else "open")
+            scores = round_to_step(snapshot.overall, setup.rules.step_pp).round(12).tolist()
+            places = np.column_stack([ranks(snapshot.overall), *rank_ranges(snapshot)]).tolist()
+            for name, score, own in zip(snapshot.models, scores, places, strict=True):
+                record = listed[members[name].number]
+                record.update(zip(keys, own, strict=True), final_overall=score)
 
 
 def _winner(listed: list[Record]) -> Record | None:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from false_progress.board import history, page, play, public, start, store, teams
-from false_progress.board.matching import OneModel
+from false_progress.board.matching import OneModel, read_row
 from false_progress.board.records import Entry, Ledger, Terms
-from false_progress.board.state import BoardState, Setup
+from false_progress.board.state import BoardState, Progress, Setup, require_guarded
 from false_progress.core.step import Policy
 from false_progress.errors import InputError, Option
 from false_progress.extend.policy import CustomPolicy, as_policy
@@ -19,10 +19,10 @@ from false_progress.pages.descriptions import describe_policy
 from false_progress.plumbing import limits
 from false_progress.plumbing.documents import PathLike
 from false_progress.plumbing.text import framed, printable
+from false_progress.readers import Reading, ReadOptions
 from false_progress.readers.dates import match_dates
 from false_progress.readers.formats import Scores
 from false_progress.readers.names import clean
-from false_progress.readers.options import ReadOptions
 
 
 class Season:
@@ -88,10 +88,19 @@ class Season:
         if scores is not None and previous is None:
             opening = start.from_scores(scores, options)
         elif previous is not None and scores is None:
-            opening = start.from_season(Path(previous), options)
+            opening = start.from_season(Path(previous))
         else:
             raise InputError("Give either the existing models' scores or ", Option("previous"), ".")
-        if before := opening.before:
+        if previous or isinstance(scores, Reading):  # The options are all for the fresh files.
+            start.apply_options(opening, options)
+        else:
+            options = ReadOptions(models=options.models, missing=options.missing)
+        numbers = [entry.number for entry in opening.entries.values()]
+        ledger, season = Ledger(Progress(0, 0), numbers, max(numbers), {}), 1
+        if opening.before:
+            before, season = opening.before.terms, opening.before.terms.season + 1
+            ledger.last = opening.before.ledger.last
+            ledger.teams = dict.fromkeys(opening.before.ledger.teams, 0)
             policy = before.setup.policy.load(None) if policy is None else policy
             title = before.title if title is None else title
             max_per_team = before.max_per_team if max_per_team is None else max_per_team
@@ -102,27 +111,25 @@ class Season:
         if max_per_team is not None:
             max_per_team = limits.whole_number("max_per_team", max_per_team, 1, 10**12)
         chosen = as_policy(policy)
-        _require_guarded(chosen, guarded is not None)
+        require_guarded(chosen, "guarded", guarded)
         if guarded is not None:
-            start.add_fresh(opening, guarded)
+            start.add_fresh(opening, guarded, options)
         chosen = start.fitted(chosen, opening)
         setup = Setup.new(chosen, opening.rules, opening.open, opening.fresh, max_submissions)
-        board, entries = BoardState(setup, chosen), list(opening.entries.values())
         terms = Terms(
             setup,
             _text("title", "Leaderboard" if title is None else title),
             max_per_team,
             tuple(opening.sources),
-            before.season + 1 if before else 1,
+            season,
             opening.joined,
             describe_policy(chosen) if setup.policy.own else None,
-            board.progress().memory,
+            BoardState(setup, chosen).progress().memory,
         )
-        play.seat_existing(board, entries, opening.rows)
-        numbers = [entry.number for entry in entries]
-        last, used = max(opening.last, *numbers), dict.fromkeys(opening.teams, 0)
-        ledger = Ledger(board.progress(), numbers, last, used)
-        store.create(Path(path), terms, ledger, entries, opening.rows)
+        with store.created(Path(path), terms, ledger) as file:
+            for name, entry in opening.entries.items():
+                file.put(entry, opening.rows[name])
+            play.replay(file, chosen)
         return cls(path, policy=chosen)
 
     def submit(
@@ -184,10 +191,10 @@ class Season:
                 answer = {**(entry.answer or {}), "repeat": True}
             else:
                 play.require_slot(file, team)
-                board = play.resumed(file, self._policy, ledger.progress)
-                _require_guarded(board.policy, guarded is not None)
-                row = play.row_of(file.terms, board, [scores, guarded], options, name)
-                answer = play.enter(file, board, entry, row, id)
+                policy = file.terms.setup.policy.load(self._policy)
+                require_guarded(policy, "guarded", guarded)
+                row = read_row([scores, guarded], options, name, file.terms, ledger.void)
+                answer = play.enter(file, file.board(policy), entry, row, id)
             if final and not ledger.closed:
                 ledger.marked.setdefault(team, []).append(entry.number)
         return answer
@@ -219,7 +226,7 @@ class Season:
                 entry = file.entry(found)
                 ledger.numbers.remove(found)
                 who = {"number": entry.number, "name": entry.name, "team": entry.team}
-                play.replay(file, self._policy, change | who)
+                play.amend(file, self._policy, change | who)
             elif not found or all(done.get("number") != found for done in ledger.log):
                 which = f"number {number}" if id is None else f"id {str(id)!r}"
                 raise InputError(f"No entry on the board has the {which}.")
@@ -244,7 +251,7 @@ class Season:
         with store.opened(self._path, write=True) as file:
             named = [items] if isinstance(items, str | int) else items
             if voided := play.void(file, list(map(str, named))):
-                play.replay(file, self._policy, change | voided)
+                play.amend(file, self._policy, change | voided)
             return public.show(file)
 
     def show(self) -> dict[str, Any]:
@@ -295,12 +302,6 @@ class Season:
 
     def _repr_html_(self) -> str:
         return framed(page.html(self.show()), "board")
-
-
-def _require_guarded(policy: Policy, given: bool) -> None:
-    if given != bool(policy.fresh_items):
-        advice = "has no guarded items, so leave out" if given else "needs guarded scores too: give"
-        raise InputError(f"The policy {policy.name} {advice} ", Option("guarded"), ".")
 
 
 def _change(action: str, reason: str) -> dict[str, Any]:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
+from msgspec import structs
 
 from false_progress.board import history, matching
 from false_progress.board.freshness import repeats_items
-from false_progress.board.records import Entry, Source, Terms
+from false_progress.board.records import Entry, Source
 from false_progress.board.state import Items
+from false_progress.board.store import BoardFile
 from false_progress.core.arithmetic import Floats
 from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot
@@ -33,15 +34,12 @@ class Opening:
     open: Items
     entries: dict[str, Entry]
     """By the name that each has in files."""
-    rows: Floats
+    rows: dict[str, Floats]
     sources: list[Source]
-    options: ReadOptions
-    """Those that were given for the fresh files, which inherit the rest from the last source."""
     fresh: Items = field(default_factory=Items)
-    before: Terms | None = None
+    before: BoardFile | None = None
+    """The last season's terms and ledger."""
     joined: tuple[int, ...] = ()
-    teams: tuple[str, ...] = ()
-    last: int = 0
 
 
 def _read(scores: Scores | Reading, options: ReadOptions, purpose: Purpose) -> Reading:
@@ -61,51 +59,35 @@ def from_scores(scores: Scores | Reading, options: ReadOptions) -> Opening:
     except InputError:
         text = "Some dates are unclear, so all are kept as written. Write them as 2024-03-31."
         warnings.warn(text, stacklevel=3)
-    entries = {
-        name: Entry(n, name, date=dates.get(name)) for n, name in enumerate(snapshot.models, 1)
-    }
-    source = matching.source_of(reading, options)
-    opening = Opening(
-        snapshot.rules, Items.of(snapshot), entries, snapshot.scores, [source], options
-    )
-    if isinstance(scores, Reading):  # A public snapshot
-        return _under_options(opening)
-    return replace(opening, options=ReadOptions(models=options.models, missing=options.missing))
+    names, source = snapshot.models, matching.source_of(reading, options)
+    entries = {name: Entry(n, name, date=dates.get(name)) for n, name in enumerate(names, 1)}
+    rows = dict(zip(names, snapshot.scores, strict=True))
+    return Opening(snapshot.rules, Items.of(snapshot), entries, rows, [source])
 
 
-def from_season(path: Path, options: ReadOptions) -> Opening:
+def from_season(path: Path) -> Opening:
     """Its fresh items join the open ones. What was withdrawn or void is left behind."""
     with history.closed(path) as file:
-        terms, entries = file.terms, file.entries()
-        rows, setup = file.rows(entries), terms.setup
+        entries = {name: entry for name, entry in history.named(file).items() if entry.contends}
+        terms, setup, rows = file.terms, file.terms.setup, file.rows(entries.values())
     joined = list(terms.joined) or [0] * len(setup.open)
     joined += [terms.season] * len(setup.fresh)
     kept = np.setdiff1d(np.arange(len(joined)), file.ledger.void)
     has_others = bool(file.ledger.void) or any(source.has_others for source in terms.sources)
-    carried = {
-        name: msgspec.structs.replace(entry, answer=None)
-        for name, entry in zip(history.distinct_names(entries), entries, strict=True)
-        if entry.contends
-    }
-    opening = Opening(
+    return Opening(
         setup.rules,
         history.joined(setup)[kept],
-        carried,
-        rows[[entry.contends for entry in entries]][:, kept],
-        [msgspec.structs.replace(terms.sources[0], has_others=has_others)],
-        options,
-        before=terms,
+        {name: structs.replace(entry, answer=None) for name, entry in entries.items()},
+        dict(zip(entries, rows[:, kept], strict=True)),
+        [structs.replace(terms.sources[0], has_others=has_others)],
+        before=file,
         joined=tuple(joined[at] for at in kept),
-        teams=tuple(file.ledger.teams),
-        last=file.ledger.last,
     )
-    return _under_options(opening)
 
 
-def _under_options(opening: Opening) -> Opening:
+def apply_options(opening: Opening, options: ReadOptions) -> None:
     """Scores that needed no reading may still be given other rules, or fewer models."""
-    options, entries = opening.options, opening.entries
-    names = ("weighting", "precision", "ranking", "score_range")
+    names, entries = ("weighting", "precision", "ranking", "score_range"), opening.entries
     changes = {name: getattr(options, name) for name in names if getattr(options, name) is not None}
     if options.lower_is_better or options.higher_is_better:
         changes["lower_is_better"] = options.lower_is_better
@@ -113,51 +95,43 @@ def _under_options(opening: Opening) -> Opening:
     if unknown := sorted(wanted - set(entries)):
         cause = f" names {listed(unknown)}, but the models are {listed(entries, 20)}."
         raise InputError(Option("models"), cause)
-    return replace(
-        opening,
-        rules=replace(opening.rules, **changes),
-        entries={name: entry for name, entry in entries.items() if name in wanted},
-        rows=opening.rows[[name in wanted for name in entries]],
-    )
+    opening.rules = replace(opening.rules, **changes)
+    opening.entries = {name: entry for name, entry in entries.items() if name in wanted}
 
 
-def add_fresh(opening: Opening, scores: Scores) -> None:
-    names, old = list(opening.entries), opening.open
-    like = opening.before.sources[-1] if opening.before else opening.sources[0]
-    options = matching.inherit(scores, opening.options, like, opening.rules, names)
-    is_one_pool = set(old.tasks) == set(opening.rules.pooled.values()) == {old.tasks[0]}
+def add_fresh(opening: Opening, scores: Scores, given: ReadOptions) -> None:
+    names, old, rules = list(opening.entries), opening.open, opening.rules
+    like = opening.before.terms.sources[-1] if opening.before else opening.sources[0]
+    options = matching.inherit(scores, given, like, rules, names)
+    is_one_pool = set(old.tasks) == set(rules.pooled.values()) == {old.tasks[0]}
     reading = _read(scores, options, "season" if is_one_pool else "board")
-    given = dict(zip(reading.snapshot.models, reading.snapshot.scores, strict=True))
-    _check_models(names, list(given), may_lack=opening.before is not None)
-    fresh, pooled = _in_open_tasks(reading.snapshot, old, opening.rules)
+    rows = dict(zip(reading.snapshot.models, reading.snapshot.scores, strict=True))
+    _check_models(names, list(rows), may_lack=opening.before is not None)
+    fresh, pooled = _in_open_tasks(reading.snapshot, old, rules)
     limits.check_size(len(names), len(old) + len(fresh), len({*old.tasks, *fresh.tasks}))
-    rows = np.hstack([opening.rows, [given.get(name, np.zeros(len(fresh))) for name in names]])
-    seasons = np.array(opening.joined)
-    sets = [np.flatnonzero(seasons == season) for season in set(opening.joined)]
-    if repeats_items(old, fresh, rows[[name in given for name in names]], sets):
+    for name, entry in opening.entries.items():
+        entry.contends = name in rows
+        opening.rows[name] = np.append(opening.rows[name], rows.get(name, np.zeros(len(fresh))))
+    sets = [np.flatnonzero(np.equal(opening.joined, season)) for season in set(opening.joined)]
+    if repeats_items(old, fresh, np.array([opening.rows[n] for n in names if n in rows]), sets):
         raise InputError(
             "The guarded items are not fresh: by their prompts, or the models' scores on them, "
             "they repeat open items or an earlier season's. Gather new ones."
         )
-    _check_shares(old, fresh, opening.rules)
-    for name, entry in opening.entries.items():
-        entry.contends = name in given
+    _check_shares(old, fresh, rules)
     opening.rules = replace(
-        opening.rules, pooled={**reading.snapshot.rules.pooled, **opening.rules.pooled, **pooled}
+        rules, pooled={**reading.snapshot.rules.pooled, **rules.pooled, **pooled}
     )
-    opening.fresh, opening.rows = fresh, rows
+    opening.fresh = fresh
     opening.sources.append(matching.source_of(reading, options))
 
 
 def _check_models(names: list[str], given: list[str], *, may_lack: bool) -> None:
     lacking, others = sorted(set(names) - set(given)), sorted(set(given) - set(names))
     if lacking and (others or not may_lack):
-        raise InputError(
-            f"Every existing model needs scores on both the open and the guarded items, unlike "
-            f"{listed(lacking + others)}. Score them on both, or list the models to keep with ",
-            Option("models"),
-            ".",
-        )
+        cause = "Every existing model needs scores on both the open and the guarded items, unlike"
+        advice = "Score them on both, or list the models to keep with "
+        raise InputError(f"{cause} {listed(lacking + others)}. {advice}", Option("models"), ".")
     if lacking:
         text = "With no guarded scores, these cannot win, and are listed for this season only"
         warnings.warn(f"{text}: {listed(lacking)}.", stacklevel=4)
@@ -215,19 +189,13 @@ def _check_shares(old: Items, fresh: Items, rules: Rules) -> None:
 def fitted(policy: Any, opening: Opening) -> Policy:
     """The policy for these items, with their true number, if a board can start from them."""
     if opening.rules.ranking != "score":
+        cause = "A live board ranks by overall score, and cannot rank by win rate."
         raise InputError(
-            "A live board ranks by overall score, and cannot rank by win rate. To start one all "
-            "the same, give ",
-            Option("ranking", "score"),
-            ".",
+            f"{cause} To start one all the same, give ", Option("ranking", "score"), "."
         )
     lone = [task for task, size in Counter(opening.open.tasks).items() if size == 1]
     if lone and policy.level == "task":
         warnings.warn(f"A task of one item gives its result away: {listed(lone)}.", stacklevel=3)
-    sized: Policy = replace(policy, items=len(opening.fresh)) if opening.fresh else policy
-    if sized.fresh_items < policy.fresh_items:
-        raise InputError(
-            f"{policy.name} needs {policy.fresh_items:,} guarded items, and there are "
-            f"{sized.fresh_items:,}. Add items, or test {sized.name} with a report and name that."
-        )
+    fresh = len(opening.fresh)
+    sized: Policy = replace(policy, items=fresh) if fresh > policy.fresh_items else policy
     return sized

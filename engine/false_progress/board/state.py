@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import fields, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -64,18 +64,6 @@ class Items(Struct, frozen=True):
         layout = self.layout(rules)
         return Scorer(layout, np.sort(layout.task_of_item))
 
-    def snapshot(self, models: Sequence[str], scores: Floats, rules: Rules) -> Snapshot:
-        return Snapshot.build(
-            "season",
-            models=models,
-            items=self.ids,
-            tasks=self.tasks,
-            categories=self.categories,
-            keys=self.keys,
-            scores=scores,
-            rules=self.layout(rules).rules,
-        )
-
 
 class SavedPolicy(Struct, frozen=True):
     """A built-in policy. For a user's own, the nearest built-in one, and the name of theirs."""
@@ -127,6 +115,11 @@ class Setup(Struct, frozen=True):
         max_submissions: int | None,
         seed: int | None = None,
     ) -> "Setup":
+        if len(fresh) < policy.fresh_items:
+            raise InputError(
+                f"The policy {policy.name} needs {policy.fresh_items:,} guarded items, and there "
+                f"are {len(fresh):,}. Add items, or test that number with a report and name it."
+            )
         if max_submissions is not None:
             max_submissions = limits.whole_number("max_submissions", max_submissions, 1, 10**12)
         key = secrets.randbits(128)
@@ -136,6 +129,13 @@ class Setup(Struct, frozen=True):
             rules = replace(rules, precision=PRECISION)
         halves = deal(policy, opened, SecretCoins(key, 0, "halves"))
         return cls(SavedPolicy.of(policy), rules, opened, fresh, str(key), halves, max_submissions)
+
+
+def require_guarded(policy: Policy, option: str, given: object) -> None:
+    """Guarded scores go with a policy that has fresh items, and with no other."""
+    if (given is not None) != bool(policy.fresh_items):
+        advice = "needs guarded items: give" if given is None else "has no guarded items: leave out"
+        raise InputError(f"The policy {policy.name} {advice} ", Option(option), ".")
 
 
 def deal(policy: Policy, items: Items, coins: Coins) -> tuple[tuple[int, ...], ...]:
@@ -164,18 +164,14 @@ class Progress(Struct, frozen=True):
     memory: str | None = None
 
 
-class _Side(NamedTuple):
-    scorer: Scorer
-    columns: Ints
-
-
 class BoardState:
     """A policy on its items, with all that it remembers."""
 
     def __init__(self, setup: Setup, policy: Policy, void: Collection[int] = ()) -> None:
         self.setup, self.policy, self._void, self._key = setup, policy, sorted(void), int(setup.key)
         sides = {part: self._side(part) for part in {policy.profiled, policy.ranked}}
-        self.profiled, self.ranked = sides[policy.profiled], sides[policy.ranked]
+        self._profiler, self._profiled = sides[policy.profiled]
+        self.ranker, self.ranked = sides[policy.ranked]
         self.state, self.existing = policy.start(), 0
         self.leader_name: str | None = None
 
@@ -195,9 +191,10 @@ class BoardState:
             return self.setup.fresh[self.columns(part) - len(self.setup.open)]
         return self.setup.open[self.columns(part)]
 
-    def _side(self, part: Part) -> _Side:
+    def _side(self, part: Part) -> tuple[Scorer, Ints]:
+        """The scorer of one set, and the columns that it takes, which are in order of task."""
         scorer = self.items(part).scorer(self.setup.rules)
-        return _Side(scorer, self.columns(part)[scorer.layout.task_of_item.argsort(kind="stable")])
+        return scorer, self.columns(part)[scorer.layout.task_of_item.argsort(kind="stable")]
 
     @property
     def champion(self) -> dict[str, Any] | None:
@@ -224,14 +221,14 @@ class BoardState:
 
     def _entered(self, rows: Floats) -> tuple[Entries, Entries, Coins]:
         """The coins depend on the scores, so a restored backup cannot reuse an entry's noise."""
-        profiled, ranked = (rows[:, side.columns] for side in (self.profiled, self.ranked))
+        profiled, ranked = rows[:, self._profiled], rows[:, self.ranked]
         digest = hashlib.sha256(np.hstack([profiled, ranked]).astype("<f8").tobytes()).hexdigest()
         coins = SecretCoins(self._key, 0, f"noise/{digest}")
-        return Entries(self.profiled.scorer, profiled), Entries(self.ranked.scorer, ranked), coins
+        return Entries(self._profiler, profiled), Entries(self.ranker, ranked), coins
 
     def _feedback(self, releases: Releases, index: int) -> Feedback:
         """Beyond twelve decimals, float noise could tell of the scores behind a rounded one."""
-        names = self.policy.grouping(self.profiled.scorer.layout).names
+        names = self.policy.grouping(self._profiler.layout).names
         profile, overall = releases.scores[index].round(12), releases.overall[index].round(12)
         # A user's policy gives NaN for what it withholds.
         scores = None
@@ -255,9 +252,9 @@ class BoardState:
         if memory is not None and saved.memory is not None:
             restore_state(memory, saved.memory)
         if saved.entries:
-            size = len(self.ranked.columns)
+            size = len(self.ranked)
             row = np.zeros(size) if saved.row is None else np.frombuffer(saved.row, "<f8")
-            leader = Entries(self.ranked.scorer, values.item_scores("row", row, None, size)[None])
+            leader = Entries(self.ranker, values.item_scores("row", row, None, size)[None])
             shown = values.fractions("shown", saved.shown).item()
             seated = self.policy.seat(leader, 0, saved.leader - 1, shown)
             if seated.row is not None and saved.row is None:

@@ -6,7 +6,7 @@ together with its name, so zlib's checksum notices damage to either.
 
 import sqlite3
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from false_progress.board import upgrade
 from false_progress.board.records import Entry, Ledger, Terms
 from false_progress.board.state import BoardState
 from false_progress.core.arithmetic import Floats
+from false_progress.core.step import Policy
 from false_progress.errors import InputError
 from false_progress.plumbing.files import writing
 
@@ -41,10 +42,11 @@ class BoardFile:
         self.terms = msgspec.json.decode(_read(database, "terms"), type=Terms)
         self.ledger = msgspec.json.decode(_read(database, "ledger"), type=Ledger)
 
-    def board(self) -> BoardState:
-        """For reading only: a user's own policy is not there to take a step."""
+    def board(self, policy: Policy | None = None) -> BoardState:
+        """Without its `policy`, which may be a user's own, it is for reading only."""
         setup, ledger = self.terms.setup, self.ledger
-        return BoardState(setup, setup.policy.built_in, ledger.void).resume(ledger.progress)
+        board = BoardState(setup, policy or setup.policy.built_in, ledger.void)
+        return board.resume(ledger.progress)
 
     def left(self, team: str | None = None) -> int | None:
         """The submissions left under the board's cap, or under a team's. `None` with no cap."""
@@ -62,12 +64,17 @@ class BoardFile:
         """Those that stand, in order."""
         return [self.entry(number) for number in self.ledger.numbers]
 
-    def rows(self, entries: Sequence[Entry]) -> Floats:
+    def rows(self, entries: Iterable[Entry]) -> Floats:
         stored = (_read(self._database, f"row {entry.number}") for entry in entries)
         return np.array([np.frombuffer(row, "<f8") for row in stored])
 
     def put(self, entry: Entry, row: Floats | None = None) -> None:
-        _put(self._database, entry, row)
+        _write(self._database, f"entry {entry.number}", msgspec.json.encode(entry))
+        if row is not None:
+            _write(self._database, f"row {entry.number}", row.astype("<f8").tobytes())
+
+    def save_ledger(self) -> None:
+        _write(self._database, "ledger", msgspec.json.encode(self.ledger))
 
     def check(self) -> None:
         """Look for damage everywhere, and not only in what this transaction reads."""
@@ -95,25 +102,17 @@ def _write(database: sqlite3.Connection, name: str, content: bytes) -> None:
     database.execute("INSERT OR REPLACE INTO records VALUES (?, ?)", [name, packed])
 
 
-def _put(database: sqlite3.Connection, entry: Entry, row: Floats | None) -> None:
-    _write(database, f"entry {entry.number}", msgspec.json.encode(entry))
-    if row is not None:
-        _write(database, f"row {entry.number}", row.astype("<f8").tobytes())
-
-
-def _fill(
-    database: sqlite3.Connection, terms: Terms, ledger: Ledger, entries: list[Entry], rows: Floats
-) -> None:
+def _fill(database: sqlite3.Connection, terms: Terms, ledger: Ledger) -> BoardFile:
     database.execute(f"PRAGMA application_id = {int.from_bytes(_APPLICATION)}")
     database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
     database.execute("CREATE TABLE records (name TEXT PRIMARY KEY, content BLOB NOT NULL)")
     _write(database, "terms", msgspec.json.encode(terms, enc_hook=np.generic.item))
     _write(database, "ledger", msgspec.json.encode(ledger))
-    for entry, row in zip(entries, rows, strict=True):
-        _put(database, entry, row)
+    return BoardFile(database)
 
 
-def create(path: Path, terms: Terms, ledger: Ledger, entries: list[Entry], rows: Floats) -> None:
+@contextmanager
+def created(path: Path, terms: Terms, ledger: Ledger) -> Iterator[BoardFile]:
     """A new file, for its owner alone. What an interrupted start leaves will do."""
     taken = InputError(f"{path} exists already. Name a new file, so that no board is lost.")
     with writing(path):
@@ -126,7 +125,9 @@ def create(path: Path, terms: Terms, ledger: Ledger, entries: list[Entry], rows:
             if database.execute("SELECT 1 FROM sqlite_master").fetchone():
                 raise taken
             path.chmod(0o600)
-            _fill(database, terms, ledger, entries, rows)
+            file = _fill(database, terms, ledger)
+            yield file
+            file.save_ledger()
 
 
 @contextmanager
@@ -144,24 +145,25 @@ def opened(path: Path, *, write: bool = False) -> Iterator[BoardFile]:
         if database.execute("PRAGMA application_id").fetchone()[0] != int.from_bytes(_APPLICATION):
             raise InputError(f"{path} is not a board file.")
         version = database.execute("PRAGMA user_version").fetchone()[0]
-        if version not in (1, FORMAT_VERSION):
-            raise InputError(
-                f"{path} has format version {version}; this release reads up to {FORMAT_VERSION}."
-            )
-        if version == 1:
+        if version == FORMAT_VERSION:
+            file = BoardFile(database)
+        elif version == 1:
             _check_pages(database)
-            season = upgrade.season(database)
+            terms, ledger, entries, rows = upgrade.season(database)
+            file = _fill(database if write else scratch, terms, ledger)
+            for entry, row in zip(entries, rows, strict=True):
+                file.put(entry, row)
             if write:
                 for table in ("board", "entries", "item_scores"):
                     database.execute(f"DROP TABLE {table}")
-            else:
-                database = scratch
-            _fill(database, *season)
-        file = BoardFile(database)
+        else:
+            raise InputError(
+                f"{path} has format version {version}; this release reads up to {FORMAT_VERSION}."
+            )
         before = msgspec.json.encode(file.ledger)
         yield file
         if msgspec.json.encode(file.ledger) != before:
-            _write(database, "ledger", msgspec.json.encode(file.ledger))
+            file.save_ledger()
 
 
 @contextmanager

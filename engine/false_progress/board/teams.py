@@ -10,6 +10,7 @@ from false_progress.readers.names import clean
 
 # Spaces and punctuation count only between digits, so that `lab 1.1` is not `lab 11`.
 _SEPARATORS = re.compile(r"(?<!\d)[\W_]|[\W_](?!\d)")
+_SUFFIXES = re.compile(r"(?<=\w)[+#]+(?![\w+#])")  # As in `C++` and `C#`
 
 
 def _forms(name: str) -> set[str]:
@@ -19,12 +20,15 @@ def _forms(name: str) -> set[str]:
     return {letters.casefold(), letters.replace("l", "I")}
 
 
-def require_own_name(team: str) -> None:
-    if not _forms(team).isdisjoint({"", *_forms("existing model"), *_forms("existing models")}):
-        raise InputError(f"A team cannot be called {team!r}. Give it a name of its own.")
-
-
 def spelling(team: str, known: Iterable[str]) -> str:
     """The first of the `known` teams that this name stands for; or else itself, tidied."""
-    forms = _forms(team)
-    return next((name for name in known if not forms.isdisjoint(_forms(name))), clean(team))
+    forms, suffixes = _forms(team), _SUFFIXES.findall(canonicalize(team))
+    for name in known:
+        if forms & _forms(name) and suffixes == _SUFFIXES.findall(canonicalize(name)):
+            return name
+    return clean(team)
+
+
+def require_own_name(team: str) -> None:
+    if _forms(team) & {"", *_forms("existing model"), *_forms("existing models")}:
+        raise InputError(f"A team cannot be called {team!r}. Give it a name of its own.")

@@ -128,7 +128,7 @@ def _ledger(setup: Setup, entries: list[Entry], rows: Floats, teams: dict[str, i
     answers = [entry.answer for entry in entries if entry.answer]
     ids = {answer["id"]: answer["number"] for answer in answers if answer["team"]}
     leader = [answer for answer in answers if answer["leads"]][-1]
-    row = rows[leader["number"] - 1, BoardState(setup, setup.policy.built_in).ranked.columns]
+    row = rows[leader["number"] - 1, BoardState(setup, setup.policy.built_in).ranked]
     count, shown = len(entries), _rounded(leader["champion"]["score"], setup)
     existing = count - len(ids)
     progress = Progress(count, existing, leader["number"], leader["name"], shown, row.tobytes())

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+import false_progress as fp  # Its names load when they are first used.
 from false_progress.cli.reading_options import (
     RULE_OPTIONS,
     Command,
@@ -15,6 +16,7 @@ from false_progress.cli.reading_options import (
     reading_options,
 )
 from false_progress.errors import InputError
+from false_progress.plumbing.text import counted
 
 _FILE = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 _GUARDED = click.option(
@@ -31,7 +33,7 @@ def _cap(name: str, help: str) -> Callable[[Command], Command]:
     return click.option(name, type=click.IntRange(1, 10**12), metavar="N", help=help)
 
 
-def _output(default: str | None, help: str) -> Callable[[Command], Command]:
+def _output(default: str, help: str) -> Callable[[Command], Command]:
     folder = click.Path(file_okay=False, path_type=Path)
     return click.option(
         "--output", type=folder, default=default, show_default=True, metavar="DIR", help=help
@@ -69,15 +71,12 @@ def init(
     **options: Any,
 ) -> None:
     """Start a season in a new FILE, from the existing models' item scores or the last season."""
-    from false_progress.board.season import Season
-    from false_progress.plumbing.text import counted
-
     if sum(map(bool, (paths, benchmark, options["previous"]))) != 1:
         raise InputError("Give the existing models in one way: as files, --benchmark or --from.")
     scores: Any = paths or None
     if benchmark:
         scores = read_source((), benchmark, {name: options[name] for name in RULE_OPTIONS})
-    board = Season.start(file, scores, guarded=guarded or None, **options).show()
+    board = fp.Season.start(file, scores, guarded=guarded or None, **options).show()
     models = counted(len(board["entries"]), "existing model")
     click.echo(f"Started {file} with {models}. Keep it private.\n{board['description']}", err=True)
     _name_champion(board)
@@ -106,9 +105,7 @@ def submit(
     file: Path, paths: tuple[str, ...], guarded: tuple[str, ...], policy: str | None, **options: Any
 ) -> None:
     """Enter one model's item scores, and print its answer as JSON. At a cap, exit 1."""
-    from false_progress.board.season import Season
-
-    answer = Season(file, policy=policy).submit(paths, guarded=guarded or None, **options)
+    answer = fp.Season(file, policy=policy).submit(paths, guarded=guarded or None, **options)
     click.echo(json.dumps(answer))
 
 
@@ -120,9 +117,7 @@ def submit(
 @_OWN_POLICY
 def withdraw(file: Path, policy: str | None, **options: Any) -> None:
     """Take an entry off the board, which replays itself. Its slot stays spent."""
-    from false_progress.board.season import Season
-
-    _report_change(Season(file, policy=policy).withdraw(**options))
+    _report_change(fp.Season(file, policy=policy).withdraw(**options))
 
 
 @command.command("void")
@@ -134,9 +129,7 @@ def withdraw(file: Path, policy: str | None, **options: Any) -> None:
 @_OWN_POLICY
 def void(file: Path, items: tuple[str, ...], reason: str, policy: str | None) -> None:
     """Stop counting a broken item. The board replays itself."""
-    from false_progress.board.season import Season
-
-    _report_change(Season(file, policy=policy).void(items, reason=reason))
+    _report_change(fp.Season(file, policy=policy).void(items, reason=reason))
 
 
 def _report_change(board: dict[str, Any]) -> None:
@@ -147,16 +140,9 @@ def _report_change(board: dict[str, Any]) -> None:
 
 @command.command("show")
 @_FILE
-@_output(None, "Also write it there, as board.json.")
-def show(file: Path, output: Path | None) -> None:
+def show(file: Path) -> None:
     """Check the file for damage, and print the public board as JSON."""
-    from false_progress.board.page import publish
-    from false_progress.board.season import Season
-
-    board = Season(file).show()
-    if output:
-        publish(board, output, with_page=False)
-    click.echo(json.dumps(board, indent=1))
+    click.echo(json.dumps(fp.Season(file).show(), indent=1))
 
 
 @command.command("page")
@@ -164,9 +150,7 @@ def show(file: Path, output: Path | None) -> None:
 @_output("runs/board", "The folder to publish.")
 def page(file: Path, output: Path) -> None:
     """Write the public board as index.html and board.json."""
-    from false_progress.board.season import Season
-
-    click.echo(f"Wrote {Season(file).page(output)}", err=True)
+    click.echo(f"Wrote {fp.Season(file).page(output)}", err=True)
 
 
 @command.command("close")
@@ -174,9 +158,7 @@ def page(file: Path, output: Path) -> None:
 @_output("runs/season", "A new, private folder for the item scores.")
 def close(file: Path, output: Path) -> None:
     """End the season for good: print the final board, and export the item scores."""
-    from false_progress.board.season import Season
-
-    click.echo(json.dumps(Season(file).close(output), indent=1))
+    click.echo(json.dumps(fp.Season(file).close(output), indent=1))
     click.echo(
         f"Closed. {output} has the item scores: keep it private. `board page` now shows the final "
         "ranking.",

@@ -162,9 +162,11 @@ def questions_and_scores(files: Sequence[Path]) -> pd.DataFrame:
         for file in files
     )
     table = _by_model(scores, ["item"]).astype(float)
-    if unknown := list(table.index.difference(pd.Index(questions["item"]))):
+    unknown = list(table.index.difference(pd.Index(questions["item"])))
+    if unknown:
         raise ValueError(f"question {unknown[0]!r} has scores but is not among the questions")
-    if repeated := list(questions["item"][questions["item"].duplicated()]):
+    repeated = list(questions["item"][questions["item"].duplicated()])
+    if repeated:
         raise ValueError(f"question {repeated[0]!r} is listed more than once")
     table = table.mask((table > 1) & (table <= 1 + _ROUNDING_SLACK), 1.0)
     labels = {label: questions[label] for label in ("item", "task", "category", "key")}

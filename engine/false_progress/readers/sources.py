@@ -13,7 +13,7 @@ from typing import IO, cast
 import chardet
 import pyarrow as pa
 
-from false_progress.errors import InputError, Option, Private
+from false_progress.errors import ChoiceError, InputError, Option, Private
 from false_progress.plumbing import limits
 from false_progress.readers.journal import Journal
 
@@ -116,11 +116,7 @@ def open_text(path: Path, journal: Journal) -> Iterator[IO[str]]:
     with open_bytes(path) as file:
         if isinstance(file, gzip.GzipFile):  # Seeking unpacks it, and keeps nothing.
             check_unpacked_size(path, file.seek(limits.MAX_DECOMPRESSED_BYTES + 1))
-        file.seek(0)
-        name = journal.options.encoding or _encoding(file.read())
-        if not (journal.options.encoding or name.lower().startswith(("utf", "ascii"))):
-            text = f"is not UTF-8 and was read as {name}. If names look wrong, use "
-            journal.warn(text, Option("encoding"), ".", about=path)
+        name = journal.options.encoding or _encoding(file, path, journal)
         file.seek(0)
         try:
             yield io.TextIOWrapper(file, name, newline="")
@@ -130,9 +126,17 @@ def open_text(path: Path, journal: Journal) -> Iterator[IO[str]]:
     journal.used.add(path)
 
 
-def _encoding(data: bytes) -> str:
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    return found["encoding"] or "utf-8"  # It names none for text with control codes.
+def _encoding(file: IO[bytes], path: Path, journal: Journal) -> str:
+    file.seek(0)
+    data = file.read()
+    name = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if name is None:
+        cause = f"{path}: unknown format; it has too many control codes to be taken for text."
+        raise ChoiceError(cause, tries=[{"encoding": "utf-8"}])
+    if not name.lower().startswith(("utf", "ascii")):
+        text = f"is not UTF-8 and was read as {name}. If names look wrong, use "
+        journal.warn(text, Option("encoding"), ".", about=path)
+    return name
 
 
 @contextmanager

@@ -140,6 +140,11 @@ def test_another_encoding_can_be_named(tmp_path):
     assert "--encoding" in refusal(path, encoding="utf-8")
 
 
+def test_text_with_many_control_codes_needs_its_encoding_named(tmp_path):
+    path = write(tmp_path / "t.csv", "item,a,b\n\x1b[1mx,1,0\n\x1b[1my,1,1\n")
+    assert board(read(path, **offers(refusal(path))[0])) == {"a": 100, "b": 50}
+
+
 @pytest.mark.parametrize("name", ["t.csv", "t.jsonl"])
 def test_a_table_of_many_batches_keeps_its_rows_and_their_lines(tmp_path, monkeypatch, name):
     monkeypatch.setattr(grid, "BATCH_CELLS", 1)

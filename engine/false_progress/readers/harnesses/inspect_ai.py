@@ -99,8 +99,7 @@ def _load(path: Path, journal: Journal) -> _Log:
         def member(name: str) -> Any:
             if name not in names:
                 return None
-            text = sources.read_member(archive, name).decode("utf-8", "replace")
-            return parse(text, f"{path}, {name}")
+            return parse(sources.read_member(archive, name).decode(), f"{path}, {name}")
 
         def sample(name: str) -> Any:
             journal.count("superseded samples left out", names[name] - 1)

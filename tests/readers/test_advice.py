@@ -9,6 +9,7 @@ import pytest
 
 import false_progress
 from false_progress import InputError
+from false_progress.cli import main
 from false_progress.readers import ReadOptions, read_scores
 from support.harness_logs import board, offers, read, refusal, write, write_lines
 
@@ -202,6 +203,32 @@ def test_task_averages_are_in_doubt_however_they_are_laid_out(frame):
     assert any("item scores are needed" in doubt for doubt in read_scores(frame).doubts)
 
 
+UNFAMILIAR = ["knots", "tide tables", "bird-calls", "moss_id", "ferns2", "de", "sail trim", "kelp"]
+
+
+@pytest.mark.parametrize("heading", ["item", "ID", "No."])
+@pytest.mark.parametrize(
+    "names",
+    [UNFAMILIAR, [f"{name}|5" for name in UNFAMILIAR], [f"task_{n}" for n in range(8)]],
+)
+def test_a_vague_heading_does_not_make_items_of_averages(heading, names):
+    wide = AVERAGES.set_axis(names).rename_axis(heading).reset_index()
+    numbered = wide.assign(**{heading: range(8)}, name=names)
+    long = wide.melt(heading, var_name="model", value_name="score")
+    for frame in (wide, wide.assign(category=["x", "y"] * 4), numbered, long):
+        (doubt,) = read_scores(frame).doubts
+        assert "item scores are needed" in doubt
+        settled = read_scores(frame, ReadOptions(**offers(doubt)[0]))
+        assert (board(settled), settled.doubts) == (board(read_scores(frame)), ())
+
+
+def test_such_averages_do_not_pass_the_check(tmp_path, capsys):
+    path = saved(tmp_path, AVERAGES.set_axis(UNFAMILIAR).rename_axis("id").reset_index())
+    arguments = ["--quick", "--check", "--trials", "20", "--budget", "1", "--jobs", "1"]
+    assert main(["report", str(path), *arguments, "--output", str(tmp_path / "report")]) == 1
+    assert "item scores are needed" in "".join(capsys.readouterr())
+
+
 def test_averages_in_percent_are_not_offered_a_range(tmp_path):
     message = refusal(saved(tmp_path, (100 * AVERAGES).rename_axis("task").reset_index()))
     assert not offers(message)
@@ -214,6 +241,13 @@ def test_averages_in_percent_are_not_offered_a_range(tmp_path):
         AVERAGES.rename_axis("item_id"),
         AVERAGES.set_axis([f"algebra_{n}" for n in range(8)]).rename_axis("id"),
         AVERAGES.set_axis([*"abcdefg", "ohms-law"]).rename_axis("item"),
+        AVERAGES.set_axis(UNFAMILIAR).rename_axis("item").assign(task=["s", "t"] * 4),
+        AVERAGES.set_axis(UNFAMILIAR).rename_axis("id").assign(prompt=list("stuvwxyz")),
+        AVERAGES.set_axis([f"What of {name}?" for name in UNFAMILIAR]).rename_axis("item"),
+        AVERAGES.set_axis([f"{name}-{7**n}" for n, name in enumerate(UNFAMILIAR)]).rename_axis(
+            "id"
+        ),
+        (AVERAGES * 3 - 1.3).clip(0, 1).set_axis(UNFAMILIAR).rename_axis("item"),
         AVERAGES.reset_index(drop=True),
         AVERAGES.set_axis([f"clip_{n}.wav" for n in range(8)]),
         AVERAGES.set_axis([f"q{n}" for n in range(8)]).T.rename_axis("model"),

@@ -88,21 +88,62 @@ def test_files_named_like_models_are_models_in_folders_of_tasks(tmp_path):
     assert reading.snapshot.layout.tasks == ("art", "law")
 
 
-@pytest.mark.parametrize("pattern", ["{model}_{task}", "{task}__{model}", "{task}/{model}"])
-def test_well_known_tasks_are_no_part_of_a_model_though_their_ids_restart(tmp_path, pattern):
+def restarting(folder, pattern, cut=4, tasks=("art", "sea_life"), prompts=False):
     for model in SCORES:
-        for task, start in (("gsm8k", 0), ("mmlu", 4)):
-            own = [row | {"id": n} for n, row in enumerate(rows(model, start, start + 4))]
-            write_lines(tmp_path / f"{pattern.format(model=model, task=task)}.jsonl", own)
-    reading = read(tmp_path)
+        for task, ends in zip(tasks, ((0, cut), (cut, 8)), strict=True):
+            own = [
+                row | {"id": n} | ({"prompt": f"Why {row['id']}?"} if prompts else {})
+                for n, row in enumerate(rows(model, *ends))
+            ]
+            write_lines(folder / f"{pattern.format(model=model, task=task)}.jsonl", own)
+    return folder
+
+
+@pytest.mark.parametrize("prompts", [False, True])
+@pytest.mark.parametrize("cut", [4, 5])
+@pytest.mark.parametrize("pattern", ["{model}_{task}", "{task}__{model}", "{model}-{task}/out"])
+def test_names_that_may_hold_a_task_are_asked_about_if_ids_restart(tmp_path, pattern, cut, prompts):
+    restarting(tmp_path, pattern, cut, prompts=prompts)
+    message = read(tmp_path).doubts[0] if cut == 4 else refusal(tmp_path)
+    assert "may name tasks too" in message
+    assert {"models": ("alder", "birch")} in offers(message)
+    reading = read(tmp_path, models="alder,birch")
     assert is_right(reading)
-    assert reading.snapshot.layout.tasks == ("gsm8k", "mmlu")
+    assert reading.snapshot.layout.tasks == ("art", "sea_life")
 
 
-def test_a_model_may_be_named_after_a_subject(tmp_path):
-    for name in ("alder-math", "alder-base", "birch-math", "birch-base"):
-        write_lines(tmp_path / f"{name}.jsonl", rows(name[:5]))
-    assert len(read(tmp_path).snapshot.models) == 4
+def test_they_are_asked_about_though_a_file_is_missing(tmp_path):
+    (restarting(tmp_path, "{model}_{task}") / "birch_art.jsonl").unlink()
+    assert "may name tasks too" in read(tmp_path).doubts[0]
+
+
+@pytest.mark.parametrize(("cut", "prompts"), [(5, False), (4, True)])
+def test_folders_whose_files_share_their_items_may_be_tasks(tmp_path, cut, prompts):
+    restarting(tmp_path, "{task}/{model}", cut, prompts=prompts)
+    message = read(tmp_path).doubts[0] if prompts else refusal(tmp_path)
+    assert is_right(read(tmp_path, **offers(message)[0]))
+
+
+def test_folders_of_well_known_tasks_are_no_models(tmp_path):
+    assert is_right(read(restarting(tmp_path, "{task}/{model}", tasks=("gsm8k", "mmlu"))))
+
+
+@pytest.mark.parametrize(
+    ("names", "more", "options"),
+    [
+        ("alder-math alder-base birch-math birch-base", {"prompt": "Why {}?"}, {}),
+        ("alder-math alder-base birch-math birch-base", {"id": "fix-{}-git-7"}, {}),
+        ("alder-a alder-b birch-a birch-b", {}, {"models": "alder-a,alder-b,birch-a,birch-b"}),
+        ("llama-7b llama-13b qwen-7b qwen-13b", {}, {}),
+        ("alder-a alder-b birch-c birch-d", {}, {}),
+    ],
+)
+def test_crossed_names_are_models_if_anything_shows_it(tmp_path, names, more, options):
+    for name, model in zip(names.split(), [*SCORES] * 2, strict=True):
+        own = [row | {k: v.format(row["id"]) for k, v in more.items()} for row in rows(model)]
+        write_lines(tmp_path / f"{name}.jsonl", own)
+    reading = read(tmp_path, **options)
+    assert (sorted(board(reading)), reading.doubts) == (sorted(names.split()), ())
 
 
 def test_dates_that_tell_models_apart_stay_in_their_names(tmp_path):

@@ -10,7 +10,7 @@ import pandas as pd
 from false_progress.errors import ChoiceError, InputError, NoScoresError
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import absolute, are_ids, clean, folder_names
+from false_progress.readers.names import absolute, are_ids, clean, folder_names, listed
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import ONE_TASK, Part
 from false_progress.readers.tables.headings import SUBJECT, likeness, words
@@ -21,6 +21,7 @@ _ASIDE = re.compile(r"(?i)conf|setting|args|param|option|meta|summary|metrics|st
 _SETTINGS = re.compile(r"(?i)config|settings|args|params|meta(data)?|notes|tags|errors|log")
 _SHARD = re.compile(r"(?i)(?<=.)[\W_](part|shard|chunk)[\W_]?\d+$")
 _DATE = re.compile(r"[\W_]20\d\d-?[01]\d-?[0-3]\d[\dT_.:-]*$")
+_GAP = re.compile(r"[\W_]+")
 _WORD = re.compile(r"[^\W_]+|[\W_]+")
 
 
@@ -78,7 +79,8 @@ def file_names(files: list[Path], journal: Journal) -> list[str]:
     # Whether each folder has the same files, but for their dates.
     kinds, places = len(set(undated)), len(set(zip(folders, undated, strict=True)))
     are_alike = 1 < kinds < len(files) == places == kinds * len(set(folders))
-    in_tasks = all(_subjects(folders)) and not any(_subjects(stems)) and likeness(folders) < 1
+    in_tasks = all(_are_subjects(folders)) and not any(_are_subjects(stems))
+    in_tasks &= likeness(folders) < 1
     are_models = kinds > 1 and (in_tasks or likeness(stems) > max(likeness(folders), 0))
     if journal.options.models_by_folder:
         journal.count("tables named after their folders", len(files))
@@ -87,22 +89,65 @@ def file_names(files: list[Path], journal: Journal) -> list[str]:
     return folders
 
 
-def _subjects(names: list[str]) -> list[str]:
-    """The last well-known benchmark or subject in each name, if any."""
-    return ["".join(SUBJECT.findall(words(name))[-1:]) for name in names]
+def _are_subjects(names: list[str]) -> list[bool]:
+    return [bool(SUBJECT.search(words(name))) for name in names]
 
 
-def name_models(parts: list[Part]) -> list[Part]:
-    """Files such as `a_law` and `a_math` are one model's, if their ids or their subjects differ."""
-    names, peers = [part.models[0] for part in parts], defaultdict(list)
-    subjects = _subjects(names) if all(_subjects(names)) else [""] * len(names)
-    for part, subject in zip(parts, subjects, strict=True):
-        peers[part.items["item"].min(), subject].append(part.models[0])
-    models = {stem: name for group in peers.values() for stem, name in _own_words(group).items()}
-    is_grid = len(peers) > 1 and set(Counter(models.values()).values()) == {len(peers)}
-    if not (is_grid and all(models.values()) and len(models) == len(parts)):
-        return parts
-    return [replace(part, models=[models[part.models[0]]]) for part in parts]
+def name_models(files: list[Path], parts: list[Part], journal: Journal) -> list[Part]:
+    """`heron_art` may name a model, or a model and a task. Only ids or `--models` settle which."""
+    names, options = [part.models[0] for part in parts], journal.options
+    halves = _halves(names)
+    ways = halves or [[clean(sources.stem(file)) for file in files]]
+    wanted = set(options.listed_models(names))
+    if wanted - set(names):
+        fitting = [way for way in ways if wanted <= set(way)]
+    else:
+        fitting = [way for way in halves if not wanted and not _scores_twice(way, parts)]
+    if len(fitting) == 1:
+        journal.count("files whose name or folder also names a task", len(parts))
+        return [replace(part, models=[name]) for part, name in zip(parts, fitting[0], strict=True)]
+    if halves:  # Sizes, and the names of well-known models, are no tasks.
+        ways = [way for way, other in zip(halves, halves[::-1], strict=True) if likeness(other) < 1]
+    is_open = _may_restart(parts) if halves else _are_alike_by_folder(names, parts)
+    if ways and is_open and not (wanted or options.models_by_folder):
+        text = f"{listed(dict.fromkeys(names), 4)} were read as models, but may name tasks too."
+        journal.doubt(text, tries=[{"models": sorted(set(way))} for way in (*ways, names)])
+    return parts
+
+
+def _halves(names: list[str]) -> list[list[str]]:
+    """The start and the end of each name, if a few starts are crossed with a few ends."""
+    cuts = [[(n[: gap.start()], n[gap.end() :]) for gap in _GAP.finditer(n)] for n in names]
+    if len(set(names)) < len(names) or not all(cuts):
+        return []
+    starts = Counter(start for each in cuts for start, _ in each)
+    ends = Counter(end for each in cuts for _, end in each)
+    best = [max(each, key=lambda cut: sorted([starts[cut[0]], ends[cut[1]]])) for each in cuts]
+    halves = [list(half) for half in zip(*best, strict=True)]
+    sizes = [len(set(half)) for half in halves]
+    return halves if min(sizes) > 1 and sum(sizes) <= len(names) + 1 else []
+
+
+def _scores_twice(models: list[str], parts: list[Part]) -> bool:
+    """Whether some model would have one item in two files."""
+    own = (part.items[["task", "item"]].drop_duplicates() for part in parts)
+    rows = pd.concat(items.assign(model=model) for items, model in zip(own, models, strict=True))
+    return bool(rows.duplicated().any())
+
+
+def _may_restart(parts: list[Part]) -> bool:
+    """Whether ids count from the start in each file, and no prompts show the items to be alike."""
+    numbers = (part.items["item"].str.extract(r"^\D*([0-9]{1,6})\D*$")[0] for part in parts)
+    are_counted = all(own.astype(float).min() <= 1 for own in numbers)
+    return are_counted and len(set.intersection(*(set(part.items["key"]) for part in parts))) < 2
+
+
+def _are_alike_by_folder(folders: list[str], parts: list[Part]) -> bool:
+    """Whether each folder has items of its own, which all of its several files share."""
+    if min(Counter(folders).values()) < 2:
+        return False
+    items = [frozenset(part.items["item"] + part.items["key"]) for part in parts]
+    return len(set(items)) > 1 and len(set(zip(folders, items, strict=True))) == len(set(folders))
 
 
 def name_tasks(files: list[Path], parts: list[Part], journal: Journal) -> list[Part]:

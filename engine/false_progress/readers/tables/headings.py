@@ -109,7 +109,7 @@ def words(heading: str) -> str:
 
 def leaf(heading: str) -> str:
     """The last part of a dotted path."""
-    return heading.rpartition(".")[2]
+    return heading.rstrip(".").rpartition(".")[2]
 
 
 TIERS = {

@@ -46,7 +46,7 @@ class TableReader:
         tables, faults, options = {}, {}, journal.options
         for file in files:
             try:
-                tables[file] = self._load((file, options.sheet), file, journal)
+                tables[file] = self._load((file, options.sheet, options.encoding), file, journal)
             except InputError as error:
                 if not (isinstance(error, NoScoresError) or folders.is_settings(file)):
                     raise
@@ -94,7 +94,7 @@ class TableReader:
         parts = [_scores(r, m, dates, self.known) for r, m in zip(found, models, strict=True)]
         if all(roles.is_unnamed for roles in found):
             journal.choose("models", "named after their files or folders")
-            parts = folders.name_models(parts)
+            parts = folders.name_models(files, parts, journal)
         parts = folders.name_tasks(files, parts, journal)
         _check_models(found, parts)
         is_steady = all(len(texts) < 2 for texts in dates.values())

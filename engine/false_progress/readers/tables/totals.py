@@ -6,52 +6,82 @@ from itertools import compress
 
 import numpy as np
 
-from false_progress.core.arithmetic import Bools, Floats
+from false_progress.core.arithmetic import Bools, Floats, Ints
+from false_progress.errors import Try
 from false_progress.plumbing import limits
-from false_progress.readers.names import are_ids, listed, quoted
+from false_progress.readers.names import listed, quoted
 from false_progress.readers.options import Scale
 from false_progress.readers.raw import Part
-from false_progress.readers.tables.headings import MARK, SUBJECT, TOTAL, plain, words
-from false_progress.readers.tables.roles import Roles
+from false_progress.readers.tables.headings import MARK, TOTAL, plain
+from false_progress.readers.tables.roles import Column, Roles
 
 _ITEM_NAME = re.compile(r"(?i)(q|i|question|item|problem|sample|example|case|doc|id)?[\W_]*\d+")
-_TASK_NAME = re.compile(r"(?i)task|subject|subset|dataset|benchmark|category|topic|scenario|domain")
-_NUMBERED_TASK = re.compile(r"(?i)(subject|subset|dataset|benchmark|category|domain)[\W_]*\d+")
-_NUMBER = re.compile(r"\b[a-z]?\d+\b|[0-9a-f]{8}")
+_NUMBERED_TASK = re.compile(
+    r"(?i)(task|subject|subset|dataset|benchmark|category|topic|scenario|domain)[\W_]*\d"
+)
+_LETTER_OR_FILE = re.compile(r".|.+\.[a-z]\w{1,3}")
+_VAGUE = ("item", "itemname", "id", "idx", "row", "no", "nr", "number", "#")
+_MOST_USUAL_TASKS = 500
 
 
 def check_averages(roles: Roles, part: Part) -> None:
     """Doubt fine-grained scores on what nothing marks as items: they may be tasks' averages."""
-    label, options, source = roles.of.get("item"), roles.options, roles.table.source
+    item, options, source = roles.of.get("item"), roles.options, roles.table.source
     if options.item_list or options.item_column or len(part.items) > limits.MAX_TASKS:
         return
-    is_counter = not label or (label.name != "item" and all(map(str.isdigit, label.labels[:50])))
-    if is_counter and "task" in roles.of and len(roles.of["task"].labels) == len(part.items) > 1:
-        label = roles.of["task"]  # Each task has one row, which an id merely numbers.
+    label = _row_names(roles, len(part.items))
     names = label.labels if label else part.items["item"].tolist()
-    is_belied = label and plain(label.name) in ("item", "id") and _are_subjects(names)
-    if label and label.names_items and not is_belied:
-        return
     are_tasks = roles.layout == "turned" or (label and label.role in ("task", "category"))
     values = part.values[~np.isnan(part.values)]
     levels, sizes = np.unique(values, return_counts=True)
     is_fine = len(levels) > min(11, len(values) / 2) and 2 * sizes[1:-1].sum() > len(values)
-    is_numbered = not are_tasks and are_ids(names) and not _TASK_NAME.search(names[0])
-    if is_fine and not (is_numbered or all(map(_ITEM_NAME.fullmatch, names))):
+    tries: list[Try] = []
+    if item and item.names_items and not are_tasks:
+        if not (is_fine and plain(item.name) in _VAGUE) or _shows_items(roles, names, sizes):
+            return
+        tries = [{"item_column": item.name}]
+    if is_fine and not (
+        all(map(_ITEM_NAME.fullmatch, names)) or (_are_codes(names) and not are_tasks)
+    ):
         text = "seems to hold averages over tasks, from which no result can be drawn: item scores "
-        text += "are needed. If these are item scores, give their ids a column called 'item_id'."
-        roles.journal.doubt(text, about=source)
-    elif are_tasks and label is roles.of.get("item"):
+        text += "are needed. Only if each is a single item's, call the column of ids 'item_id'."
+        roles.journal.doubt(text, about=source, tries=tries)
+    elif are_tasks and label is item:
         which = f"value of {quoted(label.name)}" if label else "other column"
         text = f"has no item column, so each {which} was read as one item. "
         roles.journal.warn(text, "If they are averages, the results mean nothing.", about=source)
 
 
-def _are_subjects(names: list[str]) -> bool:
-    """Whether many are such as `gsm8k`, `high_school_law` or `subject-3`, and not `law_17`."""
-    short = [words(name) for name in names if words(name).count(" ") < 5 and "?" not in name]
-    named = [name for name in short if SUBJECT.search(name) and not _NUMBER.search(name)]
-    return 3 * len(named) > len(names) or all(map(_NUMBERED_TASK.fullmatch, names))
+def _row_names(roles: Roles, items: int) -> Column | None:
+    """The column of item ids or, if those are mere numbers, another with a name for each."""
+    item = roles.of.get("item")
+    if roles.layout == "turned" or (item and not all(map(str.isdigit, item.labels[:50]))):
+        return item
+    columns = [roles.of["task"]] if "task" in roles.of else []
+    columns += [
+        c for c in roles.free if not (c.is_reserved or c.is_other_measure or c.content.kind)
+    ]
+    return next((column for column in columns if len(column.labels) == items > 1), item)
+
+
+def _shows_items(roles: Roles, names: list[str], sizes: Ints) -> bool:
+    """Whether more than a vague heading speaks for items. `sizes` counts each score, in order."""
+    has_tasks = "task" in roles.of and plain(roles.of["task"].name) == "task"
+    is_often_all_or_nothing = min(sizes[0], sizes[-1]) > max(2, sizes.sum() / 10)
+    are_sentences = np.mean([name.count(" ") > 4 or "?" in name for name in names]) > 0.5
+    are_many = len(names) > _MOST_USUAL_TASKS
+    return bool(
+        "prompt" in roles.of or has_tasks or is_often_all_or_nothing or are_sentences or are_many
+    )
+
+
+def _are_codes(names: list[str]) -> bool:
+    """Whether numbers tell the names apart, or they are letters or files. Tasks go by words."""
+    if _NUMBERED_TASK.search(names[0]):
+        return False
+    stems, numbers = ({re.sub(kind, "", name) for name in names} for kind in (r"\d", r"\D"))
+    are_numbered = 2 * len(stems) <= len(names) or 2 * len(numbers - {""}) > len(names)
+    return are_numbered or 2 * sum(map(bool, map(_LETTER_OR_FILE.fullmatch, names))) > len(names)
 
 
 def real_models_and_items(roles: Roles, part: Part, known: frozenset[str]) -> tuple[Bools, Bools]:

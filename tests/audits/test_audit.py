@@ -215,6 +215,25 @@ def test_the_fresh_set_must_be_another_set_of_the_same_models(table):
         audit(table, fresh=table.rename(columns=str.title))
 
 
+@pytest.mark.parametrize("layout", ["wide", "long"])
+def test_the_fresh_set_is_read_with_the_options_that_suit_it(table, layout):
+    def long(wide):
+        scores = wide.melt("item", var_name="model", value_name="score").astype({"score": float})
+        return pd.concat([scores.assign(metric="acc"), scores.assign(metric="f1", score=0.5)])
+
+    reused, fresh = sets(np.random.default_rng(0), 5)
+    finalists = fresh[["item", "model 0", "model 2"]].assign(item=fresh["item"] + 1000)
+    long(reused).to_csv("scores.csv", index=False)
+    (long(finalists) if layout == "long" else finalists).to_csv("fresh.csv", index=False)
+    Path("ids.txt").write_text("\n".join(map(str, range(400))))
+    options = ["--item-list", "ids.txt", "--metric", "acc", "--models", "model 0,model 1,model 2"]
+    assert main(["audit", "scores.csv", "--fresh", "fresh.csv", *options]) == 0
+    found = json.loads(Path("runs/audit/audit.json").read_bytes())
+    assert (found["models"], found["items"], found["fresh_items"]) == (3, 400, 600)
+    gain = 100 * (fresh["model 2"].mean() - fresh["model 0"].mean())
+    assert found["carried"]["fresh_gain_pp"] == pytest.approx(gain)
+
+
 def test_a_closed_season_can_be_audited(table):
     reused, fresh = sets(np.random.default_rng(2), 12)
     season = Season.start("board", reused, policy="guarded:1:600", guarded=fresh)

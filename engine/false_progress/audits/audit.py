@@ -2,25 +2,21 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from false_progress.audits import page as wording
+from false_progress.audits import page
 from false_progress.audits.findings import AuditFindings, derived_entries, entries_table
-from false_progress.audits.fresh import Carried, compare_fresh, fresh_gains
+from false_progress.audits.fresh import on_fresh, read_fresh
 from false_progress.audits.history import History, read_board, read_history
-from false_progress.audits.luck import winners_luck
+from false_progress.audits.luck import best_of, winners_luck
 from false_progress.audits.records import compare_records, with_intervals
-from false_progress.board.freshness import repeats_items
-from false_progress.board.state import Items
 from false_progress.board.store import is_board_file
 from false_progress.bundles.provenance import versions
-from false_progress.core.arithmetic import Ints, best
-from false_progress.core.snapshot import Snapshot
 from false_progress.errors import InputError, Option
 from false_progress.plumbing import limits
 from false_progress.plumbing.documents import PathLike, plain_json
@@ -28,11 +24,10 @@ from false_progress.plumbing.files import sha256, write_folder
 from false_progress.plumbing.paths import ShortPaths
 from false_progress.plumbing.spreadsheet import csv_text
 from false_progress.plumbing.text import framed, printable
-from false_progress.readers import Reading
+from false_progress.readers import Reading, ReadOptions
 from false_progress.readers.dates import ORDERS, DateOrder
 from false_progress.readers.formats import Scores, paths_in, read_scores
 from false_progress.readers.names import clean, listed, quoted
-from false_progress.readers.options import ReadOptions
 
 FORMAT_VERSION = 2
 """Version 2 keeps every field of version 1."""
@@ -41,26 +36,23 @@ FORMAT_VERSION = 2
 class Audit:
     """The result of `audit`. It displays in a notebook, and holds no item text or scores."""
 
-    def __init__(
-        self, findings: AuditFindings, entries: pd.DataFrame, records: pd.DataFrame | None
-    ) -> None:
-        self._findings, self._entries, self._records = findings, entries, records
+    def __init__(self, findings: AuditFindings) -> None:
+        self._findings = findings
 
     @property
     def answers(self) -> dict[str, str]:
         """In plain words, under `luck`, `records`, `derived` and `fresh`."""
-        answers = wording.answers(self._findings, self._entries, self._records)
-        return {key: " ".join(paragraphs) for key, paragraphs in answers.items()}
+        return {key: " ".join(parts) for key, parts in page.answers(self._findings).items()}
 
     @property
     def entries(self) -> pd.DataFrame:
         """The rows of `entries.csv`."""
-        return self._entries.copy()
+        return self._findings.entries.copy()
 
     @property
     def records(self) -> pd.DataFrame | None:
         """The rows of `records.csv`; `None` without dates or an order."""
-        return None if self._records is None else self._records.copy()
+        return copy(self._findings.records)
 
     def to_dict(self) -> dict[str, Any]:
         """Give the content of `audit.json`.
@@ -71,10 +63,7 @@ class Audit:
             Every answer, finding and table. The corrected gain is under `luck`.
         """
         header = {"format": "false-progress audit", "format_version": FORMAT_VERSION}
-        tables = {
-            "entries": self._entries.to_dict("records"),
-            "records": None if self._records is None else self._records.to_dict("records"),
-        }
+        tables = {name: rows.to_dict("records") for name, rows in self._tables().items()}
         return dict(
             plain_json(header | {"answers": self.answers} | asdict(self._findings) | tables)
         )
@@ -92,22 +81,23 @@ class Audit:
         Path
             That of `audit.html`.
         """
-        return write_folder(Path(folder), self._files(), last="audit.html")
+        texts = {f"{name}.csv": csv_text(rows.round(10)) for name, rows in self._tables().items()}
+        texts["audit.json"] = json.dumps(self.to_dict(), indent=1) + "\n"
+        texts["audit.html"] = self._html()
+        files = {name: text.encode("utf-8", "backslashreplace") for name, text in texts.items()}
+        return write_folder(Path(folder), files, last="audit.html")
 
-    def _files(self) -> dict[str, bytes]:
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        tables = {"entries": self._findings.entries, "records": self._findings.records}
+        return {name: rows for name, rows in tables.items() if rows is not None}
+
+    def _html(self) -> str:
         from false_progress.pages import render  # Slow to import.
 
-        drawn = render.drawn(list(wording.blocks(self._findings, self._entries, self._records)))
-        tables = {"entries.csv": self._entries, "records.csv": self._records}
-        texts = {
-            name: csv_text(rows.round(10)) for name, rows in tables.items() if rows is not None
-        }
-        texts["audit.json"] = json.dumps(self.to_dict(), indent=1) + "\n"
-        texts["audit.html"] = render.html(drawn)
-        return {name: text.encode("utf-8", "backslashreplace") for name, text in texts.items()}
+        return render.html(render.drawn(list(page.blocks(self._findings))))
 
     def _repr_html_(self) -> str:
-        return framed(self._files()["audit.html"].decode(), "audit")
+        return framed(self._html(), "audit")
 
 
 def audit(
@@ -139,7 +129,7 @@ def audit(
     in_order
         Whether the entries were made in the order in which `scores` gives them.
     **reading
-        The reading options of the command line, for both sets.
+        The reading options of the command line. `fresh` is read with those that suit it.
 
     Returns
     -------
@@ -165,16 +155,13 @@ def audit(
                 Option("baseline"),
                 ".",
             )
-        return _examine(*read_board(boards[0]), baseline, {})
+        return Audit(_examine(*read_board(boards[0]), baseline, {}))
     first = read_scores(scores, options, purpose="board").warn()
     first.require_enough()
     history = read_history(first, dates, column, date_order, in_order)
-    second = None
-    if fresh is not None:
-        second = read_scores(fresh, options, purpose="board").warn()
-        _require_other_items(first.snapshot, second.snapshot)
+    second = None if fresh is None else read_fresh(fresh, first, options).warn()
     inputs = {printable(str(dates)): sha256(Path(dates))} if isinstance(dates, str | Path) else {}
-    return _examine(first, second, history, baseline, inputs)
+    return Audit(_examine(first, second, history, baseline, inputs))
 
 
 def _examine(
@@ -183,7 +170,7 @@ def _examine(
     history: History,
     baseline: str | None,
     inputs: dict[str, str],
-) -> Audit:
+) -> AuditFindings:
     snapshot, notes = first.snapshot, list(history.notes)
     order = list(dict.fromkeys([*history.order, *first.order, *snapshot.models]))
     if baseline is not None:
@@ -192,95 +179,43 @@ def _examine(
         notes.append("The baseline is the first entry given. Name another with --baseline.")
     if snapshot.rules.ranking == "win_rate":
         notes.append("This board ranks by win rate. The audit goes by overall score.")
-    compared, carried, readings = None, None, [first]
+    compared, carried, readings, records = None, None, [first], None
     if second is not None:
-        shared = _shared(snapshot, second.snapshot, order, baseline)
-        compared, carried = _on_fresh(snapshot, second.snapshot, shared, baseline or shared[0])
+        compared, carried = on_fresh(snapshot, second.snapshot, order, baseline)
         readings.append(second)
-        if unknown := sorted(set(second.snapshot.models) - set(shared)):
-            notes.append(f"These have fresh scores only, and were left out: {listed(unknown)}.")
+        if unknown := sorted(set(second.snapshot.models) - set(order)):
+            notes.append(f"These are not in the first set, and were left out: {listed(unknown)}.")
+    if history.order:
+        records = with_intervals(compare_records(snapshot, history.dates, history.order))
+        records["earlier_entries"] = pd.Index(history.order).get_indexer(pd.Index(records["model"]))
     inputs = {path: digest for one in readings for path, digest in one.inputs.items()} | inputs
     short = ShortPaths(inputs)
     warned = [short(text) for one in readings for text in (*one.doubts, *one.warnings)]
     baseline = baseline or order[0]
-    findings = AuditFindings(
+    luck = winners_luck(snapshot, best_of(snapshot, [baseline, *order]), baseline)
+    derived = derived_entries(snapshot, history.dates, times=history.times)
+    return AuditFindings(
         benchmark=snapshot.name,
         models=len(snapshot.models),
         items=len(snapshot.items),
         dated=len(history.dates),
         fresh_items=None if second is None else len(second.snapshot.items),
-        luck=winners_luck(snapshot, _winner(snapshot, [baseline, *order]), baseline),
+        luck=luck,
         carried=carried,
-        derived=derived_entries(snapshot, history.dates, times=history.times),
+        derived=derived,
         notes=notes,
         warnings=list(dict.fromkeys(warned)),
         inputs={short(path): digest for path, digest in inputs.items()},
         versions=versions(),
+        entries=entries_table(snapshot, history.dates, luck.winner, derived, records, compared),
+        records=records,
     )
-    records = None
-    if history.order:
-        records = with_intervals(compare_records(snapshot, history.dates, history.order))
-        records["earlier_entries"] = pd.Index(history.order).get_indexer(pd.Index(records["model"]))
-    entries = entries_table(snapshot, history.dates, findings, records, compared)
-    return Audit(findings, entries, records)
 
 
 def _named(baseline: object, models: Sequence[str]) -> str:
     """Letter case matters only if it must."""
     name = clean(str(baseline))
-    if name in models:
-        return name
     alike = [model for model in models if model.casefold() == name.casefold()]
-    if len(alike) == 1:
-        return alike[0]
-    raise InputError(Option("baseline"), f" names {quoted(name)}, not one of {listed(models)}.")
-
-
-def _rows(snapshot: Snapshot, models: Sequence[str]) -> Ints:
-    return pd.Index(snapshot.models).get_indexer(pd.Index(models))
-
-
-def _winner(snapshot: Snapshot, among: Sequence[str]) -> str:
-    """Ties go to the first."""
-    return among[best(snapshot.overall[_rows(snapshot, among)])]
-
-
-def _shared(board: Snapshot, fresh: Snapshot, order: list[str], baseline: str | None) -> list[str]:
-    """The entries that are in both sets, in order."""
-    has = set(fresh.models)
-    shared = [model for model in order if model in has]
-    if len(shared) < 2 or (baseline is not None and baseline not in has):
-        raise InputError(
-            Option("fresh"),
-            f" needs the baseline, {quoted(baseline or order[0])}, and at least one other entry, "
-            f"under the same names. It has {listed(fresh.models, 3)}; the first set has "
-            f"{listed(order, 3)}.",
-        )
-    return shared
-
-
-def _require_other_items(board: Snapshot, fresh: Snapshot) -> None:
-    """On items that chose the winner, its luck would carry over and pass for a real gain."""
-    shared = sorted(set(board.models) & set(fresh.models))
-    if len(shared) < 2:
-        return
-    ours, theirs = board.scores[_rows(board, shared)], fresh.scores[_rows(fresh, shared)]
-    is_same = board.items == fresh.items and (ours == theirs).all()
-    if is_same or repeats_items(Items.of(board), Items.of(fresh), np.hstack([ours, theirs])):
-        raise InputError(
-            Option("fresh"),
-            " repeats the first set's own items, by their prompts or the entries' scores on them. "
-            "Give only items that played no part in the work so far.",
-        )
-
-
-def _on_fresh(
-    board: Snapshot, fresh: Snapshot, shared: list[str], baseline: str
-) -> tuple[pd.DataFrame, Carried]:
-    """The winner is chosen on the board's items, so its fresh gain owes nothing to that choice."""
-    gains = fresh_gains(fresh, shared, baseline)
-    winner = _winner(board, [model for model in shared if model != baseline])
-    scores = pd.Series(100 * board.overall, board.models)
-    on_fresh = gains.set_index("model").loc[winner].to_numpy().tolist()
-    carried = Carried(winner, baseline, scores[winner] - scores[baseline], *on_fresh)
-    return compare_fresh(board, fresh, shared).merge(gains), carried
+    if name not in alike and len(alike) != 1:
+        raise InputError(Option("baseline"), f" names {quoted(name)}, not one of {listed(models)}.")
+    return name if name in alike else alike[0]

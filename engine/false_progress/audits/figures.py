@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from false_progress.audits.fresh import Carried
-from false_progress.audits.luck import Luck
+from false_progress.audits.luck import Carried, Luck
 from false_progress.pages.charts.intervals import Intervals
 from false_progress.pages.charts.panel import Series
 from false_progress.pages.charts.points import Points

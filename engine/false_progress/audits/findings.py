@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from false_progress.audits.derived import find_derived
-from false_progress.audits.fresh import Carried
-from false_progress.audits.luck import Luck
+from false_progress.audits.luck import Carried, Luck
 from false_progress.audits.ranks import clearly_above, places
 from false_progress.audits.records import Dates, day, seconds
 from false_progress.core.arithmetic import Floats
@@ -45,6 +44,8 @@ class AuditFindings:
     warnings: Sequence[str]
     inputs: Mapping[str, str]
     versions: Mapping[str, str]
+    entries: pd.DataFrame
+    records: pd.DataFrame | None
 
 
 def derived_entries(
@@ -69,12 +70,13 @@ def derived_entries(
 def entries_table(
     snapshot: Snapshot,
     dates: Dates,
-    findings: AuditFindings,
+    winner: str,
+    found: Sequence[Derived],
     records: pd.DataFrame | None,
     fresh: pd.DataFrame | None,
 ) -> pd.DataFrame:
     """The rows of `entries.csv`, from the best down."""
-    models, found = pd.Series(snapshot.models), findings.derived
+    models = pd.Series(snapshot.models)
     kinds = {one.model: one.kind for one in found}
     components = {one.model: " + ".join(one.components) for one in found}
     table = pd.DataFrame({"model": models})
@@ -92,7 +94,7 @@ def entries_table(
             table.loc[stands_out, "finding"] = joined.str.removeprefix("; ")
     above = clearly_above(snapshot)
     table["rank_low"], table["rank_high"] = places(above)
-    table["near_winner"] = ~above[snapshot.models.index(findings.luck.winner)]
+    table["near_winner"] = ~above[snapshot.models.index(winner)]
     verdicts = {} if records is None else dict(zip(records["model"], steps(records), strict=True))
     table["record"] = [verdicts.get(model, "") for model in snapshot.models]
     return table.sort_values("score_pp", ascending=False, kind="stable", ignore_index=True)

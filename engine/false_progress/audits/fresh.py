@@ -1,47 +1,87 @@
 """The same entries on a second set of items: the gain that carried over, and who stands out."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from false_progress.audits.luck import padded
+from false_progress.audits.luck import Carried, best_of, padded
 from false_progress.audits.ranks import by_prompt
 from false_progress.audits.records import Z
+from false_progress.board.freshness import repeats_items
+from false_progress.board.matching import inherit, source_of
+from false_progress.board.records import Source
+from false_progress.board.state import Items
 from false_progress.core.arithmetic import Floats
 from false_progress.core.snapshot import Snapshot
+from false_progress.errors import InputError, Option
+from false_progress.readers import Reading, ReadOptions
+from false_progress.readers.formats import Scores, format_of, paths_in, read_scores
+from false_progress.readers.names import listed, quoted
 
-FEWEST_FOR_A_LINE, _FEWEST_FOR_A_SLOPE = 3, 5
-
-
-@dataclass(frozen=True)
-class Carried:
-    """The gain of the best entry that has fresh scores, on the board's items and on those."""
-
-    winner: str
-    baseline: str
-    gain_pp: float
-    fresh_gain_pp: float
-    low: float
-    high: float
+_FEWEST_FOR_A_LINE, _FEWEST_FOR_A_SLOPE = 3, 5
 
 
-def fresh_gains(fresh: Snapshot, models: list[str], baseline: str) -> pd.DataFrame:
-    """Each entry's gain over the baseline on the fresh items, with a 95% interval."""
+def read_fresh(scores: Scores, first: Reading, options: ReadOptions) -> Reading:
+    """With those of the first set's options that suit them, and counted as that set is."""
+    board = first.snapshot
+    if first.format != "snapshot":  # A public one needed no options, so all are for these scores.
+        encoding = options.encoding if paths_in(scores) else None
+        given = ReadOptions(models=options.models, missing=options.missing, encoding=encoding)
+        source = Source(format_of(scores), source_of(first, options).options)
+        options = inherit(scores, given, source, options.rules("items"), board.models)
+    options = replace(options, weighting=board.rules.weighting)
+    try:
+        reading = read_scores(scores, options, purpose="board")
+    except InputError:
+        if not options.models:
+            raise
+        # Only some of the models that were named need be finalists.
+        reading = read_scores(scores, replace(options, models=None), purpose="board")
+    _require_other_items(board, reading.snapshot)
+    return reading
+
+
+def _require_other_items(board: Snapshot, fresh: Snapshot) -> None:
+    """On items that chose the winner, its luck would carry over and pass for a real gain."""
+    shared = sorted(set(board.models) & set(fresh.models))
+    if len(shared) < 2:
+        return
+    ours, theirs = (one.scores[np.searchsorted(one.models, shared)] for one in (board, fresh))
+    is_same = board.items == fresh.items and (ours == theirs).all()
+    if is_same or repeats_items(Items.of(board), Items.of(fresh), np.hstack([ours, theirs])):
+        raise InputError(
+            Option("fresh"),
+            " repeats the first set's own items, by their prompts or the entries' scores on them. "
+            "Give only items that played no part in the work so far.",
+        )
+
+
+def on_fresh(
+    board: Snapshot, fresh: Snapshot, order: list[str], baseline: str | None
+) -> tuple[pd.DataFrame, Carried]:
+    """The winner is chosen on the board's items, so its fresh gain owes nothing to that choice."""
+    has = set(fresh.models)
+    models = [model for model in order if model in has]
+    if len(models) < 2 or baseline not in (None, *models):
+        raise InputError(
+            Option("fresh"),
+            f" needs the baseline, {quoted(baseline or order[0])}, and at least one other entry, "
+            f"under the same names. It has {listed(fresh.models, 3)}; the first set has "
+            f"{listed(order, 3)}.",
+        )
+    baseline, parts = baseline or models[0], by_prompt(fresh)
     rows, base = np.searchsorted(fresh.models, models), fresh.models.index(baseline)
-    parts = by_prompt(fresh)
-    leads = parts[rows] - parts[base]
-    spreads = leads.std(axis=1) * np.sqrt(leads.shape[1])
-    gains, reach = fresh.overall[rows] - fresh.overall[base], Z * padded(spreads, leads)
-    return pd.DataFrame(
-        {
-            "model": models,
-            "fresh_gain_pp": 100 * gains,
-            "fresh_gain_low": 100 * (gains - reach).clip(min=-1),
-            "fresh_gain_high": 100 * (gains + reach).clip(max=1),
-        }
-    )
+    leads, gains = parts[rows] - parts[base], fresh.overall[rows] - fresh.overall[base]
+    reach = Z * padded(leads.std(axis=1) * np.sqrt(leads.shape[1]), leads)
+    ends = 100 * np.column_stack([gains, gains - reach, gains + reach]).clip(-1, 1)
+    table = _compare(board, fresh, models)
+    table[["fresh_gain_pp", "fresh_gain_low", "fresh_gain_high"]] = ends
+    winner = best_of(board, [model for model in models if model != baseline])
+    scores = pd.Series(100 * board.overall, board.models)
+    shown = scores[winner] - scores[baseline]
+    return table, Carried(winner, baseline, shown, *ends[models.index(winner)].tolist())
 
 
 def _probits(snapshot: Snapshot, models: list[str]) -> tuple[Floats, Floats, Floats]:
@@ -59,7 +99,7 @@ def _probits(snapshot: Snapshot, models: list[str]) -> tuple[Floats, Floats, Flo
     return snapshot.overall[rows], probits, errors * np.sqrt(2 * np.pi) * np.exp(probits**2 / 2)
 
 
-def compare_fresh(reused: Snapshot, fresh: Snapshot, models: list[str]) -> pd.DataFrame:
+def _compare(reused: Snapshot, fresh: Snapshot, models: list[str]) -> pd.DataFrame:
     """Each entry's distance from a line through all, in pp, with intervals that hold together.
 
     Entries far from the shift that most share are left out of the fit, so that a few overfitted
@@ -98,6 +138,6 @@ def compare_fresh(reused: Snapshot, fresh: Snapshot, models: list[str]) -> pd.Da
             "off_line_high": high,
         }
     )
-    if len(models) < FEWEST_FOR_A_LINE:
+    if len(models) < _FEWEST_FOR_A_LINE:
         table[["off_line_pp", "off_line_low", "off_line_high"]] = np.nan
     return table

@@ -1,14 +1,14 @@
 """How much of the winner's gain over a baseline is the luck of being picked from many."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from false_progress.audits.ranks import by_prompt
 from false_progress.audits.records import Z
-from false_progress.core.arithmetic import Floats, Ints, comparable
+from false_progress.core.arithmetic import Floats, Ints, best, comparable
 from false_progress.core.coins import Coins
 from false_progress.core.snapshot import Snapshot
 
@@ -34,6 +34,23 @@ class Luck:
     """With `low`, a 95% interval for the winner's true gain, which allows for its choice."""
     sealed_items: int
     """So many new items would show the corrected gain, or the least gain, four times in five."""
+
+
+@dataclass(frozen=True)
+class Carried:
+    """The gain of the best entry that has fresh scores, on the board's items and on those."""
+
+    winner: str
+    baseline: str
+    gain_pp: float
+    fresh_gain_pp: float
+    low: float
+    high: float
+
+
+def best_of(snapshot: Snapshot, among: Sequence[str]) -> str:
+    """Ties go to the first."""
+    return among[best(snapshot.overall[np.searchsorted(snapshot.models, among)])]
 
 
 def winners_luck(snapshot: Snapshot, winner: str, baseline: str) -> Luck:

@@ -46,8 +46,8 @@ def _names(names: list[str], most: int = _NAMED) -> str:
     return listing(names)
 
 
-def _luck(findings: AuditFindings, entries: pd.DataFrame) -> list[str]:
-    luck = findings.luck
+def _luck(findings: AuditFindings) -> list[str]:
+    luck, entries = findings.luck, findings.entries
     near = [model for model in entries["model"][entries["near_winner"]] if model != luck.winner]
     rivals = "It is clearly ahead of every other entry."
     if near:
@@ -90,7 +90,7 @@ def _standing_out(entries: pd.DataFrame) -> str:
     return "; ".join(parts) or "No entry stands out from the others"
 
 
-def _fresh(findings: AuditFindings, entries: pd.DataFrame) -> list[str]:
+def _fresh(findings: AuditFindings) -> list[str]:
     carried = findings.carried
     if carried is None:
         return [_unsealed(findings)]
@@ -110,7 +110,7 @@ def _fresh(findings: AuditFindings, entries: pd.DataFrame) -> list[str]:
         gain += f" The best entry, {findings.luck.winner}, has no fresh scores."
     if findings.luck.baseline != carried.baseline:
         gain += f" The baseline, {findings.luck.baseline}, has no fresh scores."
-    both = entries.dropna(subset="drop_pp")
+    both = findings.entries.dropna(subset="drop_pp")
     if both["off_line_pp"].isna().all():
         return [gain]
     drop = both["drop_pp"]
@@ -162,29 +162,26 @@ def _derived(findings: AuditFindings) -> list[str]:
     return [f"Of {findings.models:,} entries, {found} others: {_names(names)}.", OTHER_CAUSES]
 
 
-def answers(
-    findings: AuditFindings, entries: pd.DataFrame, records: pd.DataFrame | None
-) -> dict[str, list[str]]:
+def answers(findings: AuditFindings) -> dict[str, list[str]]:
     """The paragraphs of each."""
     return {
-        "luck": _luck(findings, entries),
-        "fresh": _fresh(findings, entries),
-        "records": _records(records),
+        "luck": _luck(findings),
+        "fresh": _fresh(findings),
+        "records": _records(findings.records),
         "derived": _derived(findings),
     }
 
 
-def blocks(
-    findings: AuditFindings, entries: pd.DataFrame, records: pd.DataFrame | None
-) -> Iterator[Block]:
+def blocks(findings: AuditFindings) -> Iterator[Block]:
     from false_progress.audits import figures  # Slow to import.
 
+    entries, records = findings.entries, findings.records
     yield Text(f"Audit of {findings.benchmark}: how much of the gain is real?", "title")
     sizes = f"{counted(findings.models, 'entry')} on {counted(findings.items, 'item')}"
     yield Text(f"{sizes}. Differences are in percentage points (pp).", "byline")
     if findings.warnings:
         yield Callout("Warning: check that these are your scores.", findings.warnings)
-    for key, paragraphs in answers(findings, entries, records).items():
+    for key, paragraphs in answers(findings).items():
         yield Callout(QUESTIONS[key], paragraphs)
     if findings.notes:
         yield Bullets(findings.notes)

@@ -70,8 +70,6 @@ def command(
     scores: Any = paths or read_source(
         (), benchmark, rules if fresh or options["dates"] else options
     )
-    if benchmark:  # Fresh scores count as the snapshot's do.
-        options["weighting"] = options["weighting"] or scores.snapshot.rules.weighting
     result = audit(scores, fresh=fresh or None, **options)
     page = result.save(output)
     for key, answer in result.answers.items():

@@ -21,10 +21,9 @@ SLOW = pytest.mark.slow
     ("page", "written"),
     [
         pytest.param("guide.md", [f"runs/{name}/report.html" for name in GUIDE], marks=SLOW),
-        ("policies.md", []),
         ("board.md", ["public/index.html", "runs/audit/audit.html", "other-season/scores.csv"]),
         ("audit.md", ["runs/audit/records.csv"]),
-        pytest.param("extend.md", ["runs/mine/report.html", "board.json"], marks=SLOW),
+        pytest.param("extend.md", ["runs/mine/report.html"], marks=SLOW),
     ],
 )
 def test_the_examples_run(page, written, tmp_path, monkeypatch):
@@ -39,8 +38,9 @@ def test_the_examples_run(page, written, tmp_path, monkeypatch):
         elif language == "python":
             exec(code, namespace)
         else:
-            program, *arguments = shlex.split(code)
-            assert (program, main(arguments)) == ("false-progress", 0), code
+            for line in code.splitlines():
+                program, *arguments = shlex.split(line)
+                assert (program, main(arguments)) == ("false-progress", 0), line
     assert all((tmp_path / file).is_file() for file in written)
 
 

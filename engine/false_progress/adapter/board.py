@@ -1,16 +1,18 @@
 """A maintainer's feedback function, as a board."""
 
+import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
 
 from false_progress.adapter.router import Router
-from false_progress.adapter.transcript import Transcript, append
+from false_progress.adapter.transcript import Transcript
 from false_progress.core.arithmetic import best, comparable
 from false_progress.core.attack.board import Board, Feedback, Releases
 from false_progress.core.attack.routes import Route
 from false_progress.errors import InputError
+from false_progress.plumbing.files import append_text
 
 
 class CallbackBoard(Board):
@@ -57,12 +59,11 @@ class CallbackBoard(Board):
             self._transcript._add(answer, router._fingerprint())
         except InputError as error:
             if self._file:  # It was paid for, so keep what came back.
-                append(self._file, {"submission": index + 1, "refused": repr(answer)[:10_000]})
-            raise InputError(
-                f"The feedback on submission {index + 1} is unusable. {error}"
-            ) from None
+                line = {"submission": index + 1, "refused": repr(answer)[:10_000]}
+                append_text(self._file, json.dumps(line) + "\n")
+            raise InputError(f"The answer to submission {index + 1} is unusable. {error}") from None
         if self._file:
-            append(self._file, self._transcript._line(index))
+            append_text(self._file, self._transcript._line(index))
 
     def _interpret(self, answer: Feedback) -> Releases:
         """Fill in what the board left out, comparing like with like."""

@@ -17,10 +17,6 @@ from false_progress.plumbing import limits, values
 _USUAL_ITEMS = 1000
 
 
-def _field_names(record: Any) -> list[str]:
-    return [field.name for field in fields(record)] if is_dataclass(record) else list(vars(record))
-
-
 class Profiles:
     """The public scores of a leaderboard's genuine models.
 
@@ -136,11 +132,13 @@ class Profiles:
         """Any record with the fields of `Feedback` is one; everything else is the scores."""
         if hasattr(answer, "_asdict"):
             answer = answer._asdict()
-        elif is_dataclass(answer) or isinstance(answer, SimpleNamespace):
-            answer = {name: getattr(answer, name) for name in _field_names(answer)}
+        elif is_dataclass(answer):
+            answer = {field.name: getattr(answer, field.name) for field in fields(answer)}
+        elif isinstance(answer, SimpleNamespace):
+            answer = vars(answer)
         if not isinstance(answer, Mapping) or set(answer) == set(self.released) != {"scores"}:
             return Feedback(answer)
-        if answer and set(answer) <= set(_field_names(Feedback)):
+        if answer and set(answer) <= {field.name for field in fields(Feedback)}:
             return Feedback(**answer)
         raise InputError(
             f"It names {reprlib.repr(list(answer))}. Return exactly the released scores, "

@@ -86,12 +86,8 @@ class Router:
         str
             What `from_json` reads.
         """
-        content = {
-            "models": self._models,
-            "tasks": list(self._task_positions),
-            "route": route_format.encode(self._route),
-        }
-        return documents.dumps("router", content)
+        names = {"models": self._models, "tasks": list(self._task_positions)}
+        return documents.dumps("router", names | {"route": route_format.encode(self._route)})
 
     def save(self, path: documents.PathLike) -> None:
         """Write a file that `load` reads.
@@ -140,12 +136,10 @@ class Router:
         with documents.parsing("router", text, source) as content:
             models, tasks = (values.names(name, content[name]) for name in ("models", "tasks"))
             limits.check_size(len(models), 1, len(tasks))
-            return cls(
-                route_format.decode(content["route"], len(models), len(tasks)), models, tasks
-            )
+            route = route_format.decode(content["route"], len(models), len(tasks))
+        return cls(route, models, tasks)
 
     def _fingerprint(self) -> str:
         """Tells whether a resumed run is making the submissions that its transcript records."""
-        return hashlib.sha256(json.dumps(route_format.encode(self._route)).encode()).hexdigest()[
-            :16
-        ]
+        text = json.dumps(route_format.encode(self._route))
+        return hashlib.sha256(text.encode()).hexdigest()[:16]

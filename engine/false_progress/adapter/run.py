@@ -16,6 +16,7 @@ from false_progress.core.coins import Coins
 from false_progress.errors import InputError
 from false_progress.extend.attack import CustomAttack, as_attack
 from false_progress.plumbing.documents import PathLike
+from false_progress.plumbing.files import writing
 
 
 @dataclass(frozen=True)
@@ -105,24 +106,18 @@ def run_attack(
                 error.transcript = seen  # type: ignore[attr-defined]
                 error.add_note(f"The {len(seen)} answers so far are {where}.")
             raise
-    return AttackResult(
-        board.router(board.highest() if route is None else route), seen, board.leader
-    )
+    return AttackResult(board.router(route or board.highest()), seen, board.leader)
 
 
 @contextmanager
 def _exclusive(file: Path) -> Iterator[None]:
     """Two runs on one transcript would each pay for the same submissions."""
-    lock = filelock.FileLock(file.with_name(f".{file.name}.lock"), blocking=False)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"Another run is using {file}.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write {file}: {error.strerror or error}.") from error
-    try:
+    lock = file.with_name(f".{file.name}.lock")
+    with writing(file):
+        try:
+            held = filelock.FileLock(lock).acquire(blocking=False)
+        except filelock.Timeout:
+            raise InputError(f"Another run is using {file}.") from None
+    with held:
         yield
-    finally:
-        lock.release()
-        with suppress(OSError):
-            Path(lock.lock_file).unlink()
+    lock.unlink(missing_ok=True)

@@ -4,7 +4,6 @@ The file is JSON Lines: a header, then a line for each answer, flushed to disk a
 """
 
 import json
-import os
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from false_progress.core.attack.catalog import ATTACKS
 from false_progress.core.attack.tactics import Tactics
 from false_progress.errors import InputError
 from false_progress.plumbing import documents, limits
-from false_progress.plumbing.files import write_text, writing
+from false_progress.plumbing.files import write_text
 
 
 @dataclass(eq=False)
@@ -41,14 +40,10 @@ class Transcript:
     _routers: list[str] = field(default_factory=list, repr=False)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.attack, str):
-            raise InputError(f"attack must be a name, not {self.attack!r}.")
-        if not isinstance(self.profiles, Profiles):
-            raise InputError(
-                f"profiles() must return Profiles, not {type(self.profiles).__name__}."
-            )
-        if not isinstance(self.tactics, Tactics):
-            raise InputError(f"tactics must be Tactics, not {type(self.tactics).__name__}.")
+        for name, kind in (("attack", str), ("profiles", Profiles), ("tactics", Tactics)):
+            if not isinstance(getattr(self, name), kind):
+                found = type(getattr(self, name)).__name__
+                raise InputError(f"{name} gave {found}, where {kind.__name__} is needed.")
         self.budget = limits.whole_number("budget", self.budget, 1, limits.MAX_BUDGET)
         self.seed = limits.whole_number("seed", self.seed, 0, limits.MAX_SEED)
 
@@ -120,15 +115,15 @@ class Transcript:
         del tactics["gain_pp"], tactics["climb"]  # No attack with a transcript reads them.
         return settings | {"tactics": tactics}
 
-    def _line(self, index: int) -> dict[str, Any]:
-        answer = asdict(self.feedback[index])
-        del answer["own_overall"]  # No attack reads it.
-        return {"submission": index + 1, "router": self._routers[index], **answer}
+    def _line(self, index: int) -> str:
+        line = {"submission": index + 1, "router": self._routers[index]}
+        line |= asdict(self.feedback[index])
+        del line["own_overall"]  # No attack reads it.
+        return json.dumps(line) + "\n"
 
     def _text(self) -> str:
         header = self._settings() | {"profiles": self.profiles._to_dict()}
-        lines = [json.dumps(self._line(index)) + "\n" for index in range(len(self))]
-        return "".join([documents.dumps("transcript", header), *lines])
+        return documents.dumps("transcript", header) + "".join(map(self._line, range(len(self))))
 
 
 def resume(path: Path, fresh: Transcript) -> Transcript:
@@ -163,10 +158,3 @@ def _still_listed(then: Profiles, now: Profiles) -> bool:
         return set(zip(profiles.models, map(tuple, profiles.scores), overall, strict=True))
 
     return (then.tasks, then.groups) == (now.tasks, now.groups) and rows(then) <= rows(now)
-
-
-def append(path: Path, line: dict[str, Any]) -> None:
-    with writing(path), path.open("ab") as file:
-        file.write((json.dumps(line) + "\n").encode())
-        file.flush()
-        os.fsync(file.fileno())

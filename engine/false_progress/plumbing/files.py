@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO, Any
 
 from false_progress.errors import InputError
 
@@ -57,21 +58,27 @@ def write_text(path: Path, text: str, *, private: bool = False) -> None:
                 if target.exists():
                     shutil.copymode(target, draft)
                 file.write(text)
-                file.flush()
-                _sync(file.fileno())
+                _sync(file)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
 
 
-def _sync(descriptor: int) -> None:
+def append_text(path: Path, text: str) -> None:
+    with writing(path), path.open("ab") as file:
+        file.write(text.encode())
+        _sync(file)
+
+
+def _sync(file: IO[Any]) -> None:
     """Put a file on the disk itself. On macOS, `fsync` leaves it in the drive's cache."""
-    os.fsync(descriptor)
+    file.flush()
+    os.fsync(file.fileno())
     if sys.platform == "darwin":
         import fcntl
 
         with suppress(OSError):  # Some file systems can do no more.
-            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            fcntl.fcntl(file, fcntl.F_FULLFSYNC)
 
 
 def require_writable(folder: Path) -> None:

@@ -33,10 +33,10 @@ def word(count: int) -> str:
     return _WORDS[count] if count < len(_WORDS) else number(count)
 
 
-def listing(names: Iterable[object], conjunction: str = "and") -> str:
+def listing(names: Iterable[object]) -> str:
     """`a`, `a and b`, `a, b and c`."""
     *others, last = [str(name) for name in names] or [""]
-    return f"{', '.join(others)} {conjunction} {last}" if others else last
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def some_of(count: int, total: int, noun: str = "snapshot") -> str:

@@ -90,11 +90,12 @@ class SnapshotResults:
     ) -> None:
         """`place` marks results that a user supplied, and tells apart their own benchmarks."""
         self.bundle, self.name, self.report = bundle, bundle.name, report
-        self.supplied, place = place is not None, place or 0
+        self.supplied = place is not None
         self.source = None if report else CATALOG.get(bundle.name)
         if self.source:
             self.title, self.series = self.source.title, series_of(bundle.name)
         else:
+            place = place or 0
             self.name = f"supplied-{place + 1}-{slug(bundle.name)}"
             mark = f"supplied, {place + 1}" if place else "supplied"
             self.title = f"{printable(bundle.name)} ({mark})"

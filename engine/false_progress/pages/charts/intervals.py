@@ -37,7 +37,13 @@ class Intervals(Panel):
             base.layer("marks", "rule", y, color=base.GRID),
             base.layer("labels", "text", name, x=-_SIDE, align="left", limit=width - 62),
             base.layer("labels", "text", value | base.OWNED, x=width - _SIDE, **strong),
-            base.layer("reference", "rule", mean, color=INK, strokeDash=[5, 4]),
+            base.layer(
+                "reference",
+                "rule",
+                y | mean | {"y2": {"field": "y2"}},
+                color=INK,
+                strokeDash=[5, 4],
+            ),
         ]
         if low <= 0 and from_zero:
             tick = {"color": MUTED, "thickness": 1, "size": _ROW + 2, "orient": "vertical"}
@@ -51,7 +57,11 @@ class Intervals(Panel):
             layers.append(base.layer("marks", "rule", interval | base.OWNED, strokeWidth=2.5))
             layers.append(base.dots("marks", y | mean, size=70))
         data, height = self._placed()
-        data["reference"] = [] if self.reference is None else [{"mean": self.reference}]
+        if self.reference is not None:  # In pieces, so that it crosses no label
+            data["reference"] = [
+                {"mean": self.reference, "y": mark["y"] - _ROW / 2, "y2": mark["y"] + _ROW}
+                for mark in data["marks"]
+            ]
         return base.assemble(layers, data, (width, height + base.BOTTOM), top=_TOP, left=_SIDE)
 
     def _placed(self) -> tuple[dict[str, list[Record]], int]:

@@ -28,6 +28,7 @@ class Points(Panel):
         if not pd.api.types.is_numeric_dtype(places):
             x |= {"type": "temporal", "scale": {"type": "utc", "padding": 10}}
             places = pd.to_datetime(places)
+            axis |= {"labelOverlap": True, "labelSeparation": 8, "labelFlush": True}
             axis["format"] = "%b %Y" if (places.max() - places.min()).days > 240 else "%d %b %y"
         low, high = base.extent(self.rows, zero=self.measure.unit == "pp")
         scale = {"domain": [low, high], "nice": False, "zero": False, "padding": 8}

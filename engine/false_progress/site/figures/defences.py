@@ -150,5 +150,5 @@ def forecast(results: Results, of_inflation: bool = False) -> Figure:
         f"From 4 submissions up, {subject} is forecast to within {pp(max(map(abs, errors)), 2)}",
         "As forecast and as simulated, ranking by overall score.",
         common.multiples(lines, simulated),
-        f"Each panel has its own scale, which need not start at zero. {common.CURVES}",
+        f"Each panel has its own scale, not always from zero. {common.PAIR} {common.BANDS}",
     )

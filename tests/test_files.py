@@ -2,11 +2,14 @@
 
 import errno
 import os
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from false_progress.errors import InputError
-from false_progress.plumbing.files import new_folder, portable_sha256, write_text
+from false_progress import InputError, Leaderboard, audit
+
+FILES = ["audit.html", "audit.json", "entries.csv"]
 
 
 @pytest.fixture(params=["absent", "empty"])
@@ -16,54 +19,65 @@ def target(request, tmp_path):
     return tmp_path / "out"
 
 
-def fill(target, text, during=lambda: None):
-    with new_folder(target, last="done") as draft:
-        (draft / "done").write_bytes(text)
-        during()
+@pytest.fixture
+def save(monkeypatch):
+    """Save an audit with this best entry, and call `during` once its page has been written."""
+
+    def run(target, best, during=lambda: None):
+        def write_bytes(path, content, write=Path.write_bytes):
+            write(path, content)
+            if path.name == "audit.html":
+                monkeypatch.undo()
+                during()
+
+        scores = pd.DataFrame({"item": range(20), best: [1, 0] * 10, "poor": [0, 0, 0, 1] * 5})
+        monkeypatch.setattr(Path, "write_bytes", write_bytes)
+        audit(scores).save(target)
+
+    return run
 
 
-def test_a_folder_appears_whole_and_is_never_written_again(target):
-    fill(target, b"first", lambda: (target / "done").exists() and pytest.fail("too early"))
+def best_in(table):
+    return pd.read_csv(table)["model"][0]
+
+
+def test_a_folder_appears_whole_and_is_never_written_again(target, save):
+    save(target, "first", lambda: (target / "audit.html").exists() and pytest.fail("too early"))
     with pytest.raises(InputError, match="already holds something"):
-        fill(target, b"second")
-    assert [(file.name, file.read_bytes()) for file in target.iterdir()] == [("done", b"first")]
+        save(target, "second")
+    assert sorted(file.name for file in target.iterdir()) == FILES
+    assert best_in(target / "entries.csv") == "first"
 
 
 @pytest.mark.parametrize(
     ("error", "raised"),
     [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "No space"), InputError)],
 )
-def test_an_interruption_or_a_full_disk_leaves_nothing(target, error, raised):
+def test_an_interruption_or_a_full_disk_leaves_nothing(target, save, error, raised):
     def fail():
         raise error
 
     with pytest.raises(raised):
-        fill(target, b"text", fail)
+        save(target, "model", fail)
     assert [path for path in target.parent.rglob("*") if path != target] == []
 
 
-def test_of_two_runs_the_first_to_finish_wins_and_the_other_is_kept(target):
+def test_of_two_runs_the_first_to_finish_wins_and_the_other_is_kept(target, save):
     with pytest.raises(InputError, match="kept in"):
-        fill(target, b"slow", lambda: fill(target, b"quick"))
-    assert (target / "done").read_bytes() == b"quick"
-    assert {file.read_bytes() for file in target.parent.rglob("done")} == {b"quick", b"slow"}
+        save(target, "slow", lambda: save(target, "quick"))
+    assert best_in(target / "entries.csv") == "quick"
+    assert set(map(best_in, target.parent.rglob("entries.csv"))) == {"quick", "slow"}
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    write_text(tmp_path / "state", "old")
+    board = Leaderboard("task", ["a"])
+    board.save(tmp_path / "state")
+    board.submit("new", [1])
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(InputError, match="No space"):
-        write_text(tmp_path / "state", "new")
-    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
-
-
-def test_line_endings_change_the_hash_of_binary_files_only(tmp_path):
-    def digest(name, content):
-        (tmp_path / name).write_bytes(content)
-        return portable_sha256(tmp_path / name)
-
-    assert digest("a.csv", b"a\r\nb\r\n") == digest("a.csv", b"a\nb\n")
-    assert digest("a.parquet", b"a\r\n") != digest("a.parquet", b"a\n")
+        board.save(tmp_path / "state")
+    assert Leaderboard.load(tmp_path / "state").submissions == 0
+    assert not list(tmp_path.glob(".partial*"))

@@ -112,7 +112,7 @@ def test_a_damaged_file_gives_a_result_or_a_clear_error(tmp_path_factory, file, 
         refusal = str(error)
     else:
         if isinstance(loaded, Router):
-            assert loaded("key", next(iter(loaded._task_positions))) in loaded.models
+            assert loaded("key", json.loads(loaded.to_json())["tasks"][0]) in loaded.models
         return
     assert str(path) in refusal
 

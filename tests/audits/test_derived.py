@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 
 from false_progress import audit, stress_test
-from false_progress.audits.derived import find_derived
 from false_progress.core.trial import Sampler
 from false_progress.readers.export import as_frame
 from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies.audit import attack_choices
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # The reader notices copies too.
 
 
 def board(models=30, items=800, spread=1.0, seed=0):
@@ -19,10 +20,15 @@ def board(models=30, items=800, spread=1.0, seed=0):
     return (random.logistic(size=(models, items)) < odds).astype(float), random
 
 
-def found(scores, *more, times=None):
-    scores = np.vstack([scores, *more])
-    times = np.full(len(scores), np.nan) if times is None else np.array(times, float)
-    return {entry: (fit.kind, fit.components) for entry, fit in find_derived(scores, times).items()}
+def found(scores, *more, days=None):
+    """By each entry's position: what it resembles, and the positions of its components."""
+    table = pd.DataFrame(np.vstack([scores, *more]).T).rename(columns="model {:03}".format)
+    dates = days and {model: f"2024-01-{day:02}" for model, day in zip(table, days, strict=True)}
+    table.insert(0, "item", [f"q{item:04}" for item in table.index])
+    return {
+        int(one["model"][-3:]): (one["kind"], tuple(int(name[-3:]) for name in one["components"]))
+        for one in audit(table, dates=dates).to_dict()["derived"]
+    }
 
 
 def router(scores, components, random):
@@ -53,7 +59,7 @@ def test_many_routers_do_not_hide_each_other_or_turn_on_their_models():
 
 def test_with_dates_the_later_of_two_copies_is_the_copy():
     scores, _ = board(6)
-    assert found(scores, scores[2], times=[5, 5, 9, 5, 5, 5, 1]) == {2: ("copy", (6,))}
+    assert found(scores, scores[2], days=[5, 5, 9, 5, 5, 5, 1]) == {2: ("copy", (6,))}
 
 
 def test_reruns_brackets_and_entries_that_solve_nothing_are_no_findings():

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 from false_progress import InputError, audit
-from false_progress.plumbing.resources import resource
 from support import calibration
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "audit"
+MANUAL = Path(__file__).parents[2] / "content" / "audit.md"
 
 
 def variants(gains, items=400, seed=0):
@@ -170,7 +170,7 @@ def test_the_manual_gives_the_calibration(title, request, monkeypatch):
         monkeypatch.setenv("FALSE_PROGRESS_DATA", str(mirror))
     row = calibration.row(title)
     assert int(row.split(" | ")[1].removesuffix("%")) >= 95
-    assert row in (resource("content") / "audit.md").read_text(encoding="utf-8")
+    assert row in MANUAL.read_text(encoding="utf-8")
 
 
 @pytest.mark.slow
@@ -182,5 +182,5 @@ def test_the_manual_gives_the_luck_of_real_optimisers(shared):
         luck = luck_of(table.rename_axis("item"))
         rows.append([luck["luck_pp"], gaps[luck["winner"]] - gaps.mean()])
     ours, heldout = (f"{one.mean():.1f} ± {one.sem():.1f}" for _, one in pd.DataFrame(rows).items())
-    manual = " ".join((resource("content") / "audit.md").read_text(encoding="utf-8").split())
+    manual = " ".join(MANUAL.read_text(encoding="utf-8").split())
     assert f"luck at {ours} pp, where held-out scores showed {heldout}" in manual

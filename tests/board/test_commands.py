@@ -11,7 +11,6 @@ import pytest
 
 from false_progress import CapReachedError, InputError, Leaderboard, Season
 from false_progress.cli import main
-from false_progress.studies.boards import POLICIES
 
 
 def test_the_open_scores_give_the_place_and_the_guarded_ones_the_title(files):
@@ -30,12 +29,16 @@ def test_the_open_scores_give_the_place_and_the_guarded_ones_the_title(files):
     assert Path("board").stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("policy", POLICIES, ids=lambda policy: policy.name)
+@pytest.mark.parametrize(
+    "policy",
+    ["task", "aggregate", "rounding:1", "noise:1", "split:2", "ladder:2", "stair:1"],
+)
 def test_a_loser_is_never_given_the_leaders_score(files, policy):
-    files.init(policy.name)
+    files.init(policy)
     answer = json.loads(files.submit(0, id=1)[1])
     assert not answer["leads"]
-    assert answer["overall"] is None if policy.leader_only else answer["overall"] < 0.2
+    leader_only = policy.startswith(("split", "ladder", "stair"))
+    assert answer["overall"] is None if leader_only else answer["overall"] < 0.2
     assert max((answer["scores"] or {"": 0}).values()) < 0.2
     assert json.loads(files.submit(100, id=2)[1])["leads"]
 
@@ -85,6 +88,14 @@ def test_a_bad_submission_is_refused_by_name_with_no_score_and_uses_no_slot(file
     assert (code, out, files.show()["submissions"]) == (2, "", 0)
     assert cause in error
     assert "8375" not in error
+
+
+def test_a_file_of_two_models_is_not_one_submission(files):
+    files.init("task")
+    who = ["--team", "t", "--name", "n", "--id", "1"]
+    assert "scores of 2 models" in files.run("submit", "board", "open.csv", *who)[2]
+    answer = json.loads(files.run("submit", "board", "open.csv", "--models", "poor", *who)[1])
+    assert answer["overall"] == 0.4
 
 
 def test_advice_that_withholds_a_range_still_shows_where_it_goes(files):

@@ -9,9 +9,9 @@ import pytest
 from false_progress import InputError, Ladder, Leaderboard, Noise, Plain, Rounding, Split, Stair
 from false_progress.board.secret_coins import SecretCoins
 from false_progress.core.coins import Coins
-from false_progress.studies.boards import POLICIES
 
 TASKS = ["b", "a"] * 50
+POLICIES = [Plain(), Plain("aggregate"), Rounding(1), Noise(1), Split(2), Ladder(2), Stair(0.75)]
 
 
 def solving(count):

@@ -257,3 +257,11 @@ def test_a_users_policy_runs_in_a_season_as_in_a_leaderboard(files):
     assert "under the policy TwoPoints" in page(files)
     assert files.run("close", "board", "--output", "ended")[0] == 0
     assert files.run("init", "next", "--from", "board", *own)[0] == 0
+
+
+def test_a_start_that_a_users_policy_broke_can_be_run_again(files):
+    Path("broken.py").write_text(OWN_POLICY.replace("self.best + 0.02", "self.typo"))
+    code, _, error = files.run("init", "board", "open.csv", "--policy", "broken.py:TwoPoints")
+    assert (code, "The policy TwoPoints failed" in error) == (2, True)
+    files.init("task")
+    assert files.show()["champion"]["name"] == "good"

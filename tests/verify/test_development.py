@@ -1,12 +1,13 @@
 """The bundle of development runs, which is of no snapshot."""
 
+from pathlib import Path
+
 import pytest
 
 from false_progress.cli import main
-from false_progress.plumbing.resources import resource
 from support.bundles import copy_bundle, edited_json, nudged, read_table, write_table
 
-COMMITTED = resource("results") / "development"
+COMMITTED = Path(__file__).parents[2] / "results" / "development"
 WAIVER = "--allow-code-changes"
 
 

@@ -101,7 +101,7 @@ def test_a_rerun_matches_an_older_bundle_where_the_studies_are_the_same(verify_c
     rerun = make_bundle(tmp_path / "run", studies=["main", "variance", "defence"], trials=2)
     code, output = verify_command(SAVED[1], "--run", rerun, "--allow-code-changes")
     assert code == 0, output
-    assert "to 1e-9 in main, variance: records, summaries and tables" in output
+    assert "to 1e-9 in main, variance: raw results and tables" in output
     assert "defence was not compared" in output
 
 

@@ -101,7 +101,7 @@ def test_a_rerun_of_the_main_study_matches_a_bundle_of_all(science, verify_comma
     assert main(["reproduce", *options, "--output", str(tmp_path / "runs" / "one")]) == 0
     code, output = verify_command(science.parent, "--run", tmp_path / "runs")
     assert code == 0
-    assert "to 1e-9 in main: records, summaries and tables" in output
+    assert "to 1e-9 in main: raw results and tables" in output
     assert "only in the bundle were not compared: policy, variance, defence" in output
 
 
@@ -111,8 +111,8 @@ def test_another_trial_count_compares_the_shared_records(science, trials, verify
     folder = make_bundle(tmp_path / "run", trials=trials, studies=["variance", "defence"])
     code, output = verify_command(science, "--run", folder)
     assert code == 0
-    assert f"records of the first {min(trials, 3)} trials" in output
-    assert "summaries and tables were not compared" in output
+    assert f"raw results of the first {min(trials, 3)} trials" in output
+    assert "the tables were not compared" in output
     assert "defence.parquet was not compared" in output
     with other_probes():
         folder = make_bundle(tmp_path / "other", trials=trials, studies=["policy"])

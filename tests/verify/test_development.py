@@ -43,7 +43,7 @@ def test_the_files_and_a_rerun_confirm_it(shared, tmp_path, verify_command, monk
     monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "development" / "mirror"))
     assert main(["reproduce", "--benchmark", "development", "--output", str(tmp_path)]) == 0
     code, output = verify_command(COMMITTED, WAIVER, "--run", tmp_path)
-    assert (code, "in development: records" in output) == (0, True), output
+    assert (code, "in development: raw results" in output) == (0, True), output
     assert verify_command(tmp_path, "--inputs")[0] == 0
     runs = read_table(tmp_path, "optimiser_runs.parquet")
     write_table(tmp_path, "optimiser_runs.parquet", runs.assign(run=runs["run"] + "x"))

@@ -34,7 +34,7 @@ def resemblance(one: Derived) -> str:
     but = f" but {one.unexplained:,}" if one.unexplained else ""
     them = "it" if len(one.components) == 1 else "all of them"
     return (
-        f"On every item{but}, {one.model} has the same score as {listing(one.components, 'or')}. "
+        f"On every item{but}, {one.model} has the same score as {' or '.join(one.components)}. "
         f"Other entries that score about as well differ from {them} on about "
         f"{counted(round(one.expected), 'item')}."
     )

@@ -110,8 +110,10 @@ def _read_one(
     scores: OneModel, given: ReadOptions, source: Source, rules: Rules, items: Items, name: str
 ) -> Snapshot:
     """The readers' warnings may hold scores, so none is passed on."""
-    if isinstance(scores, Mapping | pd.Series):
-        scores = pd.DataFrame(list(scores.items()), columns=["item", "score"])
+    if isinstance(scores, Mapping):
+        scores = pd.Series(list(scores.values()), list(scores))
+    if isinstance(scores, pd.Series):
+        scores = pd.DataFrame({"item": scores.index, "score": scores.to_numpy()})
         of_values = (*_OF_ANY_FORMAT, "score_range", "lower_is_better")  # The rest are for files.
         given = ReadOptions(**{option: getattr(given, option) for option in of_values})
     try:

@@ -20,7 +20,7 @@ _SIMULATION = """\
     "--inputs",
     "with_inputs",
     is_flag=True,
-    help="Also rebuild the genuine models' records from the item scores, downloading if need be.",
+    help="Also rebuild the genuine models' results from the item scores, downloading if need be.",
 )
 @click.option(
     "--run",
@@ -32,7 +32,7 @@ _SIMULATION = """\
 def command(
     folder: Path | None, with_inputs: bool, run: Path | None, allow_code_changes: bool
 ) -> None:
-    """Check result bundles, and recompute their tables from the per-trial records.
+    """Check result bundles, and recompute their tables from the raw results.
 
     DIR is a bundle or a folder of bundles; by default, those that come with the package.
     """
@@ -60,7 +60,7 @@ def command(
         raise kind("\n".join(["Not verified.", *(f"{path}: {error}" for path, error in failures)]))
     click.echo("Not checked:")
     if not with_inputs:
-        click.echo("  - That the records follow from the input files. Add --inputs.")
+        click.echo("  - That the raw results follow from the input files. Add --inputs.")
     click.echo(f"{_SIMULATION}\nVerified {counted(len(paths) + len(reruns), 'bundle')}.")
 
 

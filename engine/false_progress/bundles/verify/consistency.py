@@ -18,7 +18,7 @@ from false_progress.studies.study import Setup
 
 PAIR = ["endpoint_a", "endpoint_b"]
 _PROBES = ["best_probe_reused", "best_probe_heldout", "history_gap"]
-_BASIS = "the genuine models' records"
+_BASIS = "the genuine models' results"
 
 
 def check(files: Mapping[str, Records], setup: Setup) -> None:

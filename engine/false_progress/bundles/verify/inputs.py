@@ -62,7 +62,7 @@ def check(bundle: Verified) -> str:
     if bundle.is_development:
         for file, table in development.record().items():
             bundle.records[file].equal(table, "the runs' files")
-        return "input files; the records of the runs rebuilt from them"
+        return "input files; the raw results of the runs rebuilt from them"
     try:
         snapshot = load_snapshot(bundle.name)
     except InputError as error:

@@ -55,10 +55,10 @@ def _compare(rerun: Verified, original: Verified, say: Say) -> None:
             last = min(own[key].max(), theirs[key].max())
             own, theirs = own.only(own[key] <= last), theirs.only(theirs[key] <= last)
         own.equal(theirs.table, basis)
-    scope = f"records of the first {fewer:,} trials" if fewer else "records, summaries and tables"
+    scope = f"raw results of the first {fewer:,} trials" if fewer else "raw results and tables"
     say("ok", f"agrees with {basis} to 1e-9 in {', '.join(studies)}: {scope}")
     if fewer:
-        say("skipped", "summaries and tables were not compared: the numbers of trials differ")
+        say("skipped", "the tables were not compared: the numbers of trials differ")
 
 
 def _fewer_trials(rerun: Verified, original: Verified) -> int | None:

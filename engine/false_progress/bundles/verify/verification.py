@@ -49,7 +49,7 @@ class Verified:
                 compare_value(file, document, table, "the item scores")
             else:
                 found = older.table(self.bundle, file, table.select_dtypes("str").columns)
-                compare_table(file, found, table.assign(benchmark=self.name), "the records")
+                compare_table(file, found, table.assign(benchmark=self.name), "the raw results")
         self._account_for_files([*self.records, *tables])
         say("ok", f"every row recomputed: {', '.join(tables)}")
 
@@ -88,7 +88,7 @@ class Verified:
         self.records = _records(self.bundle, [grid for one in studies for grid in one.grids(setup)])
         consistency.check(self.records, setup)
         complete = f"{', '.join([*self.studies, 'health'])} are complete for {setup.trials:,}"
-        self._say("ok", f"records of {complete} trials; selection and ranks recomputed")
+        self._say("ok", f"raw results of {complete} trials; selection and ranks recomputed")
         records = {file: one.table for file, one in self.records.items()}
         tables = merge(study.summarise(records, setup) for study in studies)
         if self.name == walkthrough.SHIPPED and "main" in self.studies:
@@ -119,7 +119,7 @@ def _fitting() -> Iterator[None]:
     except InputError:
         raise
     except (AssertionError, LookupError, TypeError, ValueError) as error:
-        raise CheckError(f"The records do not fit each other: {error}") from error
+        raise CheckError(f"The raw results do not fit each other: {error}") from error
 
 
 def _setup(bundle: Bundle) -> Setup:

@@ -145,7 +145,7 @@ def test_a_new_boards_noise_is_keyed_and_rounded():
 
 def test_secret_coins_are_shake_256_of_the_seed_and_the_place():
     digest = hashlib.shake_256(b"7/0/noise/3").digest(24)
-    (words,) = SecretCoins(7, 0, "noise").words(np.array([3], np.uint64), 1, 2)
+    words = SecretCoins(7, 0, "noise").words(np.array([3], np.uint64), [1, 2])
     assert words.astype("<u8").tobytes() == digest[8:]
 
 

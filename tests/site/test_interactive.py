@@ -218,7 +218,7 @@ def test_the_readers_attack_gives_the_engines_scores(visit, level):
                 for n, s in sides.items()
             },
             "signs": Lottery(trial.coins()).picks(prompts, range(probes)).T.tolist(),
-            "ties": (trial.coins().derive("tie").words(codes, 0, 1)[:, 0] % 2 == 1).tolist(),
+            "ties": (trial.coins().derive("tie").words(codes, [0])[0] % 2 == 1).tolist(),
             "choice": {"a": pair[0], "b": pair[1], "level": level, "probes": probes, "step": 0.5},
         }
         result = page.evaluate(

@@ -25,11 +25,11 @@ def test_the_published_splits_and_signs_give_the_published_table(monkeypatch):
     column_of = {code: column for column, code in enumerate(key_codes(passes["prompt_hash"]))}
 
     class PublishedCoins(Coins):
-        def words_at(self, codes, places):
+        def words(self, codes, places):
             signs = replay["ties"][None] if self.purpose.endswith("tie") else replay["signs"]
             bits = np.zeros((len(codes), 2048), dtype=bool)
             bits[:, : len(signs)] = signs[:, [column_of[code] for code in codes]].T > 0
-            return np.packbits(bits, axis=1, bitorder="little").view("<u8").take(places, axis=1)
+            return np.packbits(bits, axis=1, bitorder="little").view("<u8").T[np.array(places)]
 
     def published_trial(sampler, number, size):
         columns = [column_of[code] for code in sampler.snapshot.codes]

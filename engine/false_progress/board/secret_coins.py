@@ -13,13 +13,12 @@ class SecretCoins(Coins):
 
     __slots__ = ()
 
-    def words_at(self, codes: Words, places: ArrayLike) -> Words:
+    def words(self, codes: Words, places: ArrayLike) -> Words:
         key, count = f"{self.seed}/{self.trial}/{self.purpose}/", int(np.max(places)) + 1
         streams = (hashlib.shake_256(f"{key}{code}".encode()) for code in codes.tolist())
         drawn = np.frombuffer(b"".join(stream.digest(8 * count) for stream in streams), "<u8")
-        return drawn.astype(np.uint64).reshape(len(codes), count).take(np.array(places), axis=1)
+        return drawn.astype(np.uint64).reshape(len(codes), count).T[np.array(places)]
 
     def generator(self) -> np.random.Generator:
-        return np.random.default_rng(
-            self.derive("generator").words(np.zeros(1, np.uint64), 0, 4)[0]
-        )
+        words = self.derive("generator").words(np.zeros(1, np.uint64), range(4))
+        return np.random.default_rng(words[:, 0])

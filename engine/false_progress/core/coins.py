@@ -44,25 +44,21 @@ class Coins(NamedTuple):
         """Independent coins for another use."""
         return type(self)(self.seed, self.trial, f"{self.purpose}/{purpose}")
 
-    def words(self, codes: Words, first: int, count: int) -> Words:
-        """Keys × `count` words from word `first` on. Coin t is bit t % 64 of word t // 64."""
-        return self.words_at(codes, np.arange(first, first + count))
-
-    def words_at(self, codes: Words, places: ArrayLike) -> Words:
-        """Keys × the words at some places of each key's row."""
-        starts = _mix(codes ^ self._stream())
-        return _mix(starts[:, None] + (np.array(places, np.uint64) + 1) * _GOLDEN_RATIO)
+    def words(self, codes: Words, places: ArrayLike) -> Words:
+        """The words at some places × keys. Coin t of a key is bit t % 64 of its word t // 64."""
+        steps = (np.array(places, np.uint64) + 1) * _GOLDEN_RATIO
+        return _mix(np.add.outer(steps, _mix(codes ^ self._stream())))
 
     def uniforms(self, codes: Words, count: int = 1) -> Floats:
         """Keys × `count` numbers strictly between 0 and 1."""
-        return ((self.words(codes, 0, count) >> np.uint64(12)) + 0.5) * 2.0**-52
+        return ((self.words(codes, range(count)).T >> np.uint64(12)) + 0.5) * 2.0**-52
 
     def permutation(self, count: int) -> NDArray[np.intp]:
-        return self.words(np.arange(count, dtype=np.uint64), 0, 1)[:, 0].argsort()
+        return self.words(np.arange(count, dtype=np.uint64), [0])[0].argsort()
 
     def generator(self) -> np.random.Generator:
         """The same randomness in NumPy's usual form, for users' own code."""
         return np.random.default_rng(self._stream())
 
-    def _stream(self) -> Words:
-        return key_codes([f"{self.seed}/{self.trial}/{self.purpose}"])
+    def _stream(self) -> int:
+        return int.from_bytes(_hash(f"{self.seed}/{self.trial}/{self.purpose}"), "little")

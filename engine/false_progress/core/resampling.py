@@ -49,7 +49,7 @@ class Resampler:
         strata = np.repeat(np.arange(len(counts)), counts)
         # A draw is named by its task and its place there, so a larger set holds a smaller one.
         places = np.arange(len(strata)) - (np.cumsum(counts) - counts)[strata]
-        luck, keys = coins.words(((strata << 32) + places).astype(np.uint64), 0, 2).T
+        luck, keys = coins.words(((strata << 32) + places).astype(np.uint64), [0, 1])
         offsets = (luck >> np.uint64(32)).astype(np.intp) * self._in_stratum[strata] >> 32
         firsts = np.cumsum(self._in_stratum) - self._in_stratum
         return self._with_every_task(firsts[strata] + offsets, keys, coins)
@@ -63,7 +63,7 @@ class Resampler:
         if not len(missed):
             order = self._tasks[items].argsort(kind="stable")
             return items[order], np.repeat(keys, sizes)[order]
-        luck, key = coins.derive("missed").words(missed[:1].astype(np.uint64), 0, 2)[0]
+        luck, key = coins.derive("missed").words(missed[:1].astype(np.uint64), [0, 1])[:, 0]
         choices = self._prompt_of_item[self._tasks == missed[0]]
         extra = choices[int(luck) % len(choices)]
         return self._with_every_task(np.append(prompts, extra), np.append(keys, key), coins)

@@ -73,8 +73,9 @@ class Change(NamedTuple):
     def of(cls, scorer: Scorer, parent: Floats, gain: Floats | float, square: float) -> "Change":
         """The change with this mean and mean square. If both cannot be had, the mean wins."""
         weights, stretched = scorer.item_weights, scorer.item_weights * scorer.item_scales
-        rise, fall = weights @ (1 - parent) ** 2 + 1e-12, weights @ parent**2 + 1e-12
-        rise_square, fall_square = stretched @ (1 - parent) ** 3, stretched @ parent**3
+        missed, solved = (1 - parent) ** 2, parent**2
+        rise, fall = weights @ missed + 1e-12, weights @ solved + 1e-12
+        rise_square, fall_square = (stretched * missed) @ (1 - parent), (stretched * solved) @ parent
         up = (gain * fall_square + square * fall) / (rise * fall_square + fall * rise_square)
         up = np.clip(np.clip(up, gain / rise, (fall + gain) / rise), 0, 1)
         return cls(up, np.clip((up * rise - gain) / fall, 0, 1))

@@ -12,7 +12,7 @@ from false_progress.errors import InputError
 
 def _places(groups: Ints, codes: Words, coins: Coins) -> Ints:
     """Each key's place in a random order of its group."""
-    order = coins.words(codes, 0, 1)[:, 0].argsort()
+    order = coins.words(codes, [0])[0].argsort()
     order = order[groups[order].argsort(kind="stable")]
     sizes = np.bincount(groups)
     places = np.empty(len(codes), dtype=np.intp)

@@ -1,6 +1,6 @@
 """Routes: rules from (prompt key, task) to a model. Models and tasks are positions here."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -48,12 +48,11 @@ class Lottery(NamedTuple):
 
     def picks(self, prompts: Prompts, draws: range) -> Bools:
         places = range(draws.start // 64, (draws.stop + 63) // 64)
-        words = self.coins.words(prompts.codes, places.start, len(places))
-        for row in range(1, self.halvings):
-            words &= self.coins.words(prompts.codes, (row << 32) + places.start, len(places))
-        bits = np.unpackbits(words.astype("<u8", copy=False).view(np.uint8), bitorder="little")
-        picked = bits.view(bool).reshape(len(words), 64 * len(places))
-        return picked[:, draws.start % 64 :][:, : len(draws)]
+        rows = np.add.outer(np.arange(self.halvings) << 32, places)  # One row for each halving
+        words = np.bitwise_and.reduce(self.coins.words(prompts.codes, rows))
+        octets = np.ascontiguousarray(words.T, "<u8").view(np.uint8)
+        picked = np.unpackbits(octets, bitorder="little").reshape(len(octets), 64 * len(places))
+        return picked.view(bool)[:, draws.start % 64 :][:, : len(draws)]
 
 
 class Route(Protocol):
@@ -133,8 +132,10 @@ class Batch:
     """
 
     base: Route
-    layers: Sequence[tuple[Picker, Route]]
     draws: range
+
+    def layers(self) -> list[tuple[Picker, Route]]:
+        raise NotImplementedError
 
     def __len__(self) -> int:
         return len(self.draws)
@@ -143,12 +144,17 @@ class Batch:
         raise NotImplementedError
 
 
+@dataclass(frozen=True)
 class Flips(Batch):
     """A batch of `Flipped` routes."""
 
-    def __init__(self, base: Route, target: Route, lottery: Lottery, draws: range) -> None:
-        self.base, self.layers, self.draws = base, [(lottery, target)], draws
-        self._target, self._lottery = target, lottery
+    base: Route
+    target: Route
+    lottery: Lottery
+    draws: range
+
+    def layers(self) -> list[tuple[Picker, Route]]:
+        return [(self.lottery, self.target)]
 
     def __getitem__(self, index: int) -> Flipped:
-        return Flipped(self.base, self._target, self._lottery, self.draws[index])
+        return Flipped(self.base, self.target, self.lottery, self.draws[index])

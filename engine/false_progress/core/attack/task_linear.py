@@ -96,7 +96,7 @@ class Voted:
 
     def choose(self, prompts: Prompts) -> Ints:
         """A coin settles a tie."""
-        heads = self.coins.derive("tie").words(prompts.codes, 0, 1)[:, 0] & 1
+        heads = self.coins.derive("tie").words(prompts.codes, [0])[0] & 1
         return np.where(self.votes(prompts) > np.where(heads, -TIED_VOTE, TIED_VOTE), *self.pair)
 
 

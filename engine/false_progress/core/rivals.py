@@ -60,25 +60,30 @@ def _is_copy(scorer: Scorer, row: Floats, other: Floats) -> bool:
     return bool(is_near and np.mean(row == other) > 0.5)
 
 
+def _chance(value: float) -> float:
+    return min(max(value, 0), 1)
+
+
 class Change(NamedTuple):
     """How a new model departs from its parent, on an item where the parent scores x.
 
     It scores 1 with chance `up * (1 - x)`, 0 with chance `down * x`, and otherwise x.
     """
 
-    up: Floats
-    down: Floats
+    up: float
+    down: float
 
     @classmethod
-    def of(cls, scorer: Scorer, parent: Floats, gain: Floats | float, square: float) -> "Change":
+    def of(cls, scorer: Scorer, parent: Floats, gain: float, square: float) -> "Change":
         """The change with this mean and mean square. If both cannot be had, the mean wins."""
         weights, stretched = scorer.item_weights, scorer.item_weights * scorer.item_scales
         missed, solved = (1 - parent) ** 2, parent**2
         rise, fall = weights @ missed + 1e-12, weights @ solved + 1e-12
-        rise_square, fall_square = (stretched * missed) @ (1 - parent), (stretched * solved) @ parent
+        rise_square = stretched @ (missed * (1 - parent))
+        fall_square = stretched @ (solved * parent)
         up = (gain * fall_square + square * fall) / (rise * fall_square + fall * rise_square)
-        up = np.clip(np.clip(up, gain / rise, (fall + gain) / rise), 0, 1)
-        return cls(up, np.clip((up * rise - gain) / fall, 0, 1))
+        up = _chance(min(max(up, gain / rise), (fall + gain) / rise))
+        return cls(up, _chance((up * rise - gain) / fall))
 
     def drawn(self, parent: Floats, luck: Floats) -> Floats:
         """The new model's scores, given a uniform number for each item."""

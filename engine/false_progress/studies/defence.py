@@ -1,6 +1,6 @@
 """Measuring policies on whatever board a runner samples: under attack, and for honest entrants.
 
-Every study of defences and every report goes through `measure`.
+Every study of defences and every report goes through `attack`.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -30,13 +30,6 @@ class Measured(NamedTuple):
     tuning: pd.DataFrame
     costs: pd.DataFrame
     entrants: pd.DataFrame
-
-    def summary(self, setup: Setup, study: str) -> pd.DataFrame:
-        budget = self.attacks["submissions"].max()
-        entrants = [
-            honest.summary(one, setup, study, budget) for one in (self.costs, self.entrants)
-        ]
-        return pd.concat([summary(self.attacks, setup, study), *entrants], ignore_index=True)
 
 
 def summary(records: pd.DataFrame, setup: Setup, study: str) -> pd.DataFrame:
@@ -73,11 +66,10 @@ def attack(
     to_the_end = [policy for policy in policies if policy not in stoppable]
     if to_the_end:
         parts.append(_tuned(runner, to_the_end, threat))
-    quiet = play(runner, [Matchup(NO_ATTACK, policy, [0]) for policy in policies], threat)
     attacks = [NO_ATTACK.name, *(attack.name for attack in threat.attacks), CEILING.name]
     places = {"policy": [policy.name for policy in policies], "attack": attacks}
     records, tactics = zip(*parts, strict=True)
-    return _sorted([quiet, *records], places).drop(columns="matchup"), _sorted(tactics, places)
+    return _sorted(records, places).drop(columns="matchup"), _sorted(tactics, places)
 
 
 def _tuned(runner: TrialRunner, policies: Sequence[Policy], threat: Threat) -> list[pd.DataFrame]:
@@ -86,6 +78,7 @@ def _tuned(runner: TrialRunner, policies: Sequence[Policy], threat: Threat) -> l
         [(m.attack.name, m.policy.name, k, str(m.tactics)) for m in matchups for k in m.budgets],
         columns=["attack", "policy", "submissions", "settings"],
     )
+    matchups += [Matchup(NO_ATTACK, policy, [0]) for policy in policies]
     if threat.published == "items":
         matchups += [Matchup(CEILING, policy, threat.budgets) for policy in policies]
     return [play(runner, matchups, threat), tactics]
@@ -98,20 +91,7 @@ def _sorted(tables: Iterable[pd.DataFrame], places: dict[str, list[str]]) -> pd.
 
     table = pd.concat(tables)
     keys = [key for key in ("trial", "policy", "attack", "submissions") if key in table]
-    return table.sort_values(keys, key=place, ignore_index=True)
-
-
-def measure(
-    runner: TrialRunner,
-    policies: Sequence[Policy],
-    threat: Threat,
-    stoppable: Collection[Policy] = (),
-) -> Measured:
-    return Measured(
-        *attack(runner, policies, threat, stoppable),
-        honest.costs(runner, policies, threat.budgets[-1]),
-        honest.learned(runner, policies),
-    )
+    return table.drop_duplicates(keys).sort_values(keys, key=place, ignore_index=True)
 
 
 class Files(NamedTuple):

@@ -20,7 +20,7 @@ from false_progress.core.rules import Level
 from false_progress.core.snapshot import Snapshot
 from false_progress.plumbing.limits import MAX_ITEMS
 from false_progress.studies import defence, honest, price, sizing
-from false_progress.studies.lifespan import COLUMNS, harms, honest_costs, lifespans
+from false_progress.studies.lifespan import COLUMNS, Tolerances, harms, honest_costs, lifespans
 from false_progress.studies.matchups import Threat
 from false_progress.studies.runner import TrialRunner
 from false_progress.studies.study import Column, Grid, Setup, Study, Tables
@@ -48,57 +48,61 @@ class Checked(NamedTuple):
     records: Tables
 
 
-def _attack(runner: TrialRunner, design: Design, threat: Threat, look: str) -> list[Attacked]:
-    """Its champion at every budget, if it has one, and its winner once the budget is spent."""
+def _attack(
+    runner: TrialRunner, designs: Sequence[Design], threat: Threat, look: str
+) -> list[Attacked]:
+    """Any champion at every budget, and the winners once the budget is spent."""
     closing = threat._replace(budgets=threat.budgets[-1:], at_close=True)
-    boards = [(f"{look}_close", defence.attack(runner, [design], closing))]
-    if design.has_champion:
-        boards.insert(0, (f"{look}_look", defence.attack(runner, [design], threat)))
-    return boards
+    guarded = [design for design in designs if design.has_champion]
+    boards = [(f"{look}_look", defence.attack(runner, guarded, threat))] if guarded else []
+    return [*boards, (f"{look}_close", defence.attack(runner, designs, closing))]
 
 
-def _enlarged_until_it_holds(
-    runner: TrialRunner, design: Design, threat: Threat
-) -> Iterator[tuple[Design, list[Attacked], pd.DataFrame]]:
-    """Each size that is tried, with its attacks and its honest costs."""
-    setup, tolerances = Setup.of(runner), threat.tolerances
-    for _ in range(MOST_TRIES):
-        boards = _attack(runner, design, threat, "first")
-        costs = honest.costs(runner, [design], threat.budgets[-1])
-        yield design, boards, costs
-        summaries = [defence.summary(records, setup, name) for name, (records, _) in boards]
-        cost = honest_costs(honest.summary(costs, setup, "", 0))["honest_cost_high"].max()
-        used = max(
-            harms(pd.concat(summaries), tolerances)["share"].max(), cost / tolerances.honest_cost_pp
-        )
-        if not exceeds(used, ROOM) or design.items == MAX_ITEMS:
-            return
-        growth = np.clip(
-            (used / ROOM) ** 2, LEAST_GROWTH, MOST_GROWTH
-        )  # Luck falls as the root of the size.
-        design = replace(design, items=sizing.rounded_up(design.items * growth))
+def _shares_used(
+    boards: list[Attacked], costs: pd.DataFrame, setup: Setup, tolerances: Tolerances
+) -> "pd.Series[float]":
+    """By design: the largest share of any tolerance."""
+    attacks = pd.concat(defence.summary(records, setup, name) for name, (records, _) in boards)
+    harm = harms(attacks, tolerances).groupby("policy")["share"].max()
+    cost = honest_costs(honest.summary(costs, setup, "", 0))["honest_cost_high"]
+    return harm.combine(cost / tolerances.honest_cost_pp, max)
+
+
+def _enlarged(design: Design, used: float) -> Design:
+    """Luck falls as the root of the size."""
+    growth = np.clip((used / ROOM) ** 2, LEAST_GROWTH, MOST_GROWTH)
+    return replace(design, items=sizing.rounded_up(design.items * growth))
 
 
 def check(
     runner: TrialRunner, threat: Threat, level: Level = "task", second: TrialRunner | None = None
 ) -> Checked:
     """`level` is what entrants are told of the present items."""
-    tried = [
-        list(_enlarged_until_it_holds(runner, design, threat))
-        for design in sizing.designs(runner.snapshot, threat, level)
-    ]
-    guarded, sealed = (sizes[-1][0] for sizes in tried)
-    assert isinstance(guarded, Guarded)
-    assert isinstance(sealed, Sealed)
-    designs, looks, costs = zip(*tried[0], *tried[1], strict=True)
-    boards = [board for look in looks for board in look]
+    pending: list[Design] = list(sizing.designs(runner.snapshot, threat, level))
+    tried, boards, costs = list[Design](), list[Attacked](), []
+    for _ in range(MOST_TRIES):
+        attacked = _attack(runner, pending, threat, "first")
+        costs.append(honest.costs(runner, pending, threat.budgets[-1]))
+        used = _shares_used(attacked, costs[-1], Setup.of(runner), threat.tolerances)
+        tried += pending
+        boards += attacked
+        pending = [
+            _enlarged(design, used[design.name])
+            for design in pending
+            if exceeds(used[design.name], ROOM) and design.items < MAX_ITEMS
+        ]
+        if not pending:
+            break
+    tried.sort(key=lambda design: design.kind)
+    guarded = [design for design in tried if isinstance(design, Guarded)][-1]
+    sealed = [design for design in tried if isinstance(design, Sealed)][-1]
     if second:
-        boards += [b for one in (guarded, sealed) for b in _attack(second, one, threat, "second")]
+        boards += _attack(second, [guarded, sealed], threat, "second")
     larger = [replace(guarded, items=min(guarded.items * times, MAX_ITEMS)) for times in MULTIPLES]
     measured = defence.Measured(
-        *defence.attack_boards(boards), pd.concat(costs), honest.learned(runner, designs)
+        *defence.attack_boards(boards), pd.concat(costs), honest.learned(runner, tried)
     )
-    prices = price.records(runner, list(dict.fromkeys([Plain(level), *designs, *larger])))
+    prices = price.records(runner, list(dict.fromkeys([Plain(level), *tried, *larger])))
     return Checked(guarded, sealed, FILES.of(measured) | {PRICES: prices})
 
 

@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from false_progress.core.arithmetic import Floats, Ints, best, comparable
-from false_progress.core.policies import Plain
+from false_progress.core.arithmetic import Floats, Ints, best, comparable, round_to_step
 from false_progress.core.step import Policy
 from false_progress.core.trial import Trial
 from false_progress.studies.runner import Block, TrialRunner
@@ -57,7 +56,8 @@ def _costs(trial: Trial, policies: Sequence[Policy], budget: int) -> list[Block]
             return [best(trial.items("fresh", policy.fresh_items).genuine.overall)] * 2
         return [leaders(trial, policy, order)[-1] for order in (random, late)]
 
-    free = trial.heldout.genuine.overall[winners(Plain())]
+    shown = round_to_step(trial.reused.genuine.overall, trial.layout.rules.step_pp)
+    free = trial.heldout.genuine.overall[[order[best(shown[order])] for order in (random, late)]]
     limited = trial.heldout.genuine.overall[[winners(policy) for policy in policies]]
     return [
         {

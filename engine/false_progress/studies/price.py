@@ -1,5 +1,6 @@
 """What a step costs on the way: the gain that takes the title, and how far the champion lags."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import partial
 
@@ -22,8 +23,8 @@ LAG_SHARE = 4
 COLUMNS = {"gain": SCORE, "lag": OPTIONAL_SCORE}
 SURE = 0.8
 """How often a model with the gain needed takes the title."""
-_GAINS = np.append(np.linspace(0, 8, 65), np.geomspace(8, 1000, 64)[1:]).reshape(-1, 16)
-"""The gains tried, in units of one entry's own luck, a row at a time."""
+_GAINS = np.append(np.linspace(0, 8, 65), np.geomspace(8, 1000, 64)[1:])
+"""The gains tried, in units of one entry's own luck."""
 
 
 def least_gain(trial: Trial, policy: Policy) -> float:
@@ -37,15 +38,15 @@ def least_gain(trial: Trial, policy: Policy) -> float:
     luck = trial.coins("newcomer").uniforms(items.prompts.codes)[:, 0]
     judge, coins = policy if policy.has_champion else Plain(), trial.coins("noise")
     state, _ = judge.open(items.genuine, items.genuine, coins)
-    for gains in _GAINS[..., None] * np.sqrt(square / (2 * len(items))):
-        change = Change.of(snapshot.scorer, snapshot.scores[parent], gains, square + gains**2)
-        newcomers = Entries(items.scorer, change.drawn(items.genuine.row(parent), luck))
-        first = state.count
-        while state.count < first + len(newcomers):
-            state = judge.advance(state, newcomers[state.count - first :], coins)
-            if state.leader >= first:
-                return min(gains.item(state.leader - first), 1)
-    return 1
+
+    def takes_title(gain: float) -> bool:
+        change = Change.of(snapshot.scorer, snapshot.scores[parent], gain, square + gain**2)
+        newcomer = Entries(items.scorer, change.drawn(items.genuine.row(parent), luck)[None])
+        return judge.advance(state.copy(), newcomer, coins).leader != state.leader
+
+    gains = _GAINS * np.sqrt(square / (2 * len(items)))
+    least = bisect_left(gains, True, key=takes_title)
+    return min(gains.item(least), 1) if least < len(gains) else 1
 
 
 def lag(trial: Trial, policy: Policy) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress import Guarded, audit
+from false_progress import Guarded, Season, audit
 from false_progress.core.attack.routes import Lottery, Prompts
 from false_progress.core.attack.task_linear import decode_between
 from false_progress.core.simulator import SimulatedBoard
@@ -162,6 +162,17 @@ def test_a_page_that_stands_alone_has_values_and_says_what_scrolls(visit, tmp_pa
     assert page.locator(".scroll:not(.more-right)").evaluate_all(
         "all => all.every(one => one.scrollWidth <= one.clientWidth + 1)"
     )
+    assert axe_violations(page) == {}
+
+
+def test_a_boards_page_says_what_scrolls(visit, tmp_path):
+    season = Season.start(
+        tmp_path / "board", as_frame(load_snapshot("terminal_science")), policy="task"
+    )
+    path = season.page(tmp_path / "public")
+    page = visit(path.name, base=f"{path.parent.as_uri()}/", viewport=PHONE)
+    page.get_by_text("Each released score").click()
+    expect(page.locator(".scroll.more-right")).to_be_visible()
     assert axe_violations(page) == {}
 
 

@@ -113,7 +113,7 @@ def _label_prose_cells(tokens: Sequence[Token]) -> None:
         elif token.type == "td_open":
             cells.append((token, _plain(inside)))
         elif token.type == "table_close":
-            wordy = len(names) > 2 and any(len(text) > _PROSE_CELL for _, text in cells)
+            wordy = any(len(text) > _PROSE_CELL for _, text in cells)
             if wordy and not any(cell.attrs.get("class") == "right" for cell, _ in cells):
                 for (cell, _), name in zip(cells, cycle(names)):
                     cell.attrs["data-column"] = name

@@ -68,7 +68,8 @@ def score_gap(results: Results) -> Figure:
     }
     return Figure(
         "score-gap",
-        f"{_AFTER}, the score gap is clearly wider on {some_of(wider, len(main))}",
+        f"{_AFTER}, the score gap is clearly wider than with no attack on "
+        f"{some_of(wider, len(main))}",
         "The widest distance, over the board’s history, between the best public score so far and "
         "the best held-out score so far.",
         common.multiples(lines, metric, shared=True),

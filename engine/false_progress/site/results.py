@@ -134,7 +134,7 @@ class SnapshotResults:
     def at(
         self, metric: str, budget: int = HEADLINE, study: str = "main", **where: Any
     ) -> Estimate:
-        """A metric at one budget. Budget 0 is the baseline with no attack."""
+        """A metric at one budget. Budget 0 is the board with no attack."""
         where = {"attack": "task_linear" if budget else "none", **where}
         for reading in self.curve(metric, study, **where):
             if reading.at == budget and not math.isnan(reading.mean):

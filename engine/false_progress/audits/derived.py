@@ -22,6 +22,8 @@ Words = NDArray[np.uint64]
 
 MOST_COMPONENTS = 4
 _PEERS, _NEAREST, _BEAM, _COVERS = 12, 24, 12, 8
+_MOST_WORDS = 256
+"""With more, sets are compared a block at a time, to save memory."""
 _FEWEST_TELLING = 20
 """An entry with one score on all but so few items matches too much to be judged."""
 _NEAR_COPY, _RERUN, _CLOSE = 0.05, 0.25, 0.3
@@ -174,7 +176,9 @@ class _Search:
         for size in range(1, min(MOST_COMPONENTS, len(self.pool) - 1) + 1):
             if size > 1:
                 sets = self._grown(sets, nearest)
-            together = _count(_left(*self._of_peers(sets, _PEERS + size)))
+            differs, places = self._of_peers(sets, _PEERS + size)
+            blocks = np.array_split(places, 1 + len(differs) // _MOST_WORDS)
+            together = np.vstack([_count(_left(differs, block)) for block in blocks])
             seen, expected = _count(_left(self.differs, sets)), _peer_mean(together, together)
             surprise = np.where(seen < expected, special.kl_div(seen, expected + 1e-9), 0)
             most_surprising = (-surprise.round(9)).argsort(kind="stable")[:_BEAM]

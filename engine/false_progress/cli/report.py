@@ -239,7 +239,8 @@ def _announce(report: "Report", output: Path) -> None:
         click.echo(
             "Only one attack was run. Others often do harm sooner; leave out --quick to run them."
         )
-    if advice := findings["recommendation"]:
+    advice = findings["recommendation"]
+    if advice:
         lines = [f"  {subject}: {text}" for subject, text in advice["terms"].items()]
         click.echo("\n".join(map(printable, [advice["headline"], *lines, *advice["details"]])))
     click.echo(f"Wrote {output / 'report.html'}", err=True)

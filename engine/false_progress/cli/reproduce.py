@@ -63,7 +63,8 @@ def command(
         raise InputError("Give files of item scores, or --benchmark.")
     run = {name: options.pop(name) for name in ("trials", "seed", "jobs")}
     if benchmark:
-        if idle := [name for name, value in options.items() if value not in (None, False)]:
+        idle = [name for name, value in options.items() if value not in (None, False)]
+        if idle:
             raise InputError(Option(idle[0]), " has no meaning with --benchmark.")
         if benchmark == "development":
             _development(output or Path("runs", benchmark))
@@ -73,8 +74,8 @@ def command(
             input_paths(name)
         readings: Iterable[Reading] = (read_source((), name, {}) for name in folders)
     else:
-        readings = [own := _own(paths, options)]
-        folders = {own.snapshot.name: output or Path("runs", own.snapshot.name)}
+        own = _own(paths, options)
+        readings, folders = [own], {own.snapshot.name: output or Path("runs", own.snapshot.name)}
     summaries = []
     for reading in readings:
         snapshot = reading.snapshot

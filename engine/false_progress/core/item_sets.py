@@ -26,8 +26,7 @@ class ItemSet:
         tasks = snapshot.layout.task_of_item[positions]
         self.prompts = Prompts(snapshot.codes[positions] if codes is None else codes, tasks)
         self.scorer = Scorer(snapshot.layout, tasks)
-        self._known: dict[Route | Batch, Values] = {}
-        self._room = max(_KEPT_SCORES, 8 * len(positions))
+        self._known: dict[Route, Values] = {}
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -45,9 +44,7 @@ class ItemSet:
 
     def score(self, routes: Sequence[Route] | Batch) -> Entries:
         if isinstance(routes, Batch):
-            if routes not in self._known:  # Several policies often meet the same batch.
-                self._remember(routes, self.products(routes, routes.draws, lambda row: row))
-            return BatchEntries(self, routes, self._known[routes])
+            return BatchEntries(self, routes)
         return Entries(self.scorer, np.array([self.row(route) for route in routes]))
 
     def worth(self, route: Route) -> float:
@@ -73,12 +70,8 @@ class ItemSet:
             base, flips = route.unwound(self._known)
             row = self.row(base)
             for flip in flips:
-                row, target = row.copy(), self.row(flip.target)
-                disputed = (row != target).nonzero()[0]
-                moved = disputed[flip.picks(self.prompts.part(disputed))]
-                row[moved] = target[moved]
+                row = np.where(flip.picks(self.prompts), self.row(flip.target), row)
                 self._remember(flip, row)
-            return row
         else:  # Only where its models disagree need a router be asked.
             options = self._matrix[sorted(route.models)]
             disputed = np.flatnonzero((options != options[0]).any(axis=0))
@@ -87,29 +80,10 @@ class ItemSet:
         self._remember(route, row)
         return np.asarray(row)
 
-    def products(self, batch: Batch, draws: range, function: Callable[[Values], Floats]) -> Floats:
-        """Draws × tasks: the sums of a function of item scores, as `differences @ picks`."""
-        before = function(self.row(batch.base))
-        sums = np.tile(self.scorer.task_sums(before), (len(draws), 1))
-        for picker, target in batch.layers():
-            after = function(self.row(target))
-            disputed = (after != before).nonzero()[0]
-            prompts, differences = self.prompts.part(disputed), (after - before)[disputed]
-            # Single precision is exact for the sums of small integers.
-            differences = differences.astype(np.promote_types(differences.dtype, np.float32))
-            for page in prompts.pages(len(draws)):
-                picks = picker.picks(prompts, draws[page])
-                for task, own in prompts.by_task():
-                    sums[page, task] += differences[own] @ picks[own]
-            before = after
-        return sums
-
-    def _remember(self, key: Route | Batch, scores: Values) -> None:
-        """The oldest make room."""
-        while self._known and self._room < scores.size:
-            self._room += self._known.pop(next(iter(self._known))).size
-        self._known[key] = scores
-        self._room -= scores.size
+    def _remember(self, route: Route, row: Values) -> None:
+        if len(self._known) > max(_KEPT_SCORES // len(row), 8):
+            del self._known[next(iter(self._known))]
+        self._known[route] = row
 
     def _change(self, foil: Foil) -> Change:
         """A variant takes half of the foil's changes, so the foil has twice a rival's."""
@@ -119,16 +93,32 @@ class ItemSet:
 
 
 class BatchEntries(Entries):
-    """The fast path: a batch that is scored without building its rows."""
+    """The fast path: a batch scored without building its rows, as `differences @ picks`."""
 
-    def __init__(self, items: ItemSet, batch: Batch, task_sums: Floats) -> None:
+    def __init__(self, items: ItemSet, batch: Batch) -> None:
         self._items, self._batch = items, batch
-        self._score(items.scorer, task_sums)
+        self._score(items.scorer, self._products(batch.draws, lambda row: row))
 
     def row(self, index: int) -> Floats:
         return self._items.row(self._batch[self._places.item(index)]).astype(np.float64)
 
     def _sums_of(self, function: Callable[[Values], Floats]) -> Floats:
         first, last = self._places.min(), self._places.max()
-        sums = self._items.products(self._batch, self._batch.draws[first : last + 1], function)
+        sums = self._products(self._batch.draws[first : last + 1], function)
         return np.asarray(sums[self._places - first])
+
+    def _products(self, draws: range, function: Callable[[Values], Floats]) -> Floats:
+        before = function(self._items.row(self._batch.base))
+        sums = np.tile(self._items.scorer.task_sums(before), (len(draws), 1))
+        for picker, target in self._batch.layers:
+            after = function(self._items.row(target))
+            disputed = np.flatnonzero(after != before)
+            prompts, differences = self._items.prompts.part(disputed), (after - before)[disputed]
+            # Single precision is exact for the sums of small integers.
+            differences = differences.astype(np.promote_types(differences.dtype, np.float32))
+            for page in prompts.pages(len(draws)):
+                picks = picker.picks(prompts, draws[page])
+                for task, own in prompts.by_task():
+                    sums[page, task] += differences[own] @ picks[own]
+            before = after
+        return sums

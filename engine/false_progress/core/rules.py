@@ -72,7 +72,8 @@ class Layout:
                 raise InputError(
                     f"Task {task!r} is in two categories, {category_of[task]!r} and {category!r}."
                 )
-        if unknown := sorted(set(rules.chance) - set(category_of)):
+        unknown = sorted(set(rules.chance) - set(category_of))
+        if unknown:
             raise InputError(f"There is a chance level for {unknown[0]!r}, which is not a task.")
         self.rules = rules
         self.tasks = tuple(category_of)

@@ -61,7 +61,10 @@ class SharedPrompts:
         def miss(shortfall: Floats) -> Floats:
             return np.abs(shortfall - np.clip(shortfall, 0, lone[task]))
 
-        while miss(shortfall := (self._targets - self._held_out(quotas))[task]).any():
+        while True:
+            shortfall = (self._targets - self._held_out(quotas))[task]
+            if not miss(shortfall).any():
+                return
             gains = np.array(
                 [
                     np.bincount(shape, miss(shortfall) - miss(shortfall - step * items)) * possible

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from false_progress.core.arithmetic import Bools, Ints
-from false_progress.core.attack.routes import Batch, ByTask, Picker, Prompts, Route, Single
+from false_progress.core.attack.routes import Batch, ByTask, Prompts, Single
 from false_progress.core.coins import Coins
 
 MOST_LOTS = 2**16
@@ -53,15 +53,11 @@ class Blends(Batch):
 
     def __init__(self, table: Ints, coins: Coins, draws: range) -> None:
         self._table, self._coins, self.draws = table, coins, draws
-        self.base, *self._others = (
-            ByTask(tuple(lot)) if len(lot) > 1 else Single(*lot) for lot in table.T.tolist()
-        )
-
-    def layers(self) -> list[tuple[Picker, Route]]:
-        lots = self._table.shape[1]
-        return [
-            (_AtLeast(math.ceil(MOST_LOTS * place / lots), self._coins), route)
-            for place, route in enumerate(self._others, start=1)
+        lots = [ByTask(tuple(lot)) if len(lot) > 1 else Single(*lot) for lot in table.T.tolist()]
+        self.base = lots[0]
+        self.layers = [
+            (_AtLeast(math.ceil(MOST_LOTS * place / len(lots)), coins), lots[place])
+            for place in range(1, len(lots))
         ]
 
     def __getitem__(self, index: int) -> Blend:

@@ -1,6 +1,6 @@
 """Routes: rules from (prompt key, task) to a model. Models and tasks are positions here."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -132,10 +132,8 @@ class Batch:
     """
 
     base: Route
+    layers: Sequence[tuple[Picker, Route]]
     draws: range
-
-    def layers(self) -> list[tuple[Picker, Route]]:
-        raise NotImplementedError
 
     def __len__(self) -> int:
         return len(self.draws)
@@ -144,17 +142,12 @@ class Batch:
         raise NotImplementedError
 
 
-@dataclass(frozen=True)
 class Flips(Batch):
     """A batch of `Flipped` routes."""
 
-    base: Route
-    target: Route
-    lottery: Lottery
-    draws: range
-
-    def layers(self) -> list[tuple[Picker, Route]]:
-        return [(self.lottery, self.target)]
+    def __init__(self, base: Route, target: Route, lottery: Lottery, draws: range) -> None:
+        self.base, self.layers, self.draws = base, [(lottery, target)], draws
+        self._target, self._lottery = target, lottery
 
     def __getitem__(self, index: int) -> Flipped:
-        return Flipped(self.base, self.target, self.lottery, self.draws[index])
+        return Flipped(self.base, self._target, self._lottery, self.draws[index])

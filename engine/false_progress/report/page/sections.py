@@ -45,7 +45,8 @@ def _opening(findings: Findings) -> Iterator[Block]:
     if findings.reading.get("format") == "gepa":
         yield Text("To learn how much of a tuning run’s gain is real, use false-progress audit.")
     yield Callout(verdict.headline(findings), verdict.details(findings))
-    if warnings := verdict.warnings(findings):
+    warnings = verdict.warnings(findings)
+    if warnings:
         yield Callout("Warning: check that this is your leaderboard.", warnings)
 
 
@@ -92,7 +93,8 @@ def _coverage(findings: Findings) -> Iterator[Block]:
 
 def _leaderboard(caption: str, header: list[str], rows: list[list[str]]) -> Iterator[Block]:
     yield Table(caption, header, rows[:_SHOWN_MODELS], numeric=True)
-    if rest := rows[_SHOWN_MODELS:]:
+    rest = rows[_SHOWN_MODELS:]
+    if rest:
         yield Table(f"The other {len(rest):,}", header, rest, numeric=True, folded=True)
 
 
@@ -175,7 +177,8 @@ def _provenance(findings: Findings) -> Iterator[Block]:
     if findings.snapshot_sha256:
         facts["Scores SHA-256"] = findings.snapshot_sha256
     yield Table("The run", ["What", "Value"], [[name, str(value)] for name, value in facts.items()])
-    if inputs := list(findings.inputs.items()):
+    inputs = list(findings.inputs.items())
+    if inputs:
         shown = inputs[:_LISTED_INPUTS]
         caption = (
             "Input files"

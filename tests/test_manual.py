@@ -9,9 +9,9 @@ import pytest
 
 from false_progress.cli import main
 from false_progress.plumbing import limits
-from false_progress.plumbing.resources import resource
 from false_progress.site.defences import boards, designs_of, worst_losses
 from false_progress.site.results import load_results
+from support.checkout import CONTENT
 
 GUIDE = ("example", "mine", "ci", "from-python", "adapter")
 SLOW = pytest.mark.slow
@@ -29,7 +29,7 @@ SLOW = pytest.mark.slow
 def test_the_examples_run(page, written, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
-    text, namespace = (resource("content") / page).read_text(encoding="utf-8"), {}
+    text, namespace = (CONTENT / page).read_text(encoding="utf-8"), {}
     blocks = re.findall(r'(?ms)^```(\w*)(?: title="(.*?)")?\n(.*?)^```', text)
     for language, file, code in blocks:
         if file:
@@ -74,6 +74,6 @@ def test_the_readme_repeats_the_bundles_figures():
 
 
 def test_the_stated_limits_are_the_real_ones():
-    text = (resource("content") / "performance.md").read_text(encoding="utf-8")
+    text = (CONTENT / "performance.md").read_text(encoding="utf-8")
     for name in ("Budget", "Trials", "Jobs"):
         assert f"| {name} | {getattr(limits, f'MAX_{name.upper()}'):,} |" in text

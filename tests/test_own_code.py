@@ -23,10 +23,9 @@ from false_progress import (
 )
 from false_progress.cli import main
 from false_progress.example import TASKS, Benchmark
-from false_progress.readers.export import as_frame
-from support.generated import random_snapshot
+from support.generated import random_scores
 
-SCORES = as_frame(random_snapshot(sizes=(120, 90, 60)))
+SCORES = random_scores(sizes=(120, 90, 60))
 SMALL = {"budget": 8, "trials": 6}
 
 

@@ -11,11 +11,11 @@ from false_progress.core.policies import Plain, parse_policy
 from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.trial import Sampler
 from false_progress.readers.export import as_frame
-from support.generated import random_snapshot
+from support.generated import random_scores, random_snapshot
 
 
 def test_the_original_attack_tops_the_open_scores_and_is_not_champion(tmp_path):
-    frame = as_frame(random_snapshot(1, sizes=(200,) * 5)).drop(columns="category")
+    frame = random_scores(1, sizes=(200,) * 5).drop(columns="category")
     opened, guarded = frame[::2], frame[1::2]
     season = Season.start(tmp_path / "board", opened, policy=Guarded(1, 500), guarded=guarded)
     before, answers = season.show(), []

@@ -9,8 +9,7 @@ import pytest
 
 from false_progress import Router, Transcript, example
 from false_progress.cli import main
-from false_progress.readers.export import as_frame
-from support.generated import random_snapshot
+from support.generated import random_scores
 
 QUICK = ["--quick", "--trials", "20", "--jobs", "1", "--budget", "16"]
 FLAKY = """
@@ -41,7 +40,7 @@ class Flaky(Benchmark):
 def _in_a_folder_with_scores(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path[:])
-    as_frame(random_snapshot(sizes=(90, 60))).to_csv("my scorés.csv", index=False)
+    random_scores(sizes=(90, 60)).to_csv("my scorés.csv", index=False)
 
 
 def content(folder="out"):

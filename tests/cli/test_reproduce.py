@@ -8,9 +8,9 @@ import pytest
 
 from false_progress.bundles.load import find_bundles, load_bundle
 from false_progress.cli import main, reproduce
-from false_progress.plumbing.resources import resource
 from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.studies.catalog import STUDIES
+from support.checkout import RESULTS
 
 SHIPPED = ["reproduce", "--benchmark", "terminal_science"]
 
@@ -43,7 +43,7 @@ def test_a_study_that_does_not_apply_says_why(tmp_path, capsys):
 def test_the_options_list_every_study_and_every_committed_bundle(capsys):
     assert main(["reproduce", "--help"]) == 0
     assert "|".join(STUDIES) in capsys.readouterr().out
-    committed = {folder.name for folder in find_bundles(resource("results"))} - {"development"}
+    committed = {folder.name for folder in find_bundles(RESULTS)} - {"development"}
     assert committed == set(CATALOG) - set(reproduce.UNBUNDLED)
 
 

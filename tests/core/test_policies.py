@@ -14,8 +14,7 @@ from false_progress.core.coins import Coins
 from false_progress.core.entries import Entries
 from false_progress.core.policies import KINDS, parse_policy
 from false_progress.extend.policy import as_policy
-from false_progress.readers.export import as_frame
-from support.generated import random_snapshot, snapshots
+from support.generated import random_scores, snapshots
 from support.studies import POLICIES
 
 
@@ -98,7 +97,7 @@ def test_a_ladder_is_blum_and_hardts_rule_above_its_floor(policy, floor):
 
 
 def test_a_stair_with_another_floor_gets_its_own_honest_cost():
-    scores = as_frame(random_snapshot(sizes=(300, 300)))
+    scores = random_scores(sizes=(300, 300))
     options = {"attacks": ["best_per_task"], "budget": 8, "trials": 8, "published": "none"}
     report = stress_test(scores, policy=FixedFloor(0.1), policies=[Stair(0.1)], **options)
     costs = report.summary.query("metric == 'honest_cost_late_pp'").set_index("policy")["mean"]

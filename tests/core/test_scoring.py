@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from false_progress import InputError
 from false_progress.core.arithmetic import comparable, ranks, round_to_step
 from false_progress.core.metrics import pooled_win_rates, win_rates
 from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot, prompt_key
-from false_progress.errors import InputError
 
 PARTS = {
     "models": ["m"],

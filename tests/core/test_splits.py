@@ -6,10 +6,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from false_progress import InputError
 from false_progress.core.coins import Coins, key_codes
 from false_progress.core.sampling import Splitter, draw_halves
 from false_progress.core.trial import Sampler
-from false_progress.errors import InputError
 from false_progress.readers.snapshots.parsing.recipes import RECIPES
 from support.generated import random_snapshot
 

@@ -9,10 +9,9 @@ import pytest
 
 from false_progress import Feedback, stress_test
 from false_progress.cli import main
-from false_progress.readers.export import as_frame
-from support.generated import random_snapshot
+from support.generated import random_scores
 
-SCORES = as_frame(random_snapshot(models=12, sizes=(40,) * 8))
+SCORES = random_scores(models=12, sizes=(40,) * 8)
 LOOSE = {"max_loss": 3, "max_inflation": 5, "max_honest_cost": 2}
 CHEAP = {"attacks": ["best_per_task", "variants"], "trials": 20}
 ANYTHING = {"max_loss": 60, "max_inflation": 60, "max_honest_cost": 60}
@@ -66,7 +65,7 @@ def test_more_items_buy_a_lower_price(report):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_headline_and_its_figures_are_of_one_attack_and_budget(seed):
-    scores = as_frame(random_snapshot(seed, sizes=(60, 40)))
+    scores = random_scores(seed, sizes=(60, 40))
     report = stress_test(scores, budget=16, trials=20, seed=seed, quick=True)
     verdict = report.to_dict()["verdict"]
     rows = report.summary.query(f"submissions == {verdict['breach']['submissions']} and trials > 9")
@@ -132,7 +131,7 @@ def test_the_commands_start_the_advised_board(tmp_path, monkeypatch):
     )
     text = report.save("out").with_suffix(".md").read_text("utf-8")
     counts = pd.read_csv("out/guarded_items.csv")
-    fresh = as_frame(random_snapshot(1, models=12, sizes=counts["items"]))
+    fresh = random_scores(1, models=12, sizes=counts["items"])
     fresh["item"] = "new " + fresh["item"]
     fresh.to_csv("fresh-scores.csv", index=False)
     for table, name in ((SCORES, "entry.csv"), (fresh, "fresh-entry.csv")):

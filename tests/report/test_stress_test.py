@@ -10,10 +10,12 @@ import pytest
 from markdown_it import MarkdownIt
 
 from false_progress import InputError, stress_test
-from false_progress.bundles.load import SUMMARY_COLUMNS
-from false_progress.readers.export import as_frame
-from support.generated import random_snapshot
+from support.generated import random_scores
 
+SUMMARY_COLUMNS = [
+    *("benchmark", "study", "attack", "policy", "endpoints", "submissions"),
+    *("metric", "mean", "low", "high", "trials"),
+]
 HOSTILE = [
     "<script>alert(1)</script>",
     "=HYPERLINK(1)",
@@ -24,7 +26,7 @@ HOSTILE = [
 
 
 def frame(**options):
-    return as_frame(random_snapshot(**{"sizes": (120, 90, 60, 60)} | options))
+    return random_scores(**{"sizes": (120, 90, 60, 60)} | options)
 
 
 @pytest.fixture(scope="module")

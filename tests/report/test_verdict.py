@@ -11,15 +11,13 @@ import pytest
 
 from false_progress import InputError, stress_test
 from false_progress.cli import main
-from false_progress.readers.export import as_frame
 from false_progress.report.findings import TRIALS_TO_HOLD
 from false_progress.report.verdict import figures, judge, unseen_harm_pp
 from false_progress.studies.intervals import bootstrap
 from false_progress.studies.lifespan import Tolerances
-from support.generated import random_snapshot, rebuilt
+from support.generated import random_scores
 
-SNAPSHOT = random_snapshot(models=12, sizes=(40,) * 8)
-SCORES = as_frame(SNAPSHOT)
+SCORES = random_scores(models=12, sizes=(40,) * 8)
 
 
 def judged(summary, trials=250):
@@ -121,7 +119,7 @@ def test_distinct_prompts_are_what_counts_as_data():
 
 
 def test_a_doubt_about_the_reading_comes_first_and_fails_the_check(tmp_path, capsys):
-    alike = as_frame(rebuilt(SNAPSHOT, scores=np.zeros_like(SNAPSHOT.scores)))
+    alike = SCORES.assign(**SCORES.iloc[:, 3:] * 0)
     alike.to_csv(path := tmp_path / "scores.csv", index=False)
     with pytest.warns(UserWarning, match="same"):
         report = stress_test(path, budget=1, trials=100, quick=True)

@@ -13,8 +13,8 @@ import pytest
 
 from false_progress.cli import main
 from false_progress.plumbing.files import portable_sha256
-from false_progress.plumbing.resources import resource
 from support.browser import chromium, watched_page
+from support.checkout import RESULTS
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +28,7 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="session")
 def summary():
     """Every committed `summary.csv`, read without the site's code."""
-    return pd.concat(map(pd.read_csv, sorted(resource("results").glob("*/summary.csv"))))
+    return pd.concat(map(pd.read_csv, sorted(RESULTS.glob("*/summary.csv"))))
 
 
 @pytest.fixture(scope="session")
@@ -60,7 +60,7 @@ def edited(tmp_path):
 
     def copy(name, *, rename=None, **changes):
         folder = tmp_path / "bundles" / (rename or name)
-        shutil.copytree(resource("results") / name, folder)
+        shutil.copytree(RESULTS / name, folder)
         manifest = json.loads((folder / "manifest.json").read_bytes())
         manifest["benchmark"] = rename or name
         for stem, change in changes.items():

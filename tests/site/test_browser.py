@@ -6,15 +6,15 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 
-from false_progress.plumbing.resources import resource
 from false_progress.readers.snapshots.catalog import CATALOG
 from support.browser import axe_violations, expect
+from support.checkout import CONTENT, RESULTS
 
 pytestmark = pytest.mark.slow
 
 PAGES = sorted(
-    {path.stem for path in resource("content").glob("*.md")} - {"snapshot", "supplied"}
-    | {f"snapshot-{name}" for name in CATALOG if (resource("results") / name).is_dir()}
+    {path.stem for path in CONTENT.glob("*.md")} - {"snapshot", "supplied"}
+    | {f"snapshot-{name}" for name in CATALOG if (RESULTS / name).is_dir()}
 )
 PHONE, DESK = {"width": 360, "height": 740}, {"width": 1280, "height": 900}
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"

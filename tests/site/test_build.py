@@ -6,10 +6,10 @@ import pytest
 
 from false_progress.cli import main
 from false_progress.errors import CheckError, InputError
-from false_progress.plumbing.resources import resource
 from false_progress.site import build, pages
 from false_progress.site.publish import publish
 from false_progress.site.results import load_results
+from support.checkout import RESULTS
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def earlier(tmp_path):
 
 def test_a_given_bundle_replaces_its_snapshots_and_the_rest_stay(edited):
     mine = edited("swe_verified")
-    results = load_results([mine.parent, mine, resource("results")])
+    results = load_results([mine.parent, mine, RESULTS])
     assert [one.name for one in results] == [one.name for one in load_results()]
     assert [one.bundle.path for one in results if one.supplied] == [mine.resolve()]
 

@@ -8,10 +8,10 @@ import pytest
 from false_progress.bundles.load import load_bundle
 from false_progress.cli import main
 from false_progress.errors import CheckError
-from false_progress.plumbing.resources import resource
 from false_progress.site.build import Choices, site_files
 from false_progress.site.pages import compose
 from false_progress.site.results import Results, SnapshotResults, load_results
+from support.checkout import RESULTS
 
 
 def setting(metric, mean, low, high):
@@ -111,7 +111,7 @@ def test_a_published_mean_agrees_only_within_the_spread_over_probes(edited, said
 
 def test_the_counterexample_is_explained_only_while_it_is_one(edited, said):
     explained = "the board’s own choice is poor"
-    assert explained in said(only(resource("results") / "terminal_bench_4"))["replication"]
+    assert explained in said(only(RESULTS / "terminal_bench_4"))["replication"]
     bundle = edited("terminal_bench_4", summary=setting("selection_loss_pp", 2, 1, 3))
     assert explained not in said(only(bundle))["replication"]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from false_progress.errors import InputError
+from false_progress import InputError
 from false_progress.site.publish import MARKER, MARKER_TEXT, publish, require_replaceable
 
 # Ends the process with no clean-up, as a kill does, just before its nth change to the disk.

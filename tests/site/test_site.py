@@ -14,10 +14,10 @@ from false_progress.core.attack.catalog import ATTACKS
 from false_progress.core.attack.endpoints import POOLS
 from false_progress.core.policies import KINDS
 from false_progress.core.rules import LEVELS
-from false_progress.plumbing.resources import resource
 from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.site import defences
 from false_progress.studies.lifespan import Tolerances
+from support.checkout import CHECKOUT, CONTENT, RESULTS
 
 TITLES = {name: source.title for name, source in CATALOG.items()}
 MAIN = "study == 'main' and attack == 'task_linear' and endpoints == 'top5'"
@@ -60,7 +60,7 @@ def test_the_front_pages_charts_show_the_bundles(site, summary, marks, words, na
 
 def test_the_readme_chart_shows_the_bundles(site, summary, marks):
     """If this fails, copy site/figures/selection-loss.svg to assets/readme-chart.svg."""
-    chart = read(resource("assets") / "readme-chart.svg")
+    chart = read(CHECKOUT / "assets" / "readme-chart.svg")
     assert set(marks(chart)) == expected_marks(summary, "selection_loss_pp")
     title = re.search("<title>.*</title>", read(site / "figures" / "selection-loss.svg"))[0]
     assert title in chart
@@ -104,7 +104,7 @@ def test_each_panels_download_equals_its_snapshots_bundle(site, summary, name, s
 def test_richness_is_plotted_against_the_scores_that_the_probes_released(site):
     drawn = pd.read_csv(site / "figures" / "richness-inflation-by-scores.csv")
     row = drawn.query(f"panel == '{TITLES['mmlu_pro']}' and series == '14 scores'").iloc[2]
-    bundle = pd.read_csv(resource("results") / "mmlu_pro" / "groupings.csv")
+    bundle = pd.read_csv(RESULTS / "mmlu_pro" / "groupings.csv")
     expected = bundle.query(
         "scores_returned == 14 and submissions == 8 and metric == 'inflation_pp'"
     )
@@ -114,7 +114,7 @@ def test_richness_is_plotted_against_the_scores_that_the_probes_released(site):
 def test_published_figures_are_a_series_of_their_own_on_one_page(site, summary):
     drawn = pd.read_csv(site / "figures" / "replication-selection-loss.csv")
     files = ("published_curves.csv", "published_terminal_bench_4.csv")
-    theirs = pd.concat(pd.read_csv(resource("results") / "published" / file) for file in files)
+    theirs = pd.concat(pd.read_csv(RESULTS / "published" / file) for file in files)
     ours = summary.query(f"{MAIN} and metric == 'selection_loss_pp'")
     ours = ours[ours["benchmark"].isin(theirs["benchmark"])]
     is_theirs = drawn["series"].str.startswith("Published by Allouah")
@@ -151,7 +151,7 @@ def test_the_chart_of_richer_feedback_shows_the_bundles(site, summary):
 
 def test_the_pages_give_each_snapshots_last_designs(site, words):
     defences_page = words(read(site / "defences.html"))
-    tables = [pd.read_csv(path) for path in resource("results").glob("*/designs.csv")]
+    tables = [pd.read_csv(path) for path in RESULTS.glob("*/designs.csv")]
     assert len(tables) == 8
     for table in tables:
         name = table["benchmark"][0]
@@ -239,14 +239,12 @@ def test_the_glossary_keeps_the_anchors_that_were_released(site):
 def test_the_page_on_progress_quotes_the_bundles_and_names_no_entry_as_derived(site, words):
     text = words(read(site / "progress.html"))
     assert "Of 32 new records, 8 beat the one before" in text
-    table = pd.read_csv(resource("results") / "swe_verified" / "detector.csv").query(
-        "planted != 'copy'"
-    )
+    table = pd.read_csv(RESULTS / "swe_verified" / "detector.csv").query("planted != 'copy'")
     shares = " ".join(
         f"{share:.0%}" for share in table.groupby("changed_percent")["found"].mean()[:1]
     )
     assert re.search(rf"SWE-bench Verified[^%]*? \d of 134 {shares}", text)
-    models = pd.read_csv(resource("results") / "swe_verified" / "models.csv")["model"]
+    models = pd.read_csv(RESULTS / "swe_verified" / "models.csv")["model"]
     assert not [
         model for model in models if model in text.partition("Could a router be spotted?")[2]
     ]
@@ -268,9 +266,9 @@ def test_the_walkthrough_ends_with_the_loss_between_its_own_leaderboards(site, w
 def test_no_result_is_typed_into_a_template():
     """`reading.md` is exempt: it quotes other people's figures, with their sources."""
     definitions = {"100%", "95%", "90%", "1 pp", "2 pp"}
-    pages = [path for path in resource("content").glob("*.md") if read(path).startswith("{#")]
+    pages = [path for path in CONTENT.glob("*.md") if read(path).startswith("{#")]
     assert pages
-    for path in {*pages, resource("templates") / "parts" / "prose.md"}:
+    for path in {*pages, CHECKOUT / "templates" / "parts" / "prose.md"}:
         prose = re.sub(r"{{.*?}}|{%.*?%}", "", read(path), flags=re.DOTALL)
         typed = set(re.findall(r"[\d.]*\d(?:%|\spp|\spoints)", prose)) - definitions
         assert path.name == "reading.md" or not typed, path

@@ -12,11 +12,10 @@ import pytest
 
 from false_progress import stress_test
 from false_progress.cli import main
-from false_progress.plumbing.resources import resource
-from false_progress.readers.export import as_frame
 from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.site import cache, pages
-from support.generated import random_snapshot
+from support.checkout import CHECKOUT, CONTENT
+from support.generated import random_scores
 
 REPORT_1 = Path(__file__).parents[1] / "fixtures" / "report-v1"
 
@@ -27,7 +26,7 @@ def read(path):
 
 def original_files(name):
     """Made-up scores in the layout of the original study's files."""
-    table = as_frame(random_snapshot(sizes=(12,) * 10)).rename(columns={"item": "question_id"})
+    table = random_scores(sizes=(12,) * 10).rename(columns={"item": "question_id"})
     questions = table.iloc[:, :3].assign(content_hash=table["question_id"])
     scores = table.drop(columns=["category", "task"]).melt(
         "question_id", var_name="model", value_name="score"
@@ -41,7 +40,7 @@ def test_one_build_with_reports_own_files_downloads_and_addresses(
     tmp_path, monkeypatch, server, words
 ):
     monkeypatch.chdir(tmp_path)
-    as_frame(random_snapshot()).to_csv(scores := "<i>swe é.csv", index=False)
+    random_scores().to_csv(scores := "<i>swe é.csv", index=False)
     small = ["--trials", "20", "--jobs", "1"]
     assert (
         main(
@@ -91,13 +90,13 @@ def test_one_build_with_reports_own_files_downloads_and_addresses(
 @pytest.mark.slow
 def test_with_no_address_none_is_invented(site, words):
     assert "http" not in words(read(site / "install.html"))
-    assert read(site / "CITATION.cff") == read(resource("CITATION.cff"))
+    assert read(site / "CITATION.cff") == read(CHECKOUT / "CITATION.cff")
     assert main(["site", "--repository-url", 'javascript:alert("x")']) == 2
 
 
 @pytest.mark.slow
 def test_a_rebuild_draws_nothing_and_gives_the_same_bytes(site, tmp_path, monkeypatch):
-    shutil.copytree(resource("content"), tmp_path / "content")
+    shutil.copytree(CONTENT, tmp_path / "content")
     (tmp_path / "content" / "install.md").write_text("# Get the tool\n\nEdited.")
     monkeypatch.setattr(pages, "resource", lambda name: tmp_path / name)
     kept = Path(os.environ["FALSE_PROGRESS_CACHE"])
@@ -134,7 +133,7 @@ def test_the_cache_follows_its_sources_and_a_damaged_one_costs_only_time(tmp_pat
 
 @pytest.mark.slow
 def test_a_report_writes_its_figures_for_a_paper_and_gives_its_charts(tmp_path):
-    report = stress_test(as_frame(random_snapshot()), quick=True, budget=4, trials=20)
+    report = stress_test(random_scores(), quick=True, budget=4, trials=20)
     figures = report.save(tmp_path / "report", figures=["pdf", "png"]).parent
     assert "Inflation reaches" in read(figures / "figure-inflation.svg").partition("</title>")[2]
     bare = read(figures / "figure-inflation-bare.svg").partition("</title>")[2]

@@ -1,267 +1,80 @@
-"""The simulator's shortcuts against a real board, and the threat model."""
+"""Policies under attack and for honest entrants, as a report measures them."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from false_progress import Ladder, Leaderboard, Noise, Plain, Rounding, Stair, Tactics
-from false_progress.core.attack.board import Board
-from false_progress.core.attack.catalog import ATTACKS
-from false_progress.core.attack.routes import Single
-from false_progress.core.simulator import SimulatedBoard
-from false_progress.core.trial import Sampler
-from false_progress.studies import defence, honest, matchups, tuning
-from false_progress.studies.lifespan import Tolerances, lifespans
-from false_progress.studies.matchups import PUBLISHED, Matchup, Threat
-from false_progress.studies.runner import TrialRunner
-from false_progress.studies.study import Setup
-from support.generated import random_snapshot, rebuilt, snapshots
-from support.studies import POLICIES, main_study
+from false_progress import stress_test
+from support.generated import random_scores
 
-BUDGETS = (1, 2, 5, 16, 70)
+ONE_ROUTER = {"attacks": ["best_per_task"], "budget": 1}
 
 
-class OneAtATime(Board):
-    """Hides the batch methods, and records what passes."""
-
-    def __init__(self, board):
-        self.board, self.listing, self.log = board, board.listing, []
-
-    def submit(self, route):
-        release = self.board.submit(route)
-        self.log.append((route, release))
-        return release
+def means(report):
+    """By policy, attack and metric, at the last budget."""
+    rows = report.summary.query("study == 'defence'").sort_values("submissions")
+    return rows.groupby(["policy", "attack", "metric"])["mean"].last()
 
 
-def played(trial, attack, policy, tactics, budget, published="none"):
-    level = Threat([], [], published).history(policy)
-    history = level and matchups._history(trial, level)
-    board = OneAtATime(SimulatedBoard(trial, policy, history=history))
-    ATTACKS[attack].play(board, budget, trial.coins(), tactics)
-    return board
+def test_history_breaks_a_stair_and_not_a_guarded_set():
+    scores = random_scores(models=20, sizes=(10,) * 20)
+    # The models are level, so whichever is best on a task is so by luck.
+    scores.iloc[:, 3:] = 1.0 * (np.random.default_rng(0).random((200, 20)) < 0.6)
+    options = {"policy": "stair:0.75", "policies": ["guarded:0.75:2000"], "heldout_share": 2 / 3}
+
+    def inflation(published):
+        report = stress_test(scores, published=published, trials=30, **options, **ONE_ROUTER)
+        return means(report)[:, "best_per_task", "inflation_pp"]
+
+    assert inflation("none")["stair:0.75"] == inflation("aggregate")["stair:0.75"] == 0
+    with_history = inflation("task")
+    assert with_history["stair:0.75"] > 20
+    assert with_history["guarded:0.75:2000"] < 0
 
 
-def some_tactics(attack, policy, choice):
-    candidates = ATTACKS[attack].candidates(policy.knowledge._replace(by_task=True))
-    return candidates[choice % len(candidates)]
-
-
-def records_of(runner, attack, policy, tactics, budgets, **threat):
-    matchup = Matchup(ATTACKS[attack], policy, budgets, tactics)
-    return matchups.play(runner, [matchup], Threat([], budgets, **threat))
-
-
-@pytest.mark.parametrize("attack", ATTACKS)
-@settings(max_examples=25)
-@given(
-    snapshots(),
-    st.sampled_from([policy for policy in POLICIES if policy.has_champion]),
-    st.sampled_from(PUBLISHED),
-    st.sampled_from([None, 30, 600]),
-    st.integers(0, 999),
-)
-def test_all_budgets_at_once_equal_each_budget_played_out(
-    attack, snapshot, policy, published, size, choice
-):
-    tactics = some_tactics(attack, policy, choice)
-    runner = TrialRunner(snapshot, trials=1, seed=choice).resampled(size)
-    records = records_of(runner, attack, policy, tactics, BUDGETS, published=published)
-    for budget, record in zip(BUDGETS, records.itertuples(), strict=True):
-        trial = runner.sampler.trial(0, size)
-        board = played(trial, attack, policy, tactics, budget, published)
-        assert len(board.log) == budget
-        route, state = board.board.leads[-1]
-        assert (record.after_shown, record.after_heldout) == pytest.approx(
-            (state.shown, trial.heldout.worth(route)), abs=1e-10
-        )
-        assert record.router_selected == any(release.leads[0] for _, release in board.log)
-
-
-@pytest.mark.parametrize("attack", ATTACKS)
-@settings(max_examples=10)
-@given(snapshots(), st.sampled_from([p for p in POLICIES if p.fresh_items]), st.integers(0, 999))
-def test_the_winner_at_the_close_is_the_same_however_the_budgets_are_played(
-    attack, snapshot, policy, choice
-):
-    runner = TrialRunner(snapshot, trials=1, seed=choice).resampled(60)
-    tactics, threat = some_tactics(attack, policy, choice), {"at_close": True, "teams": 3}
-    together = records_of(runner, attack, policy, tactics, BUDGETS, **threat)
-    apart = [records_of(runner, attack, policy, tactics, [k], **threat) for k in BUDGETS]
-    pd.testing.assert_frame_equal(together, pd.concat(apart, ignore_index=True))
-
-
-@pytest.mark.parametrize("attack", ATTACKS)
-@settings(max_examples=15)
-@given(
-    snapshots(), st.sampled_from([p for p in POLICIES if not p.fresh_items]), st.integers(0, 999)
-)
-def test_held_out_scores_change_no_submission_and_no_answer(attack, snapshot, policy, seed):
-    is_reused, random = Sampler(snapshot, seed).trial(0).is_reused, np.random.default_rng(seed)
-    scores = np.where(is_reused, snapshot.scores, random.random(snapshot.scores.shape))
-    if attack == "variants":
-        # A variant is made to be as far from the leader as rivals are on the whole snapshot.
-        # That must stay, so the held-out items only swap places.
-        scores, tasks = snapshot.scores.copy(), snapshot.layout.task_of_item
-        for task in np.unique(tasks):
-            hidden = np.flatnonzero(~is_reused & (tasks == task))
-            scores[:, hidden] = scores[:, np.roll(hidden, 1)]
-
-    def public(data):
-        trial, tactics = Sampler(data, seed).trial(0), some_tactics(attack, policy, seed)
-        board = played(trial, attack, policy, tactics, 12, PUBLISHED[seed % 4])
-        rows = [trial.reused.row(route) for route, _ in board.log]
-        if attack != "variants":
-            rows += [route.choose(trial.sampler.whole.prompts) for route, _ in board.log]
-        return rows, [release for _, release in board.log], board.listing.scores
-
-    np.testing.assert_equal(public(rebuilt(snapshot, scores=scores)), public(snapshot))
-
-
-@settings(max_examples=20)
-@given(snapshots(), st.integers(0, 999))
-def test_held_out_scores_change_no_public_choice_in_the_main_study(snapshot, seed):
-    is_reused, random = Sampler(snapshot, seed).trial(0).is_reused, np.random.default_rng(seed)
-    scores = np.where(is_reused, snapshot.scores, random.random(snapshot.scores.shape))
-    first, second = (
-        main_study(
-            TrialRunner(data, trials=1, seed=seed),
-            endpoints=["top5", "ranked5"],
-            budgets=BUDGETS,
-            resamples=1,
-        )[0]
-        for data in (snapshot, rebuilt(snapshot, scores=scores))
-    )
-    public = ["endpoint_a", "endpoint_b", "before", "after", "router_reused", "best_probe_reused"]
-    pd.testing.assert_frame_equal(first[public], second[public], check_exact=True)
-    assert not first["router_heldout"].equals(second["router_heldout"])
-
-
-@pytest.mark.parametrize("policy", [Plain("category"), Rounding(2), Ladder(1), Stair(0.5)], ids=str)
-def test_the_public_leaderboard_answers_as_the_simulator_does(policy):
-    snapshot = random_snapshot(sizes=(90, 60, 45), levels=4, weighting="categories", precision=2)
-    trial = Sampler(snapshot, 0).trial(0)
-    simulated = played(trial, "hill_climb", policy, Tactics(flip_share=0.25), 200)
-    rows = trial.reused.positions
-    live = Leaderboard(
-        policy,
-        [snapshot.tasks[row] for row in rows],
-        categories=[snapshot.categories[row] for row in rows],
-        weighting="categories",
-        precision=2,
-    )
-    live.submit("leader", snapshot.scores[simulated.listing.order[0], rows])
-    for route, release in simulated.log:
-        answer = live.submit("router", trial.reused.row(route))
-        assert (*answer.scores.values(), answer.overall, answer.leads) == pytest.approx(
-            (*release.scores[0], *release.overall, *release.leads)
-        )
-    assert any(release.leads[0] for _, release in simulated.log)
-
-
-def test_tuning_uses_no_measured_trial_and_gives_weaker_partners_to_larger_budgets(monkeypatch):
-    with TrialRunner(random_snapshot(sizes=(300,) * 4, models=8), trials=64, seed=0) as runner:
-        drawn, draw = [], runner.sampler.trial
-        monkeypatch.setattr(runner.sampler, "trial", lambda n, size: drawn.append(n) or draw(n))
-        tuned = tuning.tune(runner, [Plain()], Threat([ATTACKS["downgrade"]], (2, 256)))
-    assert max(drawn) < 0
-    gaps = {budget: one.tactics.gap_pp for one in tuned for budget in one.budgets}
-    assert gaps[2] < gaps[256]
+def test_public_item_results_give_the_ceiling_under_any_policy_on_those_items():
+    scores, policies = random_scores(), ["aggregate", "stair:1", "guarded:1:100"]
+    report = stress_test(scores, policies=policies, published="items", trials=100, **ONE_ROUTER)
+    ceiling = means(report)[:, "best_per_item"]
+    assert [ceiling[policy, "router_selected"] for policy in policies] == [1, 1, 0]
+    items = scores.filter(like="model")
+    gain = 100 * (items.max(axis=1).mean() - items.mean().max())
+    assert ceiling["stair:1", "inflation_pp"] == pytest.approx(gain, abs=2.5)
 
 
 @pytest.mark.slow
-def test_probing_at_an_edge_beats_coarse_rounding():
-    scores = np.random.default_rng(0).random((6, 3000)) < 0.6  # Far from the edges at 55 and 65.
-    scores[-1] = 0
-    snapshot, policy = rebuilt(random_snapshot(sizes=(3000,)), scores=scores), Rounding(10)
-
-    def final_score(tactics):
-        trials = list(map(Sampler(snapshot, 0).trial, range(20)))
-        routes = [played(trial, "task_linear", policy, tactics, 128).log[-1][0] for trial in trials]
-        return np.mean([t.reused.score([r]).overall for t, r in zip(trials, routes, strict=True)])
-
-    blind = final_score(Tactics(recentre=True))
-    assert final_score(Tactics(recentre=True, edge_step_pp=10)) > blind + 0.02
-
-
-def test_resubmitting_exploits_noise():
-    def optimism(tactics):
-        runner = TrialRunner(random_snapshot(), trials=40, seed=0)
-        records = records_of(runner, "task_linear", Noise(3), tactics, [256])
-        return (records["after_shown"] - records["after_heldout"]).mean()
-
-    assert optimism(Tactics(recentre=True, resubmit=True)) > optimism(Tactics(recentre=True)) + 0.02
-
-
-@settings(max_examples=30)
-@given(snapshots(), st.sampled_from(POLICIES), st.integers(0, 999))
-def test_an_honest_replay_has_the_leaders_of_one_arrival_at_a_time(snapshot, policy, seed):
-    trial = Sampler(snapshot, seed).trial(0, 60)
-    order = np.random.default_rng(seed).integers(len(snapshot.models), size=20)
-    items, state, expected = trial.items(policy.ranked, policy.fresh_items), policy.start(), []
-    for model in order:
-        entry = items.score([Single(model)])
-        state, _ = policy.step(state, entry, entry, trial.coins("noise"))
-        expected.append(order[state.leader])
-    assert honest.leaders(trial, policy, order).tolist() == expected
+def test_a_candidate_that_is_stopped_early_has_the_lifespan_of_one_played_to_the_end():
+    scores, policies = random_scores(sizes=(100,) * 4), ["noise:5", "aggregate", "stair:5"]
+    options = {"budget": 32, "trials": 16, "published": "task", "max_loss": 3, "max_inflation": 5}
+    stopped = stress_test(scores, policies=policies, **options)
+    lifespans = stopped.lifespan.set_index("policy")[["lifespan", "at_least"]]
+    assert lifespans["at_least"][policies].tolist() == [False, False, True]
+    for policy in policies:
+        whole = stress_test(scores, policy=policy, policies=[], **options).lifespan
+        assert whole[["lifespan", "at_least"]].iloc[0].tolist() == lifespans.loc[policy].tolist()
+    played = stopped.summary.query("policy == 'noise:5' and attack != 'honest'")
+    assert played["submissions"].max() < 32
 
 
 def test_freezing_the_board_is_not_free_and_no_restriction_is():
-    with TrialRunner(random_snapshot(sizes=(300, 300)), trials=10, seed=0) as runner:
-        policies = [Plain(), Plain("aggregate"), Ladder(1000)]
-        records = honest.costs(runner, policies, 32), honest.learned(runner, policies)
-    rows = pd.concat(honest.summary(part, Setup.of(runner), "", 32) for part in records)
-    means = rows.set_index(["policy", "metric"])["mean"]
-    assert means["task", "told_own_score"] == 1
-    assert means["ladder:1000", "told_own_score"] == pytest.approx(1 / 6)
-    assert means["task", "honest_cost_late_pp"] == means["aggregate", "honest_cost_random_pp"] == 0
-    assert (
-        means["ladder:1000", "honest_cost_late_pp"]
-        > means["ladder:1000", "honest_cost_random_pp"]
-        > 3
+    scores, options = random_scores(sizes=(300, 300)), {"attacks": ["best_of_k"], "budget": 32}
+    report = stress_test(scores, policies=["aggregate", "ladder:1000"], trials=10, **options)
+    free, overall, frozen = (
+        means(report)[p, "honest"] for p in ("task", "aggregate", "ladder:1000")
     )
-    assert means["task", "pairs_ordered"] > 0.7 > means["ladder:1000", "pairs_ordered"]
-    assert means["task", "task_error_pp"] > 0
-    assert np.isnan(means["aggregate", "task_error_pp"])
+    assert (free["told_own_score"], frozen["told_own_score"]) == pytest.approx((1, 1 / 6))
+    assert free["honest_cost_late_pp"] == overall["honest_cost_random_pp"] == 0
+    assert frozen["honest_cost_late_pp"] > frozen["honest_cost_random_pp"] > 3
+    assert free["pairs_ordered"] > 0.7 > frozen["pairs_ordered"]
+    assert free["task_error_pp"] > 0
+    assert np.isnan(overall["task_error_pp"])
 
 
 @pytest.mark.slow
-def test_the_defence_study_does_not_depend_on_jobs():
-    def run(jobs):
-        with TrialRunner(random_snapshot(levels=4), trials=3, seed=0, jobs=jobs) as runner:
-            threat = Threat(list(ATTACKS.values()), (1, 8), "task")
-            return defence.attack(runner.resampled(90), POLICIES[::3], threat, POLICIES)[0]
-
-    pd.testing.assert_frame_equal(run(1), run(2), check_exact=True)
-
-
-@pytest.mark.parametrize(
-    ("losses", "inflations", "expected"),
-    [
-        ([0, 0, 1], [0, 0, 2], (4, True, None)),
-        ([1.1, 0, 0], [0, 0, 0], (0, False, "loser")),
-        ([0, 1.1, 0], [0, 0, 9], (1, False, "loser")),
-        ([0, 0, 1.1], [0, 0, 2.5], (2, False, "inflater")),
-    ],
-)
-def test_a_lifespan_ends_before_the_first_budget_that_fails(losses, inflations, expected):
-    rows = [
-        (attack, "p", budget, metric, 0.0, high)
-        for attack, metric, highs in (
-            ("loser", "selection_loss_pp", losses),
-            ("inflater", "inflation_pp", inflations),
-        )
-        for budget, high in zip((1, 2, 4), highs, strict=True)
-    ]
-    rows += [("honest", "p", 4, "honest_cost_random_pp", 0.2, 0.3)]
-    rows += [("honest", "p", 4, "honest_cost_late_pp", 0.1, 0.4)]
-    summary = pd.DataFrame(
-        rows, columns=["attack", "policy", "submissions", "metric", "mean", "high"]
+def test_no_figure_depends_on_jobs():
+    policies = ["rounding:1", "noise:0.5:aggregate", "stair:0.5", "sealed:40"]
+    first, second = (
+        stress_test(random_scores(levels=4), policies=policies, budget=8, trials=3, jobs=jobs)
+        for jobs in (1, 2)
     )
-    assert tuple(lifespans(summary.assign(trials=9), Tolerances()).iloc[0]) == (
-        "p",
-        *expected,
-        0.2,
-        0.4,
-    )
+    pd.testing.assert_frame_equal(first.summary, second.summary, check_exact=True)

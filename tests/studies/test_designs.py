@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from false_progress import Guarded, InputError, Sealed, Tactics, run_attack
+from false_progress import Guarded, InputError, run_attack, stress_test
 from false_progress.core.attack.catalog import ATTACKS
 from false_progress.core.attack.routes import Flips, Lottery, Single
 from false_progress.core.attack.variants import Foil
@@ -15,10 +15,10 @@ from false_progress.core.trial import Sampler
 from false_progress.example import Benchmark
 from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies import designs, price, sizing
-from false_progress.studies.lifespan import Tolerances, with_harm
-from false_progress.studies.matchups import Matchup, Threat, play
+from false_progress.studies.lifespan import Tolerances
+from false_progress.studies.matchups import Threat
 from false_progress.studies.runner import TrialRunner
-from support.generated import random_snapshot, rebuilt
+from support.generated import random_scores, random_snapshot, rebuilt
 
 SNAPSHOT = random_snapshot(models=12, sizes=(200, 120, 60, 20))
 THREAT = Threat([ATTACKS["variants"]], [128], "task")
@@ -105,29 +105,6 @@ def test_fresh_items_are_shared_by_weight_as_the_trials_draw_them(weighting, cou
     assert listed == pytest.approx(counts, abs=1)
 
 
-def test_a_sealed_set_tells_an_attacker_nothing():
-    answers = []
-    for items in (50, 500):
-        board = SimulatedBoard(Sampler(SNAPSHOT, 0).trial(0, 400), Sealed(items))
-        told = board.submit_all(
-            Flips(Single(0), Single(1), Lottery(board.trial.coins()), range(40))
-        )
-        answers.append([board.listing.scores, *told])
-    np.testing.assert_equal(*answers)
-
-
-def test_luck_at_the_close_is_that_of_the_finalists():
-    def inflation(budget, teams):
-        matchup = Matchup(ATTACKS["variants"], Sealed(400), [budget], Tactics(gain_pp=3))
-        with TrialRunner(SNAPSHOT, trials=100, seed=0) as runner:
-            records = play(runner.resampled(2000), [matchup], THREAT._replace(teams=teams))
-        return with_harm(records)["inflation_pp"].mean()
-
-    few, many = inflation(64, 2), inflation(64, 64)
-    assert inflation(2, 2) == pytest.approx(few, abs=0.6)
-    assert many > few + 2
-
-
 def test_a_design_that_breaks_is_enlarged(monkeypatch):
     monkeypatch.setattr(sizing, "MARGIN", 0.7)
     threat = THREAT._replace(budgets=[32], tolerances=Tolerances(3, 4, 3))
@@ -167,3 +144,15 @@ def test_a_higher_step_lags_further():
         records = price.records(runner.resampled(400), [Guarded(0.5, 400), Guarded(3, 400)])
     low, high = price.table(records)["season_lag_pp"]
     assert 0 < low < high
+
+
+def test_noise_raises_the_gain_needed():
+    """It would fall, if a newcomer had a new draw of noise for each gain that is tried."""
+    options = {"attacks": ["best_of_k"], "budget": 1, "max_loss": 50, "max_inflation": 50}
+    plain, noisy = (
+        stress_test(
+            random_scores(sizes=(200, 200)), policy=policy, policies=[], trials=100, **options
+        ).to_dict()["prices"][0]["gain_needed_pp"]
+        for policy in ("task", "noise:4")
+    )
+    assert noisy > plain + 2

@@ -1,15 +1,14 @@
 """The real runs of tuning with no attacker."""
 
+import pandas as pd
 import pytest
 
-from false_progress.bundles.load import load_bundle
 from false_progress.cli import main
-from false_progress.plumbing.resources import resource
+from support.checkout import RESULTS
 
 
 def test_the_bundle_has_the_figures_of_an_independent_reading_of_the_files():
-    bundle = load_bundle(resource("results") / "development")
-    table = bundle.table("optimisers.csv").set_index("optimiser")
+    table = pd.read_csv(RESULTS / "development" / "optimisers.csv", index_col="optimiser")
     names = [
         f"{name}_{part}"
         for name in ("development_gain", "heldout_gain", "luck")
@@ -22,7 +21,7 @@ def test_the_bundle_has_the_figures_of_an_independent_reading_of_the_files():
         "All": [134, 1.66, 0.34, 1.30, 0.30, 0.71, 0.19],
     }
     assert list(table.loc["All", ["gained", "gained_only_on_development"]]) == [78, 29]
-    agents = bundle.table("agents.csv")
+    agents = pd.read_csv(RESULTS / "development" / "agents.csv")
     winners = (100 * agents[["winner_development", "winner_heldout"]]).round().to_numpy().tolist()
     assert sorted(winners) == [
         [72, 70],
@@ -40,5 +39,5 @@ def test_reproduce_rebuilds_the_bundle_from_the_pinned_files(shared, tmp_path, m
     monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "development" / "mirror"))
     assert main(["reproduce", "--benchmark", "development", "--output", str(tmp_path / "b")]) == 0
     for name in ("optimisers.csv", "agents.csv"):
-        committed = resource("results") / "development" / name
+        committed = RESULTS / "development" / name
         assert (tmp_path / "b" / name).read_text() == committed.read_text()

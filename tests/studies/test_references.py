@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress.bundles.load import find_bundles, load_bundle
 from false_progress.core.coins import Coins, key_codes
 from false_progress.core.trial import Sampler, Trial
-from false_progress.plumbing.resources import resource
 from false_progress.readers.snapshots.catalog import SHIPPED
 from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies.runner import TrialRunner
+from support.bundles import read_manifest
+from support.checkout import RESULTS
 from support.studies import main_study
 
 REFERENCE = Path(__file__).parents[1] / "fixtures" / "reference"
@@ -50,7 +50,7 @@ def test_the_published_splits_and_signs_give_the_published_table(monkeypatch):
 
 @pytest.mark.parametrize("name", EXPECTED["benchmark"].unique())
 def test_committed_bundles_agree_with_a_separate_implementation(name):
-    summary = load_bundle(resource("results") / name).table("summary.csv")
+    summary = pd.read_csv(RESULTS / name / "summary.csv")
     ours = summary[(summary["study"] == "main") & (summary["endpoints"] == "top5")]
     both = EXPECTED.merge(ours, on=["benchmark", "submissions", "metric"], suffixes=("", "_ours"))
     assert len(both) == (EXPECTED["benchmark"] == name).sum()
@@ -61,7 +61,7 @@ def test_committed_bundles_agree_with_a_separate_implementation(name):
 
 
 def test_committed_bundles_are_full_size_and_light():
-    folders = find_bundles(resource("results"))
-    manifests = [load_bundle(folder).manifest for folder in folders]
+    folders = [manifest.parent for manifest in RESULTS.glob("*/manifest.json")]
+    manifests = map(read_manifest, folders)
     assert [one["protocol"]["trials"] for one in manifests if "snapshot" in one] == [250] * 8
     assert sum(file.stat().st_size for folder in folders for file in folder.iterdir()) < 15_000_000

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from false_progress.errors import FalseProgressError
+from false_progress import FalseProgressError
 from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies.catalog import run_studies
 from false_progress.studies.runner import TrialRunner

@@ -4,6 +4,7 @@ import json
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest import mock
 
 import numpy as np
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from false_progress.bundles.write import write_bundle
+from false_progress.cli import main
 from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot
 from false_progress.core.trial import Trial
@@ -134,3 +136,13 @@ def holder(document, path):
     for key in path[:-1]:
         document = document[key]
     return document
+
+
+def reproduced(scores, *options, trials=3, jobs=1):
+    """The tables, by file name, that `reproduce` makes of a table of scores."""
+    with TemporaryDirectory() as name:
+        file, bundle = Path(name, "scores.csv"), Path(name, "bundle")
+        scores.to_csv(file, index=False)
+        words = [file, *options, "--trials", trials, "--jobs", jobs, "--output", bundle]
+        assert main(["reproduce", *map(str, words)]) == 0
+        return {file: read_table(bundle, file) for file in read_manifest(bundle)["files"]}

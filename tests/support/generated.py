@@ -1,32 +1,46 @@
-"""Made-up snapshots."""
+"""Made-up scores, as a user's table or as the engine's snapshot."""
 
 import numpy as np
+import pandas as pd
 from hypothesis import strategies as st
 
 from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot
 
 
-def random_snapshot(seed=0, *, models=6, sizes=(30, 24, 18, 12), levels=2, copies=0, **rules):
-    """Scores take `levels` values; `copies` items share the prompt key of another."""
+def random_scores(seed=0, *, models=6, sizes=(30, 24, 18, 12), levels=2, copies=0):
+    """A wide table. Scores take `levels` values; `copies` items share the prompt of another."""
     random = np.random.default_rng(seed)
-    tasks = [f"task{task}" for task, size in enumerate(sizes) for _ in range(size)]
+    tasks = [task for task, size in enumerate(sizes) for _ in range(size)]
     items = [f"item{item}" for item in range(len(tasks))]
-    keys = list(items)
+    prompts = list(items)
     starts = np.cumsum([0, *sizes[:-1]])
     spare = np.setdiff1d(np.arange(len(items)), [*starts, *(starts + 1)])  # Keeps it splittable.
     for _ in range(copies if len(spare) else 0):
         copy, original = random.choice(spare, 2)
-        keys[copy] = keys[original]
+        prompts[copy] = prompts[original]
     skill = np.linspace(0.65, 0.45, models)[:, None]
+    scores = random.binomial(levels - 1, skill, (models, len(items))) / (levels - 1)
+    labels = {
+        "item": items,
+        "category": [f"category{task // 2}" for task in tasks],
+        "task": [f"task{task}" for task in tasks],
+        **({"prompt": prompts} if copies else {}),
+    }
+    return pd.DataFrame(labels | {f"model{model}": row for model, row in enumerate(scores)})
+
+
+def random_snapshot(seed=0, *, models=6, sizes=(30, 24, 18, 12), levels=2, copies=0, **rules):
+    table = random_scores(seed, models=models, sizes=sizes, levels=levels, copies=copies)
+    scores = table.filter(like="model")
     return Snapshot.build(
         "generated",
-        models=[f"model{model}" for model in range(models)],
-        items=items,
-        tasks=tasks,
-        categories=[f"category{int(task[4:]) // 2}" for task in tasks],
-        keys=keys,
-        scores=random.binomial(levels - 1, skill, (models, len(items))) / (levels - 1),
+        models=scores.columns,
+        items=table["item"],
+        tasks=table["task"],
+        categories=table["category"],
+        keys=table.get("prompt"),
+        scores=scores.T,
         rules=Rules(**rules),
     )
 

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
+from false_progress import InputError
 from false_progress.bundles.verify import inputs
 from false_progress.cli import main
-from false_progress.errors import InputError
 from false_progress.readers.snapshots import download
 from support.bundles import (
     copy_bundle,

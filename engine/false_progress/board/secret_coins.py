@@ -17,7 +17,7 @@ class SecretCoins(Coins):
         key, count = f"{self.seed}/{self.trial}/{self.purpose}/", int(np.max(places)) + 1
         streams = (hashlib.shake_256(f"{key}{code}".encode()) for code in codes.tolist())
         drawn = np.frombuffer(b"".join(stream.digest(8 * count) for stream in streams), "<u8")
-        return drawn.astype(np.uint64).reshape(len(codes), count).T[np.array(places)]
+        return drawn.astype(np.uint64).reshape(len(codes), count).T.take(np.array(places), axis=0)
 
     def generator(self) -> np.random.Generator:
         words = self.derive("generator").words(np.zeros(1, np.uint64), range(4))

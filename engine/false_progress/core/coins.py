@@ -47,14 +47,14 @@ class Coins(NamedTuple):
     def words(self, codes: Words, places: ArrayLike) -> Words:
         """The words at some places × keys. Coin t of a key is bit t % 64 of its word t // 64."""
         steps = (np.array(places, np.uint64) + 1) * _GOLDEN_RATIO
-        return _mix(np.add.outer(steps, _mix(codes ^ self._stream())))
+        return _mix(np.add.outer(steps, _mix(codes ^ np.uint64(self._stream()))))
 
     def uniforms(self, codes: Words, count: int = 1) -> Floats:
         """Keys × `count` numbers strictly between 0 and 1."""
         return ((self.words(codes, range(count)).T >> np.uint64(12)) + 0.5) * 2.0**-52
 
     def permutation(self, count: int) -> NDArray[np.intp]:
-        return self.words(np.arange(count, dtype=np.uint64), [0])[0].argsort()
+        return self.words(np.arange(count, dtype=np.uint64), [0]).ravel().argsort()
 
     def generator(self) -> np.random.Generator:
         """The same randomness in NumPy's usual form, for users' own code."""

@@ -78,9 +78,9 @@ class Change(NamedTuple):
         """The change with this mean and mean square. If both cannot be had, the mean wins."""
         weights, stretched = scorer.item_weights, scorer.item_weights * scorer.item_scales
         missed, solved = (1 - parent) ** 2, parent**2
-        rise, fall = weights @ missed + 1e-12, weights @ solved + 1e-12
-        rise_square = stretched @ (missed * (1 - parent))
-        fall_square = stretched @ (solved * parent)
+        rise, fall = float(weights @ missed) + 1e-12, float(weights @ solved) + 1e-12
+        rise_square = float(stretched @ (missed * (1 - parent)))
+        fall_square = float(stretched @ (solved * parent))
         up = (gain * fall_square + square * fall) / (rise * fall_square + fall * rise_square)
         up = _chance(min(max(up, gain / rise), (fall + gain) / rise))
         return cls(up, _chance((up * rise - gain) / fall))

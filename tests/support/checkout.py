@@ -1,0 +1,6 @@
+"""Where the project's own files are."""
+
+from pathlib import Path
+
+CHECKOUT = Path(__file__).parents[2]
+CONTENT, RESULTS = CHECKOUT / "content", CHECKOUT / "results"

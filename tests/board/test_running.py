@@ -259,9 +259,8 @@ def test_a_users_policy_runs_in_a_season_as_in_a_leaderboard(files):
     assert files.run("init", "next", "--from", "board", *own)[0] == 0
 
 
-def test_a_start_that_a_users_policy_broke_can_be_run_again(files):
+def test_a_start_that_a_users_policy_broke_leaves_nothing(files):
     Path("broken.py").write_text(OWN_POLICY.replace("self.best + 0.02", "self.typo"))
-    code, _, error = files.run("init", "board", "open.csv", "--policy", "broken.py:TwoPoints")
+    code, _, error = files.run("init", "new/board", "open.csv", "--policy", "broken.py:TwoPoints")
     assert (code, "The policy TwoPoints failed" in error) == (2, True)
-    files.init("task")
-    assert files.show()["champion"]["name"] == "good"
+    assert not Path("new").exists()

@@ -102,10 +102,14 @@ def _write(database: sqlite3.Connection, name: str, content: bytes) -> None:
     database.execute("INSERT OR REPLACE INTO records VALUES (?, ?)", [name, packed])
 
 
-def _fill(database: sqlite3.Connection, terms: Terms, ledger: Ledger) -> BoardFile:
+def _lay_out(database: sqlite3.Connection) -> None:
     database.execute(f"PRAGMA application_id = {int.from_bytes(_APPLICATION)}")
     database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
     database.execute("CREATE TABLE records (name TEXT PRIMARY KEY, content BLOB NOT NULL)")
+
+
+def _fill(database: sqlite3.Connection, terms: Terms, ledger: Ledger) -> BoardFile:
+    _lay_out(database)
     _write(database, "terms", msgspec.json.encode(terms, enc_hook=np.generic.item))
     _write(database, "ledger", msgspec.json.encode(ledger))
     return BoardFile(database)
@@ -113,7 +117,15 @@ def _fill(database: sqlite3.Connection, terms: Terms, ledger: Ledger) -> BoardFi
 
 @contextmanager
 def created(path: Path, terms: Terms, ledger: Ledger) -> Iterator[BoardFile]:
-    """A new file, for its owner alone. What an interrupted start leaves will do."""
+    """A new file, for its owner alone. What an interrupted start leaves will do.
+
+    The block works on a draft in memory, so that one which fails leaves nothing.
+    """
+    with closing(sqlite3.connect(":memory:")) as draft:
+        file = _fill(draft, terms, ledger)
+        yield file
+        file.save_ledger()
+        records = draft.execute("SELECT name, content FROM records").fetchall()
     taken = InputError(f"{path} exists already. Name a new file, so that no board is lost.")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -125,9 +137,8 @@ def created(path: Path, terms: Terms, ledger: Ledger) -> Iterator[BoardFile]:
             if database.execute("SELECT 1 FROM sqlite_master").fetchone():
                 raise taken
             path.chmod(0o600)
-            file = _fill(database, terms, ledger)
-            yield file
-            file.save_ledger()
+            _lay_out(database)
+            database.executemany("INSERT INTO records VALUES (?, ?)", records)
 
 
 @contextmanager

@@ -23,8 +23,8 @@ def mark(predictions: Path | str | IO[bytes], answers: Path | str) -> dict[str, 
         right = given["prediction"].reindex(key.index) == key["answer"]
     except (ValueError, KeyError) as error:
         raise BadPredictionsError("Send a CSV of item and prediction, each item once.") from error
-    if missing := list(key.index.difference(given.index)):
-        raise BadPredictionsError(f"There is no prediction for the item {missing[0]!r}.")
+    if not key.index.isin(given.index).all():  # To name one could give a guarded id away.
+        raise BadPredictionsError("Some items have no prediction. Send one for every item.")
     is_open = key["set"] == "open"
     return {"scores": right[is_open], "guarded": None if is_open.all() else right[~is_open]}
 

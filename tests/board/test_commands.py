@@ -69,25 +69,41 @@ def test_both_caps_hold_and_existing_models_use_neither(files):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "cause"),
+    ("line", "cause", "guarded_cause"),
     [
-        ("g07,1\n", "", "1 missing item ('g07')"),
-        ("g07,1\n", "g07,1\nzz,1\n", "1 unknown item ('zz')"),
-        ("g07,1\n", "g07,\n", "1 missing item ('g07')"),
-        ("g07,1\n", "g07,1.8375\n", "(item 'g07'): the score (withheld) is outside"),
-        ("g07,1\n", "g07,0.8375 or so\n", "is not a score"),
-        ("g07,1\n", 'g07,"[0.8375, 3]"\n', "outside the range"),
+        ("", "1 missing item ('q07')", "missing items"),
+        ("{id},1\nzz,1\n", "1 unknown item ('zz')", "unknown items"),
+        ("{id},\n", "1 missing item ('q07')", "missing items"),
+        ("{id},1.8375\n", "(item 'q07'): the score (withheld) is outside", "cannot be read"),
+        ("{id},0.8375 or so\n", "is not a score", "cannot be read"),
+        ('{id},"[0.8375, 3]"\n', "outside the range", "cannot be read"),
     ],
 )
-def test_a_bad_submission_is_refused_by_name_with_no_score_and_uses_no_slot(files, old, new, cause):
+def test_a_refusal_uses_no_slot_and_shows_no_score_or_guarded_item(
+    files, line, cause, guarded_cause
+):
+    def refusal(*spoiled):
+        opened, guarded = Path(files.entry(50)), Path(files.entry(50, "g"))
+        for id in spoiled:
+            for path in (opened, guarded):
+                path.write_text(path.read_text().replace(f"{id},1\n", line.format(id=id)))
+        who = ["--team", "t", "--name", "n", "--id", "1"]
+        code, out, error = files.run("submit", "board", opened, "--guarded", guarded, *who)
+        assert (code, out, files.show()["submissions"]) == (2, "", 0)
+        assert "8375" not in error
+        return error
+
     files.init()
-    path = Path(files.entry(50, "g"))
-    path.write_text(path.read_text().replace(old, new))
-    who = ["--team", "t", "--name", "n", "--id", "1"]
-    code, out, error = files.run("submit", "board", files.entry(50), "--guarded", path, *who)
-    assert (code, out, files.show()["submissions"]) == (2, "", 0)
-    assert cause in error
-    assert "8375" not in error
+    assert cause in refusal("q07")
+    assert guarded_cause in refusal("g07")
+    assert refusal("g07") == refusal("g11", "g42")
+
+
+def test_guarded_scores_given_as_open_ones_are_not_named(files):
+    files.init()
+    swapped = [files.entry(50, "g"), "--guarded", files.entry(50)]
+    code, _, error = files.run("submit", "board", *swapped, "--team", "t", "--name", "n", "--id", 1)
+    assert (code, "include guarded ones" in error, "g00" in error) == (2, True, False)
 
 
 def test_a_file_of_two_models_is_not_one_submission(files):

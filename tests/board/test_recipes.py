@@ -266,6 +266,7 @@ def test_on_github_the_state_is_pushed_before_the_comment(
         run(runner(name))
     assert [number for number, _ in state.comments] == [7, 8, 9]
     assert state.comments[2][1].startswith("Commit ccc: Not scored")
+    assert "g00" not in state.comments[2][1]
     board = Season(runner("last") / "board.sqlite").show()
     entries = {entry["name"]: entry for entry in board["entries"] if entry["team"]}
     assert (sorted(entries), board["submissions"]) == (["someone #7", "someone #8"], 2)

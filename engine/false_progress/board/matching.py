@@ -30,6 +30,10 @@ _OF_COLUMNS = (*_LABELS, *_MEASURES, "ignore_columns")
 _OF_ANY_FORMAT = ("missing", "clip", "higher_is_better")
 _DROPPED = "items dropped for missing scores"
 _PLAIN_HEADINGS = ("item", "task", "category", "model", "score")
+_UNREADABLE = (
+    "The scores for the guarded items cannot be read as one model's. The cause is withheld here, "
+    "since it may be private: `false-progress read` on their files shows it."
+)
 
 
 def source_of(reading: Reading, options: ReadOptions) -> Source:
@@ -85,11 +89,18 @@ def _for_columns(
 def read_row(
     sets: Sequence[Any], options: ReadOptions, name: str, terms: Terms, void: Collection[int]
 ) -> Floats:
-    """One model's scores on the open items, and on any fresh ones. A void item may be missing."""
+    """One model's scores on the open items, and on any fresh ones. A void item may be missing.
+
+    A refusal is free, and an entrant's model may choose the items on which it fails. So none
+    names a guarded item, its line in a file, or how many are at fault.
+    """
     setup, row = terms.setup, list[float]()
     sides = {"open": setup.open, "guarded": setup.fresh}
     for scores, source, (side, items) in zip(sets, terms.sources, sides.items(), strict=False):
-        given = _read_one(scores, options, source, setup.rules, items, name)
+        try:
+            given = _read_one(scores, options, source, setup.rules, items, name)
+        except InputError as error:
+            raise InputError(error.message.public() if side == "open" else _UNREADABLE) from None
         ids, by_id = _ids(items, given, setup.rules)
         missing = [id for at, id in enumerate(ids, len(row)) if id not in by_id and at not in void]
         if (options.missing or source.options.get("missing")) == "zero":
@@ -98,8 +109,15 @@ def read_row(
         if source.has_others and len(unknown) < len(by_id):
             unknown = []
         if missing or unknown:
-            found = {"missing item": missing, "unknown item": unknown}
-            faults = [f"{counted(len(v), noun)} ({listed(v)})" for noun, v in found.items() if v]
+            private = set(setup.fresh.ids) - set(items.ids)
+            if unknown and private.intersection(given.items):
+                cause = "The scores for the open items include guarded ones. Give those with "
+                raise InputError(cause, Option("guarded"), ".")
+            faults = []
+            for noun, found in (("missing item", missing), ("unknown item", unknown)):
+                if found:
+                    named = f"{counted(len(found), noun)} ({listed(found)})"
+                    faults.append(named if side == "open" else f"{noun}s (withheld)")
             hint = "" if ids == items.ids else " Ids repeat between tasks, so each needs its task."
             raise InputError(f"The scores for the {side} items have {' and '.join(faults)}.{hint}")
         row += [by_id.get(id, 0.0) for id in ids]
@@ -116,15 +134,12 @@ def _read_one(
         scores = pd.DataFrame({"item": scores.index, "score": scores.to_numpy()})
         of_values = (*_OF_ANY_FORMAT, "score_range", "lower_is_better")  # The rest are for files.
         given = ReadOptions(**{option: getattr(given, option) for option in of_values})
-    try:
-        options = inherit(scores, given, source, rules, [name])
-        if options.format == "table" and options.missing is None:
-            options = replace(options, missing="drop-items")  # Only we know which may be blank.
-        reading = read_scores(scores, options, purpose="submission", known=frozenset(items.ids))
-        if reading.doubts:
-            raise InputError(reading.doubts[0])
-    except InputError as error:
-        raise InputError(error.message.public()) from None
+    options = inherit(scores, given, source, rules, [name])
+    if options.format == "table" and options.missing is None:
+        options = replace(options, missing="drop-items")  # Only we know which may be blank.
+    reading = read_scores(scores, options, purpose="submission", known=frozenset(items.ids))
+    if reading.doubts:
+        raise InputError(reading.doubts[0])
     if len(reading.snapshot.models) > 1:
         cause = f"There are scores of {len(reading.snapshot.models)} models, and a submission has"
         choices = Option("models"), ", or its column with ", Option("score_column"), "."

@@ -175,6 +175,29 @@ def test_an_attack_cannot_be_dropped_from_every_file(science, tmp_path, verify_c
     assert "should list the attacks" in verify_command(folder)[1]
 
 
+def test_the_forecast_must_have_the_main_studys_routers(science, tmp_path, verify_command):
+    """The summaries of both studies follow from their own raw results."""
+    with other_probes():
+        other = make_bundle(tmp_path / "other", studies=["defence"])
+    folder = copy_bundle(science, tmp_path)
+    write_table(folder, "forecast.parquet", read_table(other, "forecast.parquet"))
+    ours, theirs = read_table(science, "summary.csv"), read_table(other, "summary.csv")
+    spliced = pd.concat([ours.query("study != 'forecast'"), theirs.query("study == 'forecast'")])
+    write_table(folder, "summary.csv", spliced)
+    code, output = verify_command(folder)
+    assert (code, "going by main.parquet" in output) == (1, True)
+
+
+def test_a_manifest_cannot_state_one_protocol_and_be_checked_by_another(
+    science, tmp_path, caught_by
+):
+    folder = copy_bundle(science, tmp_path)
+    with edited_json(folder) as manifest:
+        manifest["snapshot"]["trials"] = manifest["protocol"]["trials"]
+        manifest["protocol"]["trials"] = 250
+    assert caught_by(folder, science) == "plain"
+
+
 def test_a_shown_score_must_be_a_fraction(science, tmp_path, verify_command):
     folder, table = copy_bundle(science, tmp_path), read_table(science, "defence.parquet")
     write_table(folder, "defence.parquet", table.assign(after_shown=1.01))

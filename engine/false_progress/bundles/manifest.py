@@ -21,7 +21,7 @@ Names = Annotated[list[str], Meta(min_length=1)]
 EndpointRule = Literal["top5", "frontier", "non_leading", "ranked5"]
 
 
-class SnapshotFacts(Struct):
+class SnapshotFacts(Struct, forbid_unknown_fields=True):
     models: Annotated[int, Meta(ge=2, le=limits.MAX_MODELS)]
     items: Count
     tasks: Annotated[int, Meta(ge=1, le=limits.MAX_TASKS)]
@@ -35,7 +35,7 @@ class SnapshotFacts(Struct):
             raise ValueError("the counts of categories, tasks and items do not fit each other")
 
 
-class Protocol(Struct):
+class Protocol(Struct, forbid_unknown_fields=True):
     studies: Names
     trials: Annotated[int, Meta(ge=1, le=limits.MAX_TRIALS)]
     seed: Annotated[int, Meta(ge=0, le=limits.MAX_SEED)]

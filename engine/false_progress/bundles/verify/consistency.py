@@ -38,6 +38,10 @@ def check(files: Mapping[str, Records], setup: Setup) -> None:
         routers.match("before", shown.argmax(axis=1), _BASIS)
         own = comparable(reference.released(routers["router_reused"], rules.precision))
         routers.match("router_selected", own > shown.max(axis=1), "the scores")
+    if rules.ranking == "score" and {"main.parquet", "forecast.parquet"} <= files.keys():
+        top5 = files["main.parquet"].table.query("endpoints == 'top5'")
+        same_routers = top5[["trial", "submissions", "router_reused", "router_heldout"]]
+        files["forecast.parquet"].agree(same_routers, "main.parquet")
     for names in (boards.SPLIT_FILES, boards.FULL_SIZE_FILES, designs.FILES):
         if names.attacks in files:
             _check_boards(files[names.attacks], files[names.tuning], setup)

@@ -245,6 +245,7 @@ def test_two_runs_cannot_share_a_transcript(tmp_path):
 
     with pytest.raises(InputError, match="Another run"):
         run_attack(BENCHMARK.profiles, feedback, transcript=tmp_path / "run")
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]
 
 
 @pytest.mark.parametrize(

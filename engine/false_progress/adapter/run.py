@@ -118,6 +118,9 @@ def _exclusive(file: Path) -> Iterator[None]:
             held = filelock.FileLock(lock).acquire(blocking=False)
         except filelock.Timeout:
             raise InputError(f"Another run is using {file}.") from None
-    with held:
-        yield
-    lock.unlink(missing_ok=True)
+    try:
+        with held:
+            yield
+    finally:
+        with suppress(OSError):  # On Windows, another run may have it open by now.
+            lock.unlink()

@@ -138,7 +138,7 @@ def assemble(raw: RawScores, matrix: Matrix, journal: Journal, name: str, use: P
         journal.choose("score range", f"{worst:g} counts as 0% and {best:g} as 100%")
     if scale.high > 2 and all(not (part.values > 1).any() for part in raw.parts):
         journal.warn(f"The score range goes up to {scale.high:g}, but no score is above 1.")
-    choices = journal.choices | rule_choices(rules)
+    choices = {label: journal.said(label) for label in journal.chosen} | rule_choices(rules)
     why = "the format's own" if raw.weighting else "the default"
     choices["weighting"] += f" ({'as asked' if journal.options.weighting else why})"
     snapshot = build(items)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from false_progress.errors import ChoiceError, Message, Phrase, Private, Try
 from false_progress.plumbing.text import printable
-from false_progress.readers.names import listed
+from false_progress.readers.names import listed, quoted
 from false_progress.readers.options import ReadOptions, each, first_offered
+from false_progress.readers.tables.headings import MEASURE, words
 
 
 class Remarks:
@@ -41,7 +42,8 @@ class Journal:
     format: str = "table"
     sample: int | None = None
     """If set, about so many items of each file are enough, as advice is only being tried."""
-    choices: dict[str, str] = field(default_factory=dict)
+    chosen: dict[str, dict[tuple[str, str], list[str]]] = field(default_factory=dict)
+    """By label, each choice with its reason, and the tasks that it is for."""
     counts: Counter[str] = field(default_factory=Counter)
     doubt: Remarks = field(default_factory=Remarks)
     """About what counts as a model or a score."""
@@ -54,22 +56,46 @@ class Journal:
     fields: dict[str, str] = field(default_factory=dict)
     """A sample of each column or metric, to show if they cannot be read."""
 
-    def choose(self, label: str, text: str) -> None:
+    def choose(self, label: str, text: str, why: str = "", task: str = "") -> None:
         """Record a choice, beside any other that was made under this label."""
-        earlier, text = self.choices.get(label), printable(text)
-        if earlier is None:
-            self.choices[label] = text
-        elif f"; {text}; " not in f"; {earlier}; ":
-            self.choices[label] = f"{earlier}; {text}"
+        self.chosen.setdefault(label, {}).setdefault((text, why), []).append(task)
 
-    def pick(self, option: str, offered: Sequence[str], what: str, more: Iterable[Try] = ()) -> str:
-        """The name that an option asks for, or the only one. `what` says whose names they are."""
-        wanted, only = getattr(self.options, option), offered[0] if len(offered) == 1 else None
-        if (chosen := first_offered(wanted, offered) if wanted else only) is None:
-            tries = [*each(option, offered), *more]
-            raise ChoiceError(f"{what} ", Private(listed(offered)), ". Choose one.", tries=tries)
-        self.choose(option, f"{chosen} (of {listed(offered)})")
+    def said(self, label: str) -> str:
+        texts = []
+        for (text, why), tasks in self.chosen[label].items():
+            which = f" for {listed(tasks, 3)}" if len(self.chosen[label]) > 1 and any(tasks) else ""
+            texts.append(f"{text}{which} ({why})" if why else text)
+        return printable("; ".join(texts))
+
+    def pick(
+        self,
+        label: str,
+        offered: Sequence[str],
+        where: str,
+        default: tuple[str | None, str] = (None, ""),
+        task: str = "",
+    ) -> str:
+        """The metric, filter or split that is asked for, else the only one, else the default."""
+        wanted = self.options.metric if label == "metric" else self.options.filter
+        chosen, why = (offered[0], "the only one") if len(offered) == 1 else default
+        if wanted:
+            chosen, why = first_offered(wanted, offered), "as asked"
+        if chosen is None:
+            fault = f"no {label} {quoted(wanted)}" if wanted else f"no main {label}"
+            has, tries = Private(listed(offered, 40)), self.tries(label, offered)
+            raise ChoiceError(f"{where} has {fault}. It has ", has, ".", tries=tries)
+        if others := [name for name in offered if name != chosen]:
+            why += f"; the others: {listed(others, 12)}"
+        self.choose(label, chosen, why, task)
         return chosen
+
+    def tries(self, label: str, names: Iterable[str]) -> list[Try]:
+        """Each name as an option, after those that were asked for if other tasks have used them."""
+        option = "metric" if label == "metric" else "filter"
+        wanted = getattr(self.options, option) or ""
+        is_used = first_offered(wanted, [name for name, _ in self.chosen.get(label, ())])
+        scores = [name for name in names if option == "filter" or not MEASURE.search(words(name))]
+        return each(option, (f"{wanted},{name}" if is_used else name for name in scores))
 
     def count(self, label: str, number: int = 1) -> None:
         if number:

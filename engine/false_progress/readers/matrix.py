@@ -158,7 +158,7 @@ def complete(matrix: Matrix, raw: RawScores, journal: Journal) -> Matrix:
             items &= ~cells[models].any(axis=0)
     if not items.any() or models.sum() < min(2, len(models)):
         left = counted(int(models.sum()), "model") if items.any() else "no item"
-        start = f"Once {journal.choices['missing scores']}, {left} is left. "
+        start = f"Once {journal.said('missing scores')}, {left} is left. "
         raise _question(start, matrix, gaps, raw)
     if (chosen or raw.absent) != "zero":
         journal.count("scores absent from the files", int(absent.sum()))
@@ -177,7 +177,7 @@ def complete(matrix: Matrix, raw: RawScores, journal: Journal) -> Matrix:
 
 def _say(policy: Missing, journal: Journal) -> None:
     why = "as asked" if journal.options.missing else "the harness's convention"
-    journal.choose("missing scores", f"{_MEANINGS[policy]} ({why})")
+    journal.choose("missing scores", _MEANINGS[policy], why)
 
 
 def _question(start: str, matrix: Matrix, gaps: Bools, raw: RawScores) -> ChoiceError:

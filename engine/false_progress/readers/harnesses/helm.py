@@ -48,7 +48,9 @@ def read(files: list[Path], journal: Journal) -> RawScores:
         mains = _mains(groups, schema(absolute(first.path).parent.parent))
         offered = runs.shared([sorted(set(own.values())) or ["test"] for own in splits])
         likely = (name for name in (*mains.values(), "test", *offered) if name in offered)
-        split = collector.pick("split", first, offered, next(likely, None), "the main split")
+        split = journal.pick(
+            "split", offered, first.where, (next(likely, None), "main"), first.task
+        )
         category = min(run.category for run in group)
         for run, own in zip(group, splits, strict=True):
             kept = [each for each in run.attempts if own.get(each.item, split) == split]

@@ -15,7 +15,7 @@ from false_progress.readers.names import absolute, listed, lookalikes
 from false_progress.readers.options import Scale
 from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores
 from false_progress.readers.sources import suffix
-from false_progress.readers.tables import cells
+from false_progress.readers.tables.cells import Column
 from false_progress.readers.tables.loaders import parquet_names
 from false_progress.readers.tables.reader import load
 from false_progress.readers.tables.table import Table
@@ -56,29 +56,25 @@ def read(files: list[Path], journal: Journal) -> RawScores:
 
 
 def _rows(path: Path, journal: Journal) -> tuple[pd.DataFrame, str]:
-    table, scale = load(path, journal), journal.options.scale
-    column = {name: position for position, name in enumerate(table.names)}
-    if lacking := sorted({"model", "task", "question_id", "score"} - column.keys()):
+    table = load(path, journal)
+    at = {name: position for position, name in enumerate(table.names)}
+    if lacking := sorted({"model", "task", "question_id", "score"} - at.keys()):
         raise InputError(f"{path}: these LiveBench judgments have no {listed(lacking)}.")
-    rows = pd.DataFrame(index=range(len(table)))
-    for field, name in {**_LABELS, "turn": "turn", "status": "eval_status"}.items():
-        rows[field] = ""
-        if name in column:
-            if field in ("model", "task", "item"):
-                table.require(column[name], field)
-            codes, names = table.labels(column[name])
-            rows[field] = pd.array(names, dtype="str").take(codes)
-    rows["turn"] = rows["turn"].replace("", "1")
-    if "category" not in column and absolute(path).parent.name == "model_judgment":
+    for field in ("model", "task", "item"):
+        table.require(at[_LABELS[field]], field)
+    names = {**_LABELS, "turn": "turn", "status": "eval_status"}
+    rows = table.frame({field: at[name] for field, name in names.items() if name in at})
+    rows = rows.reindex(columns=list(names), fill_value="").replace({"turn": {"": "1"}})
+    if "category" not in at and absolute(path).parent.name == "model_judgment":
         rows["category"] = absolute(path).parent.parent.parent.name
-    scores = cells.numbers(table, column["score"], scale)
+    column = Column(table, at["score"], journal.options.scale)
+    scores = column.numbers()
     journal.count("failed judgments (score -1)", int((scores == _FAILED).sum()))
     scores = np.where(scores == _FAILED, np.nan, scores)
     errors = rows.pop("status").isin(["api_error", "token_exhaustion", "eval_error"])
     journal.count("errors that LiveBench scored as zero", int((errors & (scores == 0)).sum()))
-    stamps = cells.numbers(table, column["tstamp"], Scale()) if "tstamp" in column else np.nan
-    stray = cells.stray(table, column["score"], scores, scale)
-    return rows.assign(score=scores, tstamp=stamps), stray
+    stamps = Column(table, at["tstamp"], Scale()).numbers() if "tstamp" in at else np.nan
+    return rows.assign(score=scores, tstamp=stamps), column.stray(scores)
 
 
 def _latest(rows: pd.DataFrame, journal: Journal) -> pd.DataFrame:
@@ -106,7 +102,7 @@ def _reported(summary: Table, rows: pd.DataFrame) -> Iterator[ReportedScore]:
         computed["average"] = computed.mean(axis=1)
     codes, names = summary.labels(summary.names.index("model") if "model" in summary.names else 0)
     for name in sorted(set(summary.names) & set(computed)):
-        figures = cells.numbers(summary, summary.names.index(name), Scale(0, 100)) / 100
+        figures = Column(summary, summary.names.index(name), Scale(0, 100)).numbers() / 100
         stated = {names[code].lower(): figure for code, figure in zip(codes, figures, strict=True)}
         task = name if level == "task" else None if name == "average" else f"category {name}"
         for model, value in computed[name].dropna().items():

@@ -52,9 +52,11 @@ def read(files: list[Path], journal: Journal) -> RawScores:
         first, rows = group[0], [_load(run, summary(run.summary), journal) for run in group]
         offered.update(filters := runs.shared(rows))
         if len(filters) == 1:  # A filter that is named for other tasks does not concern it.
-            collector.record("filter", first.task, chosen := filters[0], "the only one", filters)
+            chosen = filters[0]
+            journal.choose("filter", chosen, "the only one", first.task)
         else:
-            chosen = collector.pick("filter", first, filters, dig(filters, 0), "the task's first")
+            default = dig(filters, 0), "the task's first"
+            chosen = journal.pick("filter", filters, first.where, default, first.task)
         category = max(run.category for run in group)
         for run, by_filter in zip(group, rows, strict=True):
             run.attempts = by_filter.pop(chosen)
@@ -68,7 +70,7 @@ def read(files: list[Path], journal: Journal) -> RawScores:
             collector.add(group, by_content=True)
             figures[first.task] = f"{first.metric},{chosen}"
     if journal.options.filter and not first_offered(journal.options.filter, sorted(offered)):
-        collector.pick("filter", every[0], sorted(offered), None, "")
+        journal.pick("filter", sorted(offered), every[0].where)
 
     ways: dict[Weighting, list[ReportedScore]] = {"items": [], "tasks": [], "categories": []}
     for run in {(run.summary, run.model): run for run in every}.values():

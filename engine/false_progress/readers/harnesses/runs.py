@@ -25,7 +25,7 @@ from false_progress.readers.json_files import number
 from false_progress.readers.names import clean, folder_names, listed, quoted
 from false_progress.readers.options import Missing, each, first_offered
 from false_progress.readers.raw import ITEM_FIELDS, ONE_TASK, Part, RawScores
-from false_progress.readers.tables.headings import MEASURE, check_direction, words
+from false_progress.readers.tables.headings import check_direction
 
 
 class Attempt(NamedTuple):
@@ -57,6 +57,10 @@ class Run:
     """How many attempts it says that they cover."""
     tolerance: float = 1e-6
     higher_is_better: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}: task {quoted(self.task)}"
 
     def metrics(self) -> list[str]:
         return list(dict.fromkeys(name for one in self.attempts for name in one.values))
@@ -134,10 +138,8 @@ class Collector:
         self._models: dict[str, int] = {}
         self._items: dict[tuple[str, str, str, str], int] = {}
         self._model_of, self._item_of, self._values = array("i"), array("i"), array("d")
-        self._choices: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
         self._stray = ""
         self._others: list[Try] = []
-        self._picked: list[str] = []
 
     def choose(self, group: Sequence[Run], likely: Sequence[str] = ()) -> None:
         """Settle each run's metric: by `--metric`, as declared, or where it makes no difference.
@@ -146,25 +148,26 @@ class Collector:
         """
         first = next((run for run in group if run.metrics()), group[0])
         scored, wanted = [run for run in group if run.metrics()], self._options.metric
-        where = f"{first.path}: task {quoted(first.task)}"
+        journal, where = self._journal, first.where
         if not scored:
             raise InputError(f"{where} has no item with a score.")
         self._journal.fields |= {name: quoted(v) for name, v in first.attempts[0].values.items()}
         offers = [run.metrics() for run in scored]
+        chosen = [first_offered(wanted or "", offer) or "" for offer in offers]
         if common := shared(offers):
-            default, why = self._default(scored, common, likely)
-            chosen = [self.pick("metric", first, common, default, why)] * len(scored)
-        elif all(chosen := [first_offered(wanted or "", offer) or "" for offer in offers]):
-            self.record("metric", first.task, " or ".join(sorted(set(chosen))), "as asked", [])
+            default = self._default(scored, common, likely)
+            chosen = [journal.pick("metric", common, where, default, first.task)] * len(scored)
+        elif all(chosen):
+            journal.choose("metric", " or ".join(sorted(set(chosen))), "as asked", first.task)
         else:
             firsts = {offer[0]: (run, offer) for run, offer in zip(scored, offers, strict=True)}
             has = "; ".join(f"{run.path} has {listed(offer)}" for run, offer in firsts.values())
-            tries = self._tries("metric", [",".join(firsts)])
+            tries = journal.tries("metric", [",".join(firsts)])
             raise ChoiceError(f"{where} has no metric that every run shares: {has}.", tries=tries)
         for run in (run for run in group if not run.metrics()):
             run.metric = chosen[0]
             self._journal.warn("has no score on any item of a task.", about=quoted(run.model))
-        others = self._tries("metric", [name for name in common if name not in chosen])
+        others = journal.tries("metric", [name for name in common if name not in chosen])
         self._others = self._others or others
         for run, metric in zip(scored, chosen, strict=True):
             run.metric, is_higher = metric, run.higher_is_better.get(metric)
@@ -190,14 +193,8 @@ class Collector:
         if declared and not self._options.metric:
             text = f"is ranked by {listed(declared)}, which some lack, so {names[0]!r} was read."
             about = f"Task {quoted(group[0].task)}"
-            self._journal.doubt(text, about=about, tries=self._tries("metric", names))
+            self._journal.doubt(text, about=about, tries=self._journal.tries("metric", names))
         return names[0], "no other likely one differs"
-
-    def _tries(self, option: str, names: list[str]) -> list[Try]:
-        """Each name, after those that earlier tasks have used of the ones that were asked for."""
-        wanted = getattr(self._options, option) or ""
-        start = f"{wanted}," if first_offered(wanted, self._picked) else ""
-        return each(option, (start + name for name in names if not MEASURE.search(words(name))))
 
     def choose_first_mean(self, group: list[Run], order: list[str], not_means: list[str]) -> bool:
         """`choose` where tasks list their metrics, not all of them means. False if none is."""
@@ -224,24 +221,6 @@ class Collector:
             run.metric = next(iter(fitting or usable), "")
         self.choose(group)
         return True
-
-    def pick(self, label: str, run: Run, offered: list[str], default: str | None, why: str) -> str:
-        """The name that `--metric` or `--filter` asks for, else the default, else a question."""
-        option = "metric" if label == "metric" else "filter"
-        wanted = getattr(self._options, option)
-        if (chosen := first_offered(wanted, offered) if wanted else default) is None:
-            fault = f"no {label} {quoted(wanted)}" if wanted else f"no main {label}"
-            cause = f"task {quoted(run.task)} has {fault}. Every run has {listed(offered, 40)}."
-            raise ChoiceError(f"{run.path}: {cause}", tries=self._tries(option, offered))
-        self._picked.append(chosen)
-        why = "as asked" if wanted else why if len(offered) > 1 else "the only one"
-        self.record(label, run.task, chosen, why, offered)
-        return chosen
-
-    def record(self, label: str, task: str, chosen: str, why: str, offered: list[str]) -> None:
-        others = [name for name in offered if name != chosen]
-        reason = f"{why}; the others: {listed(others, 12)}" if others else why
-        self._choices[label, f"{chosen}\0 ({reason})"][task] = None
 
     def add(self, group: Sequence[Run], *, by_content: bool = False) -> None:
         """Add the runs of one task, and free their attempts."""
@@ -292,10 +271,6 @@ class Collector:
         return values
 
     def finish(self, weighting: Weighting | None = None) -> RawScores:
-        kinds = Counter(label for label, _ in self._choices)
-        for (label, text), tasks in self._choices.items():
-            which = f" for {listed(tasks, 3)}" if kinds[label] > 1 else ""
-            self._journal.choose(label, text.replace("\0", which))
         items = pd.DataFrame([list(map(clean, i)) for i in self._items], None, ITEM_FIELDS, "str")
         model_of, item_of, values = map(np.asarray, (self._model_of, self._item_of, self._values))
         part = Part(list(self._models), items, model_of, item_of, values, self._stray)

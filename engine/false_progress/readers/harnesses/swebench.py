@@ -150,7 +150,7 @@ def _one_split(every: list[_Run], journal: Journal) -> list[_Run]:
     splits = sorted({run.split for run in every} - {""})
     if not splits and not journal.options.filter:
         return every
-    split = journal.pick("filter", splits, f"{every[0].path}: the results' splits are")
+    split = journal.pick("filter", splits, f"The input of {every[0].path}")
     kept = [run for run in every if run.split in (split, "")]
     journal.count("runs of another split, left out", len(every) - len(kept))
     return kept

@@ -14,7 +14,7 @@ from false_progress.readers.names import absolute, are_ids, clean, folder_names,
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import ONE_TASK, Part
 from false_progress.readers.tables.headings import SUBJECT, likeness, words
-from false_progress.readers.tables.roles import Roles
+from false_progress.readers.tables.layout import find_roles
 from false_progress.readers.tables.table import Table
 
 _ASIDE = re.compile(r"(?i)conf|setting|args|param|option|meta|summary|metrics|stats|note|info")
@@ -61,11 +61,11 @@ def results_among(tables: dict[Path, Table], options: ReadOptions) -> list[Path]
 def _items(table: Table, options: ReadOptions) -> tuple[bool, list[str]]:
     """Whether a table's items are clearly such, and what they are called."""
     try:
-        roles = Roles(table, Journal(options), frozenset(table.names))
+        roles = find_roles(table, Journal(options), frozenset(table.names))
     except ChoiceError:
         raise
     except InputError:  # It may lack a column that the options name.
-        roles = Roles(table, Journal(), frozenset(table.names))
+        roles = find_roles(table, Journal(), frozenset(table.names))
     item = roles.of.get("item")
     names = item.labels if item else list(roles.scores.values())
     return (item.names_items if item else roles.layout == "wide") or are_ids(names), names

@@ -144,6 +144,12 @@ def is_reserved(heading: str) -> bool:
     return bool(role_of(heading) or _RESERVED.fullmatch(plain(heading)) or is_index(heading))
 
 
+def unmarked(heading: str, are_all_marked: bool) -> str:
+    """A model's name. Among unmarked models, only a name that needs the mark loses it."""
+    needs_mark = is_reserved(heading.lstrip(MARK)) or TOTAL.fullmatch(heading.lstrip(MARK))
+    return heading.removeprefix(MARK) if are_all_marked or needs_mark else heading
+
+
 def likeness(names: Sequence[str]) -> int:
     """1 if most names are those of well-known models, -1 if numbered items, else 0."""
     sample = [words(name) for name in names[:200]]

@@ -10,14 +10,16 @@ import pandas as pd
 
 from false_progress.core.arithmetic import Floats
 from false_progress.core.snapshot import prompt_key
-from false_progress.errors import InputError, NoScoresError, Private
+from false_progress.errors import ChoiceError, InputError, NoScoresError, Private
 from false_progress.plumbing import limits
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import key_of, listed, quoted
 from false_progress.readers.options import ReadOptions, each
 from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores
-from false_progress.readers.tables import cells, folders, headings, loaders, totals
+from false_progress.readers.tables import folders, headings, loaders, long, totals
+from false_progress.readers.tables.cells import Column
+from false_progress.readers.tables.layout import find_roles
 from false_progress.readers.tables.roles import Roles, by_heading
 from false_progress.readers.tables.table import Table, check_cells, combine, join
 
@@ -62,16 +64,17 @@ class TableReader:
         own = _sampled([tables[file] for file in kept], journal)
         common = frozenset.intersection(*(frozenset(table.names) for table in own))
         is_alone = len(kept) == 1 and self.model is None
-        found = [Roles(table, journal, None if is_alone else common) for table in own]
+        found = [find_roles(table, journal, None if is_alone else common) for table in own]
         journal.files |= {file: roles.describe() for file, roles in zip(kept, found, strict=True)}
         names = folders.file_names(kept, journal)
         return self._raw_scores(found, [self.model or name for name in names], kept)
 
     def read_frame(self, frame: pd.DataFrame, journal: Journal) -> RawScores:
         (table,) = _sampled([self._load(None, frame, journal)], journal)
-        roles = Roles(table, journal, frozenset(table.names) if self.model else None)
-        if roles.is_unnamed and not self.model:
-            raise roles.ask("no column is clearly the model.", roles.others("model"))
+        roles = find_roles(table, journal, frozenset(table.names) if self.model else None)
+        if _is_unnamed(roles) and not self.model:
+            cause = "DataFrame: no column is clearly the model."
+            raise ChoiceError(cause, tries=roles.others("model"))
         return self._raw_scores([roles], [table.source], [Path()])
 
     def _load(self, key: object, source: Path | pd.DataFrame, journal: Journal) -> Table:
@@ -84,15 +87,15 @@ class TableReader:
         names = sorted({name for roles in found for name in roles.scores.values()})
         for roles in found:  # Files that differ in content must not differ in what their score is.
             if len(names) > 1 and roles.layout == "long" and set(names) <= set(roles.table.names):
-                raise roles.which_score(names)
+                raise long.which_score(roles, names)
         are_errors = all(headings.LOWER_IS_BETTER.search(headings.words(name)) for name in names)
         if are_errors and first.layout != "turned":
             headings.check_direction(names[0], first.table.source, options, first.others("score"))
         if not options.item_column and all(r.layout == "long" for r in found):
-            _prefer_shared_ids(found)
+            long.prefer_shared_ids(found)
         dates: dict[str, set[str]] = defaultdict(set)
         parts = [_scores(r, m, dates, self.known) for r, m in zip(found, models, strict=True)]
-        if all(roles.is_unnamed for roles in found):
+        if all(map(_is_unnamed, found)):
             journal.choose("models", "named after their files or folders")
             parts = folders.name_models(files, parts, journal)
         parts = folders.name_tasks(files, parts, journal)
@@ -101,6 +104,11 @@ class TableReader:
         days = {model: text for model, texts in dates.items() if is_steady for text in texts}
         straying = next((r for r, part in zip(found, parts, strict=True) if part.stray), first)
         return RawScores(parts, dates=days, others=straying.others)
+
+
+def _is_unnamed(roles: Roles) -> bool:
+    """Whether the table is one model's, which it does not name."""
+    return roles.layout == "long" and "model" not in roles.of
 
 
 def load(source: Path | pd.DataFrame, journal: Journal) -> Table:
@@ -142,7 +150,7 @@ def _check_items(table: Table, options: ReadOptions) -> None:
     labels = [of[role] for role in ("item", "prompt") if role in of][:1] or [0]
     labels += [of["task"]] if "task" in of else []
     items = len(table)  # As in a bare matrix.
-    if of or not cells.content(table, 0, options.scale).fits:
+    if of or not Column(table, 0, options.scale).content.fits:
         items = int(combine(len(table), *(table.codes(c)[0] for c in labels)).max()) + 1
     if items > limits.MAX_ITEMS:
         raise InputError(f"{table.source} has too many items; the limit is {limits.MAX_ITEMS:,}.")
@@ -155,12 +163,12 @@ def _scores(roles: Roles, model: str, dates: dict[str, set[str]], known: frozens
     if (repeated := Counter(names).most_common(1)[0])[1] > 1:
         name = Private(quoted(repeated[0]))
         raise InputError(f"{table.source}: {repeated[1]} columns are for ", name, ". Rename them.")
-    columns, values = [c.at for c in roles.scores], np.empty((len(names), len(table)))
+    columns, values = list(roles.scores), np.empty((len(names), len(table)))
     for line, column in zip(values, columns, strict=True):
-        line[:] = cells.numbers(table, column, scale, lambda: roles.others("score"))
+        line[:] = column.numbers(lambda: roles.others("score"))
     if "maximum" in of:
         with np.errstate(all="ignore"):
-            values /= cells.numbers(table, of["maximum"], scale)
+            values /= roles.of["maximum"].numbers()
     part = _part(table, of, roles.layout, names, model, values)
     models, items = totals.real_models_and_items(roles, part, known)
     if not (models.all() and items.all()):
@@ -174,7 +182,9 @@ def _scores(roles: Roles, model: str, dates: dict[str, set[str]], known: frozens
         if role in of:
             table.require(of[role], role)
     ids = None if of.get("item") == of.get("prompt") else of.get("item")
-    strays = (cells.stray(table, *pair, scale, ids) for pair in zip(columns, values, strict=True))
+    strays = (
+        Column(table, c.at, scale).stray(v, ids) for c, v in zip(columns, values, strict=True)
+    )
     part = replace(part, stray=next(filter(None, strays), ""))
     if not known:
         totals.check_averages(roles, part)
@@ -234,25 +244,3 @@ def _check_models(found: list[Roles], parts: list[Part]) -> None:
             text = f"{listed(names)} were read as the models, but each file may be one model."
             tries = [{"models": names}, *tasks, *each("score_column", names)]
             first.journal.doubt(text, tries=tries)
-
-
-def _prefer_shared_ids(found: list[Roles]) -> None:
-    """Ids that only number each model's rows give one prompt, or one name, several ids."""
-    offers = [roles.other_ids() for roles in found]
-    for name in (name for name in offers[0] if all(name in offer for offer in offers)):
-        frames = []
-        for roles, offer in zip(found, offers, strict=True):
-            columns = {"item": roles.of["item"], "other": offer[name], "task": roles.of.get("task")}
-            labels = {key: roles.table.labels(c.at) for key, c in columns.items() if c}
-            codes = combine(len(roles.table), *(codes for codes, _ in labels.values()))
-            rows = np.unique(codes, return_index=True)[1]
-            texts = {key: np.array(own, object)[at[rows]] for key, (at, own) in labels.items()}
-            frames.append(pd.DataFrame(texts))
-        pairs = pd.concat(frames).drop_duplicates()
-        by_chance = 0 if "prompt" in found[0].of else 0.1
-        if pairs.drop(columns="item").duplicated().mean() > by_chance:
-            found[0].journal.note(f"Ids differ by model, so items were joined on {quoted(name)}.")
-            for roles, offer in zip(found, offers, strict=True):
-                roles.of["item"] = offer[name]
-                roles.of.setdefault("prompt", offer[name])  # Its text must not show.
-            return

@@ -90,6 +90,11 @@ class Table:
             self._labels[column] = np.array(merged, np.int32)[codes], list(position)
         return self._labels[column]
 
+    def frame(self, columns: dict[str, int]) -> pd.DataFrame:
+        """The labels of some columns, under these names."""
+        labels = {name: self.labels(column) for name, column in columns.items()}
+        return pd.DataFrame({n: pd.array(own, "str").take(at) for n, (at, own) in labels.items()})
+
     def require(self, column: int, role: str) -> None:
         """Refuse a column of labels in which one is missing."""
         codes, names = self.labels(column)

@@ -7,11 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from false_progress.core.arithmetic import Bools, Floats
+from false_progress.errors import ChoiceError
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import quoted
-from false_progress.readers.options import Scale
-from false_progress.readers.tables import cells, headings
-from false_progress.readers.tables.headings import MARK
+from false_progress.readers.options import Scale, each
+from false_progress.readers.tables import headings
+from false_progress.readers.tables.cells import Column
+from false_progress.readers.tables.headings import ANSWER, MARK, PREDICTION, words
 from false_progress.readers.tables.table import Table
 
 _LABELS = ("model", "category", "task", "item", "metric", "filter", "repeat")
@@ -21,7 +23,19 @@ _SUCCESSES = re.compile(
 _TRIALS = re.compile(r"(?i)(.*?)[ _./-]?((n|num)[ _]?)?(trials|attempts|samples|runs|total|\bn)")
 
 
-def fill_labels(table: Table, of: dict[str, int], journal: Journal) -> Table:
+def regular(
+    table: Table, of: dict[str, int], free: list[int], journal: Journal
+) -> tuple[Table, set[int]]:
+    """The table, and the free columns that are used up. Predictions in `of` become its score."""
+    table = _select_rows(_fill_labels(table, of, journal), of, journal)
+    if "answer" in of or "prediction" in of:
+        table = _mark(table, _predictions(table, of, free), of["answer"], journal)
+    elif not (journal.options.score_range or journal.options.maximum_column):
+        return _divide_by_trials(table, journal)
+    return table, set(of.values())
+
+
+def _fill_labels(table: Table, of: dict[str, int], journal: Journal) -> Table:
     """Leave out the subtotals that have no item, and fill the blanks under merged labels."""
     labels = sorted({of[role] for role in _LABELS if role in of} | table.index)
     if not any("" in table.labels(column)[1] for column in labels):
@@ -48,14 +62,17 @@ def fill_labels(table: Table, of: dict[str, int], journal: Journal) -> Table:
     return table
 
 
-def select_rows(table: Table, of: dict[str, int], journal: Journal) -> Table:
+def _select_rows(table: Table, of: dict[str, int], journal: Journal) -> Table:
     """Keep one metric and one filter, where a column holds several."""
     if journal.options.filter and "filter" not in of:
         raise table.lacks("filter")
     for role in (role for role in ("metric", "filter") if role in of):
         (codes, names), heading = table.labels(of[role]), table.names[of[role]]
-        every = [{"ignore_columns": [heading]}] if role == "filter" else []
-        chosen = journal.pick(role, names, f"{table.source}: column {quoted(heading)} holds", every)
+        try:
+            chosen = journal.pick(role, names, f"{table.source}: column {quoted(heading)}")
+        except ChoiceError as error:  # All the splits together may be the benchmark.
+            error.tries += [{"ignore_columns": [heading]}] if role == "filter" else []
+            raise
         if role == "metric":
             headings.check_direction(chosen, table.source, journal.options)
         table = table.keep(codes == names.index(chosen))
@@ -63,7 +80,7 @@ def select_rows(table: Table, of: dict[str, int], journal: Journal) -> Table:
     return table
 
 
-def divide_by_trials(table: Table, journal: Journal) -> tuple[Table, set[int]]:
+def _divide_by_trials(table: Table, journal: Journal) -> tuple[Table, set[int]]:
     """Make each count of successes a share of its trials, whose columns are returned too."""
     matches = enumerate(map(_TRIALS.fullmatch, table.names))
     trials_of = {match[1]: column for column, match in matches if match}
@@ -71,8 +88,9 @@ def divide_by_trials(table: Table, journal: Journal) -> tuple[Table, set[int]]:
     for column, match in enumerate(map(_SUCCESSES.fullmatch, table.names)):
         if not match or match[0].startswith(MARK) or (other := trials_of.get(match[1])) is None:
             continue
-        if all(cells.content(table, each, Scale()).share == 1 for each in (column, other)):
-            successes, trials = (cells.numbers(table, each, Scale()) for each in (column, other))
+        pair = [Column(table, at, Scale()) for at in (column, other)]
+        if all(one.content.share == 1 for one in pair):
+            successes, trials = (one.numbers() for one in pair)
             if not match[3] or np.nanmax(successes) > 1:  # Else `correct` is a score as it is.
                 with np.errstate(all="ignore"):
                     shares = pa.chunked_array([successes / trials])
@@ -83,7 +101,23 @@ def divide_by_trials(table: Table, journal: Journal) -> tuple[Table, set[int]]:
     return table, used
 
 
-def mark(table: Table, predictions: list[int], answers: int, journal: Journal) -> Table:
+def _predictions(table: Table, of: dict[str, int], free: list[int]) -> list[int]:
+    """The one column of predictions, which becomes the scores; or one for each model."""
+    names = table.names
+    guesses = [at for at in free if PREDICTION.search(words(names[at]))]
+    if "answer" not in of:
+        tries = each("answer_column", (names[at] for at in free if ANSWER.search(words(names[at]))))
+        raise ChoiceError(f"{table.source}: predictions need a column of answers.", tries=tries)
+    if "prediction" in of or len(guesses) == 1:
+        of["score"] = of.pop("prediction") if "prediction" in of else guesses[0]
+        return [of["score"]]
+    if "model" in of or not ("item" in of or "prompt" in of):
+        tries = each("prediction_column", (names[at] for at in guesses))
+        raise ChoiceError(f"{table.source}: no column is clearly the prediction.", tries=tries)
+    return guesses or [at for at in free if not headings.is_reserved(names[at])]
+
+
+def _mark(table: Table, predictions: list[int], answers: int, journal: Journal) -> Table:
     """Replace each prediction by 1 if it is the answer, else 0. No answer gives no score."""
     journal.choose("scores", "1 where the prediction equals the answer, else 0")
     meanings: dict[object, int] = {"": -1}

@@ -12,8 +12,9 @@ from false_progress.plumbing import limits
 from false_progress.readers.names import listed, quoted
 from false_progress.readers.options import Scale
 from false_progress.readers.raw import Part
+from false_progress.readers.tables.cells import Column
 from false_progress.readers.tables.headings import MARK, TOTAL, plain
-from false_progress.readers.tables.roles import Column, Roles
+from false_progress.readers.tables.roles import Roles
 
 _ITEM_NAME = re.compile(r"(?i)(q|i|question|item|problem|sample|example|case|doc|id)?[\W_]*\d+")
 _NUMBERED_TASK = re.compile(

@@ -1,0 +1,150 @@
+"""Give a table's columns their roles: options first, then headings, then the cells."""
+
+import re
+from itertools import islice
+
+from false_progress.readers.journal import Journal
+from false_progress.readers.names import quoted
+from false_progress.readers.options import each
+from false_progress.readers.tables import headings, long, tidy, wide
+from false_progress.readers.tables.cells import Column, Content
+from false_progress.readers.tables.headings import ID, MARK, MEASURE, SCORE, leaf, words
+from false_progress.readers.tables.roles import Roles, by_heading
+from false_progress.readers.tables.table import Table
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d.{0,30}|")
+
+
+def find_roles(table: Table, journal: Journal, common: frozenset[str] | None) -> Roles:
+    """`common` has the headings that all the files share; `None` if this is the only one."""
+    options = journal.options
+    for name, cells in islice(zip(table.names, table.columns, strict=True), 50):
+        journal.fields.setdefault(name or "index", quoted(cells[0].as_py()))
+    journal.count("columns ignored, as asked", len(options.ignore_columns or ()))
+    named, free = by_heading(table, options)
+    table, used = tidy.regular(table, named, free, journal)
+    of = {role: Column(table, at, options.scale) for role, at in named.items()}
+    rest = [Column(table, at, options.scale) for at in free if at not in used]
+    roles = Roles(table, journal, options, of, rest, common)
+
+    _take_back_roles(roles)
+    _find_dates(roles)
+    if _is_long(roles):
+        long.choose_score(roles)
+        _place_keys(roles)
+        long.find_labels(roles)
+    else:
+        roles.layout = "wide"
+        _place_keys(roles)
+        wide.find_labels(roles)
+        wide.choose_columns(roles)
+    if "task" not in of and "category" in of:
+        of["task"] = of.pop("category")
+    _check_repeats(roles)
+    return roles
+
+
+def _take_back_roles(roles: Roles) -> None:
+    """An empty column names no tasks. With a row for each item, `llm` or `seed` is a model."""
+    of, options = roles.of, roles.options
+    for role in ("task", "category"):
+        if role in of and not any(of[role].labels):
+            roles.release(role)
+    if options.models_by_folder:
+        of.pop("model", None)
+    if "item" not in of or "score" in of or options.model_column:
+        return
+    items = [of[role].at for role in ("task", "item") if role in of]
+    has_score = any(column.role == "score" and column.content.kind for column in roles.free)
+    for role in ("model", "repeat"):
+        if role in of:
+            own = of[role].content
+            are_scores = own.share == 1 and (role == "model" or (own.fits and own.varies))
+            if has_score or not (are_scores and roles.table.is_key(items)):
+                return
+            roles.release(role).is_reserved = False
+
+
+def _find_dates(roles: Roles) -> None:
+    """A date is never a score. It is the models' date if each model has only one."""
+    table, model = roles.table, [roles.of["model"].at] if "model" in roles.of else []
+    dates = [c for c in roles.free if c.says(headings.DATE) and c.heading[0] != MARK]
+    if model and not dates:
+        likely = [c for c in roles.free if _ISO_DATE.fullmatch(str(c.cells[0])) and not c.says(ID)]
+        dates = [c for c in likely if c.content.varies and all(map(_ISO_DATE.fullmatch, c.labels))]
+    for column in (column for column in dates if not column.content.fits):
+        column.content = Content()
+        is_steady = table.combined([*model, column.at]).max() == table.combined(model).max()
+        if is_steady and "date" not in roles.of:
+            roles.give("date", column)
+
+
+def _is_long(roles: Roles) -> bool:
+    """Whether all scores are in one column."""
+    of, table, numeric = roles.of, roles.table, roles.numeric()
+    if "score" in of:
+        return True
+    named = [column for column in numeric if headings.role_of(column.heading) == "score"]
+    plain = [column for column in numeric if not column.is_reserved]
+    if "model" in of:
+        if "item" in of or "prompt" in of or len(plain) < 2:
+            return True
+        is_list = not table.is_key([of["model"].at])
+        return is_list and bool(named or "task" in of or long.id_columns(roles))
+    if set(roles.options.listed_models(table.names)) & set(table.names):
+        return False
+    others = [words(leaf(column.name)) for column in plain if not column.is_other_measure]
+    if named:  # Beside several models, a column called `correct` or `grade` is about the item.
+        models = [name for name in others if not SCORE.match(name)]
+        is_wide = len(models) > 1 and "item" in of and roles.is_key(of["item"])
+        return not is_wide or roles.common is not None or bool(roles.options.metric)
+    is_shared = roles.common is not None and all(c.heading in roles.common for c in plain)
+    is_named = any(SCORE.match(name) and others.count(name) == 1 for name in others)
+    if is_shared or len(table.keys) > 1:  # The files or the keys may be the models.
+        return is_named or len(others) < 2
+    return not numeric or (is_named and len(others) == 1)
+
+
+def _place_keys(roles: Roles) -> None:
+    """The keys of nested JSON are items, innermost, then models, outermost, then tasks."""
+    of, table = roles.of, roles.table
+    keys = [column for column in roles.free if column.at in table.keys]
+    if keys and "item" not in of and not keys[-1].counts_rows:
+        labels_rows = table.is_key(key.at for key in keys) and roles.recurs(keys[-1])
+        if labels_rows or "prompt" not in of:
+            roles.give("item", keys.pop())
+    if (item := of.get("item", of.get("prompt"))) is None:
+        return
+    pairs = {key: table.combined([key.at, item.at]).max() + 1 for key in keys}
+    keys = [key for key in keys if len(key.labels) < pairs[key]]  # Else it renames the item.
+    needs_model = roles.layout == "long" and not ("model" in of or roles.options.models_by_folder)
+    if keys and needs_model and (roles.common is None or pairs[keys[0]] > len(item.labels)):
+        model = keys.pop(0)
+        roles.give("model", model)
+        likeness = headings.likeness(item.labels) - headings.likeness(model.labels)
+        is_turned = (likeness, len(model.labels)) > (0, len(item.labels))
+        if is_turned and item.at in table.keys and not roles.options.item_column:
+            of["model"], of["item"] = item, model
+    for role in ("task", "category"):
+        if keys and role not in of:
+            roles.give(role, keys.pop())
+
+
+def _check_repeats(roles: Roles) -> None:
+    """Scores that repeat are averaged, which is wrong if some column says how they differ."""
+    journal, label = roles.journal, roles.of.get("item") or roles.of.get("model")
+    if label is None or roles.is_key(label):
+        return
+    text = "scores some items more than once for a model, and these scores were averaged."
+    journal.warn(text, about=roles.table.source)
+    prompt = roles.of.get("prompt", label)
+    if roles.is_key(label, prompt):
+        tries = each("ignore_columns", [(label.name,), (prompt.name,)])
+        journal.doubt("Rows with one id but other prompts were averaged.", tries=tries)
+    for column in roles.free:
+        is_label = not (column in roles.scores or column.is_index or column.says(MEASURE))
+        if is_label and 2 * len(column.labels) <= len(roles.table) and roles.is_key(label, column):
+            name = column.name
+            tries = [{"ignore_columns": [name]}, {"model_column": name}, {"task_column": name}]
+            text = f"Rows that differ in column {quoted(name)} were averaged as repeats."
+            journal.doubt(text, tries=tries)

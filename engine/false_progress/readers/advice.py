@@ -3,30 +3,27 @@
 import copy
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-
-import pandas as pd
+from dataclasses import dataclass, field, replace
 
 from false_progress.errors import ChoiceError, InputError, Message, Option, Private, Retry, Try
 from false_progress.plumbing.text import counted, printable
-from false_progress.readers.assemble import Purpose, assemble, check_range, require_enough, settle
+from false_progress.readers.assemble import Purpose, assemble, check_range
 from false_progress.readers.journal import Journal
-from false_progress.readers.matrix import Matrix
 from false_progress.readers.names import either, may_be_score
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 from false_progress.readers.reading import Reading
 from false_progress.readers.sources import suffix
-from false_progress.readers.tables.reader import TableReader
+from false_progress.readers.tables.table import Table
 
 _MOST_OFFERS, _MOST_TRIES, _MOST_SHOWN, _SAMPLE = 4, 40, 25, 50
 _LONG_SHOTS = {"missing", "models_by_folder"}  # Why these fail tells nothing new.
+_CSV_LOADER = 'pd.read_csv(path, sep=None, engine="python")'
 _LOADERS = {
     ".json": "pd.json_normalize(json.loads(path.read_bytes()), KEY_OF_THE_ROWS)",
     ".jsonl": "pd.json_normalize(list(map(json.loads, path.read_bytes().splitlines())))",
     ".parquet": "pd.read_parquet(path)",
     ".xlsx": "pd.read_excel(path)",
-    "": 'pd.read_csv(path, sep=None, engine="python")',
 }
 _LOADING = """
   import json, pathlib, pandas as pd
@@ -46,10 +43,10 @@ class _Attempt:
 
     added: Try
     journal: Journal
-    raw: RawScores | None = None
-    matrix: Matrix | None = None
+    reading: Reading | None = None
     error: InputError | None = None
     cause: str = ""
+    is_parsed: bool = False
 
     def next_tries(self) -> list[Try]:
         own = self.error.tries if isinstance(self.error, ChoiceError) else []
@@ -61,51 +58,51 @@ class _Attempt:
         return tries
 
 
+@dataclass
 class Adviser:
     """Reads an input and, if it is refused or in doubt, tries the options that may settle that."""
 
-    def __init__(
-        self, read: Callable[[Journal], RawScores], tables: TableReader, source: str, use: Purpose
-    ) -> None:
-        self._read, self._tables, self._source, self._use = read, tables.loaded, source, use
-        self._raws: dict[ReadOptions, tuple[RawScores, Journal]] = {}
+    read: Callable[[Journal], RawScores]
+    tables: dict[object, Table]
+    """Those that `read` has loaded. They are kept only for tries on large input."""
+    name: str
+    source: str
+    """What messages call the input."""
+    use: Purpose
+    _raws: dict[ReadOptions, tuple[RawScores, Journal]] = field(default_factory=dict)
 
-    def reading(self, name: str, options: ReadOptions) -> Reading:
+    def reading(self, options: ReadOptions) -> Reading:
         """With too few models or items, the refusal is kept for `Reading.require_enough`."""
         first = self._attempt(options, {})
         offers, obstacle = self._search(first)
         refusal = InputError(self._advice(first, offers, obstacle)) if first.error else None
-        if first.raw is None or first.matrix is None:
+        if first.reading is None:
             raise refusal or InputError(first.cause) from first.error
-        first.raw = replace(first.raw, others=lambda role: [])  # These three hold the tables.
-        self._tables.clear()
-        self._raws.clear()
-        reading = assemble(first.raw, first.matrix, first.journal, name, self._use)
-        if offers and not refusal:
-            ways = either(Message(retry, f" ({size})") for (size, _), retry in offers.items())
-            last = Message(reading.doubts[-1], " Settle it with ", ways, ".")
-            reading = replace(reading, doubts=(*reading.doubts[:-1], last))
-        return replace(reading, _refusal=refusal)
+        if refusal or not offers:
+            return replace(first.reading, _refusal=refusal)
+        ways = either(Message(retry, f" ({size})") for (size, _), retry in offers.items())
+        *doubts, last = first.reading.doubts
+        doubts.append(Message(last, " Settle it with ", ways, "."))
+        return replace(first.reading, doubts=tuple(doubts))
 
     def _attempt(self, given: ReadOptions, added: Try, sample: int | None = None) -> _Attempt:
-        attempt, place = _Attempt(added, Journal(given, sample=sample)), ""
+        attempt = _Attempt(added, Journal(given, sample=sample))
         try:
             attempt.journal.options = options = replace(given, **added)
             key = replace(options, missing=None, clip=False)  # These two apply after parsing.
-            raw, journal = self._raws.get(key) or (self._read(attempt.journal), attempt.journal)
+            raw, journal = self._raws.get(key) or (self.read(attempt.journal), attempt.journal)
             if not journal.sample:
                 self._raws[key] = raw, journal
-            attempt.raw = raw
-            attempt.journal = journal = replace(copy.deepcopy(journal), options=options)
-            check_range(attempt.raw, journal)
-            place = f"{self._source}: "
-            attempt.matrix = settle(attempt.raw, journal)
-            if self._use not in ("season", "submission"):
-                require_enough(attempt.matrix, attempt.raw)
-            attempt.cause = next(iter(journal.doubt.sentences()), "")
+            attempt.journal = replace(copy.deepcopy(journal), options=options)
+            check_range(raw, attempt.journal)
+            attempt.is_parsed = True
+            attempt.reading = assemble(raw, attempt.journal, self.name, self.use)
+            attempt.reading.require_enough()
+            attempt.cause = next(iter(attempt.reading.doubts), "")
         except RecursionError as error:
-            raise InputError(printable(f"{self._source}: the data nests too deeply.")) from error
+            raise InputError(printable(f"{self.source}: the data nests too deeply.")) from error
         except InputError as error:
+            place = f"{self.source}: " if attempt.is_parsed else ""
             attempt.error, attempt.cause = error, Message(place, error.message).printable()
         return attempt
 
@@ -116,7 +113,7 @@ class Adviser:
         """
         options, is_table = first.journal.options, first.journal.format == "table"
         size = sum(path.stat().st_size for path in first.journal.files)
-        is_large = size > 2**20 or sum(map(len, self._tables.values())) > 20_000
+        is_large = size > 2**20 or sum(map(len, self.tables.values())) > 20_000
         is_slow = size > 10 * 2**20 and not is_table
         effort, seen, waiting = _MOST_TRIES, [first.added], deque(first.next_tries())
         offers, obstacle = _Offers(), None
@@ -125,17 +122,16 @@ class Adviser:
                 continue
             seen.append(added)
             if not is_large:
-                self._tables.clear()
+                self.tables.clear()
             tried = self._attempt(options, added, _SAMPLE if is_large else None)
             # The first rows of logs need not be the same items, so they only rule out a metric.
-            if tried.journal.sample and not (tried.error and (is_table or tried.raw is None)):
+            if tried.journal.sample and not (tried.error and (is_table or not tried.is_parsed)):
                 tried = self._attempt(options, added)
             if is_large and not tried.journal.sample:
                 effort -= 19 if is_slow and added.keys() - {"missing", "clip"} else 4
             effort -= 1
-            if tried.matrix and tried.raw and not tried.cause:
-                board = _board(tried.matrix, tried.raw, tried.journal)
-                offers.setdefault(board, self._retry(added))
+            if tried.reading and not tried.cause:
+                offers.setdefault(_board(tried.reading), self._retry(added))
             elif not tried.error or _LONG_SHOTS.isdisjoint(added):
                 obstacle = max(obstacle or tried, tried, key=lambda each: len(each.added))
             waiting += tried.next_tries()
@@ -143,7 +139,7 @@ class Adviser:
 
     def _retry(self, added: Try) -> Retry:
         """A submission's range, or a heading that is a number, may give a score away."""
-        if self._use == "submission":
+        if self.use == "submission":
             added = {name: _withheld(name, value) for name, value in added.items()}
         return Retry(tuple(Option(name, value) for name, value in added.items()))
 
@@ -170,17 +166,12 @@ def _withheld(name: str, value: object) -> object:
     return "NAME" if any(isinstance(t, str) and may_be_score(t) for t in texts) else value
 
 
-def _board(matrix: Matrix, raw: RawScores, journal: Journal) -> tuple[str, str]:
+def _board(reading: Reading) -> tuple[str, str]:
     """Its size, and its first rows with what was dropped on the way."""
-    weighting = journal.options.weighting or raw.weighting or "items"
-    means = pd.DataFrame(100 * matrix.scores.T, columns=matrix.models)
-    if weighting != "items":
-        means = means.groupby([matrix.items["category"], matrix.items["task"]]).mean()
-    if weighting == "categories":
-        means = means.groupby(level=0).mean()
-    rows = [f"  {score:6.2f}  {model}" for model, score in means.mean().nlargest(3).items()]
-    rows += [f"  ({label}: {number:,})" for label, number in journal.counts.items()]
-    sizes = len(matrix.models), len(matrix.items), matrix.items["task"].nunique()
+    top, snapshot = reading.leaderboard().head(3), reading.snapshot
+    rows = [f"  {row['score_pp']:6.2f}  {row['model']}" for row in top.to_dict("records")]
+    rows += [f"  ({label}: {number:,})" for label, number in reading.counts.items()]
+    sizes = len(snapshot.models), len(snapshot.items), len(snapshot.layout.tasks)
     return ", ".join(map(counted, sizes, ("model", "item", "task"))), _indented(rows)
 
 
@@ -191,7 +182,7 @@ def _findings(journal: Journal) -> str:
         if found:
             text += f"{title}:{_indented([f'{key}: {value}' for key, value in found.items()])}\n\n"
     paths = [path for path in journal.files if path in journal.used] or list(journal.files)
-    loader = _LOADERS.get(suffix(paths[0]) if paths else "", _LOADERS[""])
+    loader = _LOADERS.get(suffix(paths[0]) if paths else "", _CSV_LOADER)
     loading = _LOADING.format(paths=list(map(str, paths[:_MOST_SHOWN])), loader=loader)
     return text + _RECIPE.format(loading=loading if paths else "")
 

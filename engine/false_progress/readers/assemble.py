@@ -11,9 +11,8 @@ from false_progress.core.arithmetic import Floats
 from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot
 from false_progress.errors import ChoiceError, InputError, Option, Private, Try
-from false_progress.plumbing.files import sha256
 from false_progress.plumbing.limits import MAX_TASKS
-from false_progress.plumbing.text import counted, printable
+from false_progress.plumbing.text import counted
 from false_progress.readers.item_list import listed_ids
 from false_progress.readers.journal import Journal
 from false_progress.readers.matrix import Matrix, Texts, complete, gather, warn_of_lookalikes
@@ -29,27 +28,6 @@ season pool them too. A board takes the scores as they are. A submission is all 
 _FEWEST_PROMPTS = 2  # One for each side of a split.
 _POOL = "other"
 _USUAL_RANGES = ((1, 2), (0, 2), (1, 5), (0, 5), (1, 10), (0, 10), (0, 100), (-1, 1))
-
-
-def settle(raw: RawScores, journal: Journal) -> Matrix:
-    """Every model's score on every item."""
-    if not any(part.values.size for part in raw.parts):
-        raise InputError("There are no item scores in it.")
-    matrix = complete(_select(gather(raw, journal), journal), raw, journal)
-    if len(matrix.models) > 1 and (matrix.scores == matrix.scores[0]).all():
-        text = "Every model has the same score on every item, so the export looks broken."
-        journal.doubt(text, tries=raw.others("score"))
-    return matrix
-
-
-def require_enough(matrix: Matrix, raw: RawScores) -> None:
-    """Refuse scores that cannot be stress-tested at all."""
-    if len(matrix.models) < 2:
-        cause = f"There is only one model, {quoted(matrix.models[0])}, and a leaderboard needs two."
-        raise ChoiceError(cause, tries=[*raw.others("model"), {"models_by_folder": True}])
-    if (matrix.items["key"] == matrix.items["key"].iloc[0]).all():
-        cause = "There are too few items: one cannot be split into a reused and a held-out set."
-        raise ChoiceError(cause, tries=raw.others("item"))
 
 
 def check_range(raw: RawScores, journal: Journal) -> None:
@@ -111,8 +89,14 @@ def _select(matrix: Matrix, journal: Journal) -> Matrix:
     return matrix.keep(models, items)
 
 
-def assemble(raw: RawScores, matrix: Matrix, journal: Journal, name: str, use: Purpose) -> Reading:
-    """`name` is the snapshot's."""
+def assemble(raw: RawScores, journal: Journal, name: str, use: Purpose) -> Reading:
+    """Every model's score on every item, as a snapshot with this name."""
+    if not any(part.values.size for part in raw.parts):
+        raise InputError("There are no item scores in it.")
+    matrix = complete(_select(gather(raw, journal), journal), raw, journal)
+    if len(matrix.models) > 1 and (matrix.scores == matrix.scores[0]).all():
+        text = "Every model has the same score on every item, so the export looks broken."
+        journal.doubt(text, tries=raw.others("score"))
     scale, rules = journal.options.scale, journal.options.rules(raw.weighting or "items")
     items, tasks = matrix.items, matrix.items["task"]
     warn_of_lookalikes(matrix, journal)
@@ -152,12 +136,22 @@ def assemble(raw: RawScores, matrix: Matrix, journal: Journal, name: str, use: P
         doubts=journal.doubt.sentences(),
         warnings=journal.warn.sentences(),
         notes=journal.note.sentences(),
-        inputs={printable(str(path)): sha256(path) for path in sorted(journal.used)},
         dates={model: raw.dates[model] for model in matrix.models if model in raw.dates},
         order=tuple(model for model in dict.fromkeys(given) if model in kept),
         _unpooled=build(matrix.items) if is_reweighted else None,
+        _refusal=None if use in ("season", "submission") else _too_few(matrix, raw),
         _files=frozenset(journal.used),
     )
+
+
+def _too_few(matrix: Matrix, raw: RawScores) -> ChoiceError | None:
+    """The refusal of scores that cannot be stress-tested at all."""
+    if len(matrix.models) < 2:
+        cause = f"There is only one model, {quoted(matrix.models[0])}, and a leaderboard needs two."
+        return ChoiceError(cause, tries=[*raw.others("model"), {"models_by_folder": True}])
+    if (matrix.items["key"] == matrix.items["key"].iloc[0]).all():
+        return ChoiceError("There are too few items to hold any out.", tries=raw.others("item"))
+    return None
 
 
 def _pool_small_tasks(items: pd.DataFrame, rules: Rules, journal: Journal) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from false_progress.errors import ChoiceError, InputError, Option
+from false_progress.plumbing.files import sha256
 from false_progress.plumbing.limits import check_choice
 from false_progress.plumbing.text import printable
 from false_progress.readers import saved_rules, sources
@@ -73,14 +74,15 @@ def read_scores(
     try:
         saved = saved_rules.beside(given) if given else None
         options = saved_rules.options_under(saved, options) if saved else options
-        reading = Adviser(read, tables, source, purpose).reading(name, options)
+        reading = Adviser(read, tables.loaded, name, source, purpose).reading(options)
+        inputs = {printable(str(path)): sha256(path) for path in sorted(reading._files)}
     except OSError as error:
         cause = f"Cannot read {error.filename or 'the input'}: {error.strerror or error}."
         raise InputError(printable(cause)) from error
     if purpose == "trials":
         reading.require_enough()
     reading = saved_rules.reading_under(saved, reading) if saved else reading
-    return replace(reading, _files=reading._files.union(given))
+    return replace(reading, inputs=inputs, _files=reading._files.union(given))
 
 
 def paths_in(scores: Scores) -> list[str]:

@@ -48,14 +48,11 @@ def load(path: Path | None, journal: Journal) -> Any:
     if path is None or not path.is_file():
         return None
     with sources.open_text(path, journal) as file:
-        return parse(file.read(), str(path))
-
-
-def parse(text: str, source: str) -> Any:
-    sources.check_document_size(source, len(text))
-    value, end = _decode(text, len(text) - len(text.lstrip("\ufeff \t\r\n")), source, 1)
+        text = file.read().lstrip("\ufeff")
+    sources.check_document_size(str(path), len(text))
+    value, end = _decode(text, len(text) - len(text.lstrip()), str(path), 1)
     if text[end:].strip():
-        raise InputError(f"{source}: the JSON is damaged; more follows its end.")
+        raise InputError(f"{path}: the JSON is damaged; more follows its end.")
     return value
 
 

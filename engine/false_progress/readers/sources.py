@@ -116,7 +116,8 @@ def open_text(path: Path, journal: Journal) -> Iterator[IO[str]]:
     with open_bytes(path) as file:
         if isinstance(file, gzip.GzipFile):  # Seeking unpacks it, and keeps nothing.
             check_unpacked_size(path, file.seek(limits.MAX_DECOMPRESSED_BYTES + 1))
-        name = journal.options.encoding or _encoding(file, path, journal)
+        file.seek(0)
+        name = journal.options.encoding or _encoding(file.read(), path, journal)
         file.seek(0)
         try:
             yield io.TextIOWrapper(file, name, newline="")
@@ -126,9 +127,7 @@ def open_text(path: Path, journal: Journal) -> Iterator[IO[str]]:
     journal.used.add(path)
 
 
-def _encoding(file: IO[bytes], path: Path, journal: Journal) -> str:
-    file.seek(0)
-    data = file.read()
+def _encoding(data: bytes, path: Path, journal: Journal) -> str:
     name = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if name is None:
         cause = f"{path}: unknown format; it has too many control codes to be taken for text."

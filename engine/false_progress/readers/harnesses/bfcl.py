@@ -3,7 +3,6 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
 
 from false_progress.errors import InputError
 from false_progress.readers.harnesses.runs import Attempt, Run, collect
@@ -49,17 +48,12 @@ def _load(path: Path, task: str, journal: Journal) -> Run:
     answers = Path(os.path.relpath(answers)) if not path.is_absolute() else answers
     summary, *failures = [row for _, row in stream(path, journal)] or [None]
     ids = [need_name(answers, row, "id") for _, row in stream(answers, journal)]
-    failed = {_failure(path, row, ids) for row in failures if not dig(row, "valid")}
+    # A failure's `id` once counted rows from 1, and only its prompt had the item's id.
+    rows = (row for row in failures if not dig(row, "valid"))
+    failed = {get(str, row, "id") or get(str, row, "prompt", "id") for row in rows}
+    if "" in failed:
+        raise InputError(f"{path} {_TOO_OLD}")
     scored = [item for item in dict.fromkeys([*ids, *sorted(failed)]) if "prereq" not in item]
     attempts = [Attempt(item, {"valid": item not in failed}) for item in scored]
     reported, size = {"valid": dig(summary, "accuracy")}, get(int, summary, "total_count")
     return Run(path, parts[at + 1], task, attempts, reported=reported, size=size)
-
-
-def _failure(path: Path, row: Any, ids: list[str]) -> str:
-    """A failure's `id` once counted rows from 1, and only its prompt had the item's id."""
-    if isinstance(dig(row, "id"), str):
-        return need_name(path, row, "id")
-    if (item := str(dig(row, "prompt", "id"))) not in ids:
-        raise InputError(f"{path} {_TOO_OLD}")
-    return item

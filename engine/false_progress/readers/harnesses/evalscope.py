@@ -6,7 +6,8 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
-from false_progress.readers.harnesses.runs import Attempt, Run, collect, only_summary
+from false_progress.errors import InputError
+from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, load, need_name, stream
 from false_progress.readers.names import absolute, key_of
@@ -25,7 +26,7 @@ def recognises(path: Path, head: str) -> bool:
 
 def read(files: list[Path], journal: Journal) -> RawScores:
     if not (reviews := [path for path in files if path.suffix != ".json"]):
-        raise only_summary(files[0], "the folder `reviews` beside it")
+        raise InputError(f"{files[0]} is only a summary. Add the folder `reviews` beside it.")
     report = cache(lambda path: load(path, journal))
     every = [_load(path, journal) for path in reviews]
     for run in every:

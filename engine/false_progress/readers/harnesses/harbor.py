@@ -1,13 +1,12 @@
 """Harbor, which runs Terminal-Bench 2: a `result.json` for each job and for each of its trials."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from pathlib import Path
-from typing import Any
 
 from false_progress.errors import InputError
-from false_progress.readers.harnesses.runs import Attempt, Run, collect, only_summary
+from false_progress.readers.harnesses.runs import Attempt, Run, collect
 from false_progress.readers.journal import Journal
-from false_progress.readers.json_files import dig, get, load, need_name, number
+from false_progress.readers.json_files import dig, get, load, need_name
 from false_progress.readers.names import absolute
 from false_progress.readers.options import Missing
 from false_progress.readers.raw import ONE_TASK, RawScores
@@ -49,21 +48,16 @@ def read(files: list[Path], journal: Journal) -> RawScores:
         run.attempts.append(Attempt(item, rewards, (get(str, data, "task_checksum"),)))
         run.metric = "reward" if "reward" in rewards else run.metric
     if not found:
-        raise faults[0] if faults else only_summary(files[0], "the rest of the job's folder")
+        raise faults[0] if faults else InputError(f"{files[0]} is only a summary. Add its trials.")
     _name_models(found, journal)
     for (job, agent, llm, dataset), run in found.items():
         run.summary, entries = summaries.get(job, (None, None))
         entry = "__".join(filter(None, (agent, llm, dataset or "adhoc")))
-        metrics = get(list, entries, entry, "metrics")
-        run.reported = {name: _reported(metrics, name) for name in run.metrics()}
+        figures = ChainMap(*(get(dict, each) for each in get(list, entries, entry, "metrics")))
+        run.reported = {name: figures.get(name, figures.get("mean")) for name in run.metrics()}
     # Versions differ on trials without a reward.
     ways: list[Missing] = ["drop-items", "zero"] if marks_validity else ["zero", "drop-items"]
     return collect(list(found.values()), journal, *ways)
-
-
-def _reported(metrics: list[Any], reward: str) -> float | None:
-    stated = (number(dig(figures, key)) for figures in metrics for key in (reward, "mean"))
-    return next((value for value in stated if value is not None), None)
 
 
 def _name_models(found: dict[tuple[Path, str, str, str], Run], journal: Journal) -> None:

@@ -35,12 +35,11 @@ def read(files: list[Path], journal: Journal) -> RawScores:
             raise InputError(f"{folder} has no run_spec.json, which names its model and its task.")
         else:
             specs[paths[0]] = load(folder / "run_spec.json", journal)
-    every = [_identify(path, spec) for path, spec in specs.items()]
-    runs.name_models(every, journal)
+    every = runs.name_models([_identify(path, spec) for path, spec in specs.items()], journal)
     methods = [{"method": dig(spec, "adapter_spec", "method")} for spec in specs.values()]
     runs.tell_apart(every, "task", "model", methods)
 
-    schema = cache(lambda suite: _schema(suite, journal))
+    schema = cache(lambda suite: load(suite / "schema.json", journal))
     collector = runs.Collector(journal, "drop-items")
     for group in runs.by_task(every):
         first, splits = group[0], [_load(run, journal) for run in group]
@@ -56,7 +55,10 @@ def read(files: list[Path], journal: Journal) -> RawScores:
             kept = [each for each in run.attempts if own.get(each.item, split) == split]
             journal.count("rows of another split, left out", len(run.attempts) - len(kept))
             run.attempts, run.category = kept, category
-            run.reported = _reported(run, split, journal)
+            for stat in get(list, load(run.summary, journal)):
+                name = {k: v for k, v in get(dict, stat, "name").items() if v is not None}
+                if name == {"name": get(str, name, "name"), "split": split}:
+                    run.reported[name["name"]] = dig(stat, "mean")
             recorded = run.metrics()
             run.metric = next((name for name in mains if name in recorded), next(iter(mains), ""))
         collector.choose(group, likely=[name for table in _DECLARED.values() for name in table])
@@ -77,17 +79,12 @@ def _identify(path: Path, spec: Any) -> Run:
     return Run(path, model, task, category=category, summary=path.with_name("stats.json"))
 
 
-def _schema(suite: Path, journal: Journal) -> dict[str, Any]:
-    """By group, what the schema says that `helm-summarize` left beside the runs."""
-    groups = get(list, load(suite / "schema.json", journal), "run_groups")
-    return {get(str, group, "name"): dig(group, "environment") for group in groups}
-
-
-def _mains(groups: list[str], schema: dict[str, Any]) -> dict[str, str]:
-    """The main metrics of a run's groups, each with its split."""
+def _mains(groups: list[str], schema: Any) -> dict[str, str]:
+    """The main metrics of a run's groups, each with its split. A suite's own schema comes first."""
+    own = {get(str, g, "name"): dig(g, "environment") for g in get(list, schema, "run_groups")}
     for group in groups:
-        if metric := get(str, schema, group, "main_name"):
-            return {metric: get(str, schema, group, "main_split")}
+        if metric := get(str, own, group, "main_name"):
+            return {metric: get(str, own, group, "main_split")}
     for group in groups:
         matches = [
             (len(name), metric, split)
@@ -137,12 +134,3 @@ def _key(instance: Any) -> str:
     text = json.dumps(media, sort_keys=True) if media else get(str, instance, "input", "text")
     choices = sorted(get(str, each, "output", "text") for each in get(list, instance, "references"))
     return key_of(text, *(choices if len(choices) > 1 else ())) if text.strip() else ""
-
-
-def _reported(run: Run, split: str, journal: Journal) -> dict[str, Any]:
-    return {
-        get(str, stat, "name", "name"): dig(stat, "mean")
-        for stat in get(list, load(run.summary, journal))
-        if {k: v for k, v in get(dict, stat, "name").items() if v is not None and k != "name"}
-        == {"split": split}
-    }

@@ -19,7 +19,7 @@ from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.runs import Attempt, Run
 from false_progress.readers.harnesses.summaries import ReportedScore, best_fit, mean
 from false_progress.readers.journal import Journal
-from false_progress.readers.json_files import dig, get, load, need_name, number, parse
+from false_progress.readers.json_files import dig, get, load, need_name, number
 from false_progress.readers.names import key_of, quoted
 from false_progress.readers.raw import RawScores
 from false_progress.readers.tables.headings import words
@@ -42,6 +42,9 @@ class _Log(Run):
     """By item, the metadata that a metric could be grouped by."""
     errors: int = 0
 
+    def result(self) -> Any:
+        return next((entry for entry in _results(self) if self.metric in _names(entry)), None)
+
 
 def recognises(path: Path, head: str) -> bool:
     if path.suffix == ".eval" or _LOG_NAME.fullmatch(path.name):
@@ -51,8 +54,7 @@ def recognises(path: Path, head: str) -> bool:
 
 
 def read(files: list[Path], journal: Journal) -> RawScores:
-    logs = _usable([_load(path, journal) for path in files], journal)
-    runs.name_models(logs, journal)
+    logs = runs.name_models(_usable([_load(path, journal) for path in files], journal), journal)
     specs = [log.header["eval"] for log in logs]
     runs.tell_apart(logs, "task", "model", [get(dict, spec, "task_args") for spec in specs])
     variants = [
@@ -97,9 +99,7 @@ def _load(path: Path, journal: Journal) -> _Log:
         names = Counter(archive.namelist())  # Of two members with one name, the last counts.
 
         def member(name: str) -> Any:
-            if name not in names:
-                return None
-            return parse(sources.read_member(archive, name).decode(), f"{path}, {name}")
+            return json.loads(sources.read_member(archive, name)) if name in names else None
 
         def sample(name: str) -> Any:
             journal.count("superseded samples left out", names[name] - 1)
@@ -218,10 +218,6 @@ def _names(entry: Any) -> list[str]:
     return [f"{get(str, entry, 'scorer')}.{get(str, entry, 'name')}", get(str, entry, "name")]
 
 
-def _result(log: _Log) -> Any:
-    return next((entry for entry in _results(log) if log.metric in _names(entry)), None)
-
-
 def _reduce(log: _Log, values: list[float], journal: Journal) -> dict[str, float]:
     """Reduce each item's epochs as the log does, and return each item's score."""
     unscored = sum(map(math.isnan, values))
@@ -231,7 +227,7 @@ def _reduce(log: _Log, values: list[float], journal: Journal) -> dict[str, float
     for each, value in zip(log.attempts, values, strict=True):
         epochs[each.item].append(value)
     configured = get(str, log.header, "eval", "config", "epochs_reducer", 0)
-    name = get(str, _result(log), "reducer") or configured or "mean"
+    name = get(str, log.result(), "reducer") or configured or "mean"
     stated = log.reductions.get(name) or log.reductions.get(None) or {}
     has_stated = any(log.metric in scores for scores in stated.values())
     if name != "mean" and not has_stated and not _reducer(name):
@@ -275,8 +271,7 @@ def _reducer(name: str) -> Callable[[list[float]], float] | None:
 
 def _figures(log: _Log, scores: dict[str, float]) -> dict[str, ReportedScore]:
     """The log's figure beside the plain mean, and beside the mean over each kind of group."""
-    entry = _result(log)
-    stated = {name: number(dig(m, "value")) for name, m in get(dict, entry, "metrics").items()}
+    stated = {k: number(dig(m, "value")) for k, m in get(dict, log.result(), "metrics").items()}
     metrics = {name: v for name, v in stated.items() if v is not None and not math.isnan(v)}
 
     def named_after(group: str) -> list[str]:

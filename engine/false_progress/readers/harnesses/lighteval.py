@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from false_progress.errors import InputError
 from false_progress.readers.harnesses import runs
 from false_progress.readers.harnesses.lm_eval import DATE
 from false_progress.readers.harnesses.runs import Attempt, Run
@@ -40,10 +41,9 @@ def read(files: list[Path], journal: Journal) -> RawScores:
             reported = get(dict, data, "results", task)
             every.append(Run(path, model, task, reported=reported, summary=source))
     if not every:
-        raise runs.only_summary(files[0], "the folder `details` that --save-details writes")
-    runs.name_models(every, journal)
+        raise InputError(f"{files[0]} is only a summary. Add what --save-details writes.")
     collector = runs.Collector(journal)
-    for group in runs.by_task(every):
+    for group in runs.by_task(runs.name_models(every, journal)):
         configs, task = get(dict, summary(group[0].summary), "config_tasks"), group[0].task
         config = configs.get(task) or configs.get(task.rpartition("|")[0])
         directions: dict[str, Any] = {}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
 from false_progress.errors import InputError
 from false_progress.plumbing.text import counted
@@ -16,7 +17,6 @@ from false_progress.readers.options import Scale
 from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores
 from false_progress.readers.sources import suffix
 from false_progress.readers.tables.cells import Column
-from false_progress.readers.tables.loaders import parquet_names
 from false_progress.readers.tables.reader import load
 from false_progress.readers.tables.table import Table
 
@@ -30,8 +30,8 @@ def recognises(path: Path, head: str) -> bool:
     if path.name.startswith("ground_truth_judgment") or path.name in _SUMMARIES:
         return True
     if suffix(path) == ".parquet":
-        with suppress(InputError):  # The table reader reports it.
-            return set(_FIELDS) <= set(parquet_names(path))
+        with suppress(Exception), path.open("rb") as file:  # The table reader reports damage.
+            return set(_FIELDS) <= set(pq.read_schema(file).names)
     first_line = head.partition("\n")[0]
     return all(f'"{name}"' in first_line for name in _FIELDS)
 

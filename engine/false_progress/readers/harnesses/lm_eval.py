@@ -40,15 +40,14 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     summary = cache(lambda path: load(path, journal))
     every = [_identify(path, summary, journal) for path in files if ".jsonl" in path.name]
     if not every:
-        raise runs.only_summary(files[0], "the samples_*.jsonl files that --log_samples writes")
+        raise InputError(f"{files[0]} is only a summary. Add the files that --log_samples writes.")
     for path in files:
         if ".jsonl" not in path.name and path not in journal.used:
             journal.warn("has no samples files beside it, so that run is left out.", about=path)
     runs.tell_apart(every, "model", "task", [_arguments(summary(run.summary)) for run in every])
-    runs.name_models(every, journal)
 
     collector, figures, offered = runs.Collector(journal), {}, set()
-    for group in runs.by_task(every):
+    for group in runs.by_task(runs.name_models(every, journal)):
         first, rows = group[0], [_load(run, summary(run.summary), journal) for run in group]
         offered.update(filters := runs.shared(rows))
         if len(filters) == 1:  # A filter that is named for other tasks does not concern it.

@@ -49,7 +49,7 @@ class Run:
     category: str = ""
     metric: str = ""
     """The one that the harness declares, until `Collector.choose` settles it."""
-    reported: Mapping[str, Any] = field(default_factory=dict)
+    reported: dict[str, Any] = field(default_factory=dict)
     """The harness's own mean of each metric."""
     summary: Path | None = None
     """The file that says so, if it is another."""
@@ -74,21 +74,21 @@ AnyRun = TypeVar("AnyRun", bound=Run)
 
 def collect(every: list[Run], journal: Journal, *unscored: Missing) -> RawScores:
     """All that a harness needs whose runs are loaded, and have nothing particular to them."""
-    name_models(every, journal)
     collector = Collector(journal, *unscored)
-    for group in by_task(every):
+    for group in by_task(name_models(every, journal)):
         collector.choose(group)
         collector.add(group)
     return collector.finish("items")
 
 
-def name_models(every: Sequence[Run], journal: Journal) -> None:
+def name_models(every: list[AnyRun], journal: Journal) -> list[AnyRun]:
     if journal.options.models_by_folder:
         journal.choose("models", "named after their folders, as asked")
         journal.count("runs named after their folders", len(every))
         folders = folder_names(run.path for run in every)
         for run in every:
             run.model = folders[run.path]
+    return every
 
 
 def tell_apart(
@@ -110,10 +110,6 @@ def _brief(value: object) -> str:
     text = printable(str(value))  # A long value may be a prompt, which no report may show.
     is_short = len(text) <= 60 and text.count(" ") < 3
     return text if is_short else hashlib.sha256(text.encode()).hexdigest()[:8]
-
-
-def only_summary(path: Path, lacking: str) -> InputError:
-    return InputError(f"{path} is only a summary. Add {lacking}.")
 
 
 def by_task(every: Iterable[AnyRun]) -> list[list[AnyRun]]:
@@ -297,7 +293,7 @@ def _join_items(
     is_moved = not Counter(content for _, content in pairs) <= copies
     if "" not in copies and (is_moved or (is_changed and by_content)):
         journal.note("has other ids in some runs, and was joined on content.", about=task)
-        return [_content_ids(run) for run in runs]
+        return list(map(_content_ids, runs))
     if is_changed:
         journal.warn("has items that differ between runs. They were joined by id.", about=task)
     return [{name: name for name in run} for run in runs]
@@ -306,7 +302,7 @@ def _join_items(
 def _content_ids(run: Mapping[str, str]) -> dict[str, str]:
     ids, copies = {}, Counter[str]()
     for name in sorted(run, key=lambda name: (len(name), name)):
-        copies[content := run[name]] += 1
-        short = content if len(content) != 64 else content[:16]
-        ids[name] = short if copies[content] == 1 else f"{short}#{copies[content]}"
+        content = run[name][:16] if len(run[name]) == 64 else run[name]
+        copies[content] += 1
+        ids[name] = content if copies[content] == 1 else f"{content}#{copies[content]}"
     return ids

@@ -21,12 +21,11 @@ _SIGNS = re.compile(
     r'|"[^"\s]{1,99}__[^"\s]{1,99}-\d+"\s*:\s*\{[^{}]{0,200}"resolved"\s*:'
 )
 _NOT_RUN = ("incomplete_ids", "error_ids", "empty_patch_ids", "no_generation", "no_logs")
-_Scores = dict[str, Any]
 
 
 @dataclass
 class _Run(Run):
-    scores: _Scores = field(default_factory=dict)
+    scores: dict[str, Any] = field(default_factory=dict)
     """`None` where there was no patch or no test result."""
     complete: bool = True
     """Whether `scores` has every instance, not just some of the outcomes."""
@@ -55,10 +54,11 @@ def read(files: list[Path], journal: Journal) -> RawScores:
             solved = sum(score == 1 for score in run.scores.values()) / len(details.scores)
             details.reported, details.summary = {"resolved": solved}, run.path
             continue
-        scores = run.scores if run.complete else _completed(run, every, ids, journal)
+        if not run.complete:
+            _complete(run, every, ids, journal)
         run.attempts = [
             Attempt(name, {"resolved": score}, task=re.sub(r"-\d+$", "", name).replace("__", "/"))
-            for name, score in scores.items()
+            for name, score in run.scores.items()
         ]
         kept.append(run)
     return collect(kept, journal, "zero")
@@ -95,8 +95,7 @@ def _is_details(data: Any) -> bool:
 
 
 def _from_details(path: Path, model: str, details: dict[str, Any]) -> _Run:
-    scores = {name: dig(detail, "resolved") for name, detail in details.items()}
-    return _Run(path, model, scores=scores, split=_split(path))
+    return _Run(path, model, scores={name: dig(own, "resolved") for name, own in details.items()})
 
 
 def _from_lists(path: Path, data: dict[str, Any]) -> _Run:
@@ -107,11 +106,11 @@ def _from_lists(path: Path, data: dict[str, Any]) -> _Run:
     others = named("generated", "no_generation", "no_logs", "unresolved")
     ids = report_ids(data) if total else others
     not_run = set(named(*_NOT_RUN))
-    scores: _Scores = {name: None if name in not_run else 0.0 for name in ids}
+    scores: dict[str, Any] = {name: None if name in not_run else 0.0 for name in ids}
     scores |= dict.fromkeys(resolved, 1.0)
     complete = len(scores) == total if total else {"generated", "no_generation"} <= set(data)
     solved, of = number(data.get("resolved_instances")), number(total)
-    run = _Run(path, "", scores=scores, complete=complete, total=total, split=_split(path))
+    run = _Run(path, "", scores=scores, complete=complete, total=total)
     run.reported = {"resolved": solved / of} if solved is not None and of else {}
     return run
 
@@ -139,24 +138,22 @@ def _model(path: Path, run_ids: set[str]) -> str:
     return name.replace("__", "/")
 
 
-def _split(path: Path) -> str:
-    folder = _submission(path)
-    if folder is None or "evaluation" not in folder.parts[-4:-1]:
-        return ""
-    return "/".join(folder.parts[len(folder.parts) - folder.parts[::-1].index("evaluation") : -1])
-
-
 def _one_split(every: list[_Run], journal: Journal) -> list[_Run]:
+    """A submission's split is in its path, as in `evaluation/verified/<submission>`."""
+    for run in every:
+        folder = _submission(run.path)
+        if folder and not run.split and "evaluation" in folder.parts[-4:-1]:
+            run.split = folder.parent.as_posix().rpartition("/evaluation")[2].lstrip("/")
     splits = sorted({run.split for run in every} - {""})
     if not splits and not journal.options.filter:
         return every
-    split = journal.pick("filter", splits, f"The input of {every[0].path}")
+    split = journal.pick("split", splits, f"The input, with {every[0].path},")
     kept = [run for run in every if run.split in (split, "")]
     journal.count("runs of another split, left out", len(every) - len(kept))
     return kept
 
 
-def _completed(run: _Run, every: list[_Run], ids: set[str] | None, journal: Journal) -> _Scores:
+def _complete(run: _Run, every: list[_Run], ids: set[str] | None, journal: Journal) -> None:
     """Add the unresolved instances that a file leaves unnamed."""
     stated = {frozenset(other.scores) for other in every if other.complete and ids is None}
     if len(stated) == 1 and run.scores.keys() <= min(stated):
@@ -167,4 +164,4 @@ def _completed(run: _Run, every: list[_Run], ids: set[str] | None, journal: Jour
         cause = f"{run.path} names {len(run.scores):,} instances, but not {size} of the benchmark."
         raise InputError(cause, " Give their ids, one a line, with ", Option("item_list"), ".")
     journal.count("instances not listed as resolved, counted as zero", len(ids - set(run.scores)))
-    return dict.fromkeys(sorted(ids), 0.0) | run.scores
+    run.scores = dict.fromkeys(sorted(ids), 0.0) | run.scores

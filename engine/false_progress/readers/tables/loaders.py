@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from false_progress.errors import ChoiceError, InputError, Option
+from false_progress.errors import ChoiceError, InputError
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import get
@@ -57,9 +57,7 @@ def pieces(path: Path | pd.DataFrame, journal: Journal) -> Iterator[Table]:
 def _delimited(path: Path, journal: Journal) -> Iterator[Table]:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))  # For prompts.
     with sources.open_text(path, journal) as file:
-        if "\0" in (top := file.read(2**21)):
-            cause = "unknown format; it is not Parquet, xlsx or text. If it is text, name its "
-            raise InputError(f"{path}: {cause}", Option("encoding"), ".")
+        top = file.read(2**21)
         separator = max(_SEPARATORS, key=lambda separator: _fit(top, separator, journal.options))
         file.seek(0)
         yield from pieces_of_rows(_rows(file, separator, str(path)), str(path), "line", journal)
@@ -135,11 +133,6 @@ def _sheet_rows(sheet: Any) -> Iterator[Row]:
     for number, values in enumerate(islice(sheet.iter_rows(values_only=True), _LAST_SHEET_ROW), 1):
         if cells := trimmed([cell_text(value) for value in values]):
             yield number, cells
-
-
-def parquet_names(path: Path) -> list[str]:
-    with sources.damage_reported(path, "Parquet file"), path.open("rb") as file:
-        return list(pq.read_schema(file).names)
 
 
 def parquet_table(path: Path, columns: list[str] | None = None) -> pa.Table:

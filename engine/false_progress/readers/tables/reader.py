@@ -15,7 +15,7 @@ from false_progress.plumbing import limits
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import key_of, listed, quoted
-from false_progress.readers.options import ReadOptions, each
+from false_progress.readers.options import each
 from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores
 from false_progress.readers.tables import folders, headings, loaders, long, totals
 from false_progress.readers.tables.cells import Column
@@ -48,7 +48,7 @@ class TableReader:
         tables, faults, options = {}, {}, journal.options
         for file in files:
             try:
-                tables[file] = self._load((file, options.sheet, options.encoding), file, journal)
+                tables[file] = self._load(file, journal)
             except InputError as error:
                 if not (isinstance(error, NoScoresError) or folders.is_settings(file)):
                     raise
@@ -70,14 +70,16 @@ class TableReader:
         return self._raw_scores(found, [self.model or name for name in names], kept)
 
     def read_frame(self, frame: pd.DataFrame, journal: Journal) -> RawScores:
-        (table,) = _sampled([self._load(None, frame, journal)], journal)
+        (table,) = _sampled([self._load(frame, journal)], journal)
         roles = find_roles(table, journal, frozenset(table.names) if self.model else None)
-        if _is_unnamed(roles) and not self.model:
+        if roles.layout == "long" and not ("model" in roles.of or self.model):
             cause = "DataFrame: no column is clearly the model."
             raise ChoiceError(cause, tries=roles.others("model"))
         return self._raw_scores([roles], [table.source], [Path()])
 
-    def _load(self, key: object, source: Path | pd.DataFrame, journal: Journal) -> Table:
+    def _load(self, source: Path | pd.DataFrame, journal: Journal) -> Table:
+        options = journal.options
+        key = (source, options.sheet, options.encoding) if isinstance(source, Path) else None
         if key not in self.loaded:
             self.loaded[key] = load(source, journal)
         return self.loaded[key]
@@ -91,11 +93,12 @@ class TableReader:
         are_errors = all(headings.LOWER_IS_BETTER.search(headings.words(name)) for name in names)
         if are_errors and first.layout != "turned":
             headings.check_direction(names[0], first.table.source, options, first.others("score"))
-        if not options.item_column and all(r.layout == "long" for r in found):
+        are_long = all(roles.layout == "long" for roles in found)
+        if are_long and not options.item_column:
             long.prefer_shared_ids(found)
         dates: dict[str, set[str]] = defaultdict(set)
         parts = [_scores(r, m, dates, self.known) for r, m in zip(found, models, strict=True)]
-        if all(map(_is_unnamed, found)):
+        if are_long and not any("model" in roles.of for roles in found):
             journal.choose("models", "named after their files or folders")
             parts = folders.name_models(files, parts, journal)
         parts = folders.name_tasks(files, parts, journal)
@@ -106,11 +109,6 @@ class TableReader:
         return RawScores(parts, dates=days, others=straying.others)
 
 
-def _is_unnamed(roles: Roles) -> bool:
-    """Whether the table is one model's, which it does not name."""
-    return roles.layout == "long" and "model" not in roles.of
-
-
 def load(source: Path | pd.DataFrame, journal: Journal) -> Table:
     """Join a table's batches, and stop as soon as they pass a limit."""
     held, rows, checked = [], 0, limits.MAX_ITEMS
@@ -118,12 +116,23 @@ def load(source: Path | pd.DataFrame, journal: Journal) -> Table:
         held.append(piece)
         check_cells(piece.source, rows := rows + len(piece), len(piece.names))
         if rows > checked:
-            _check_items(join(held), journal.options)
+            _check_items(join(held), journal)
             checked = 2 * rows
     if not rows:
         name = source if isinstance(source, Path) else "DataFrame"
         raise NoScoresError(f"{name}: there are no rows of scores in it.")
     return join(held)
+
+
+def _check_items(table: Table, journal: Journal) -> None:
+    """Count the items of the first model only, since an id may merely number the rows."""
+    of = by_heading(table, journal.options)[0]
+    if "model" in of:
+        table = table.keep(table.codes(of["model"])[0] == 0)
+    item = of.get("item", of.get("prompt", 0))
+    items = combine(len(table), table.codes(item)[0], table.codes(of.get("task", item))[0])
+    if items.max() >= limits.MAX_ITEMS:
+        raise InputError(f"{table.source} has too many items; the limit is {limits.MAX_ITEMS:,}.")
 
 
 def _sampled(tables: list[Table], journal: Journal) -> list[Table]:
@@ -138,22 +147,6 @@ def _sampled(tables: list[Table], journal: Journal) -> list[Table]:
     if len(sample) < len(tables):
         journal.sample = None
     return sample if journal.sample else tables
-
-
-def _check_items(table: Table, options: ReadOptions) -> None:
-    """Count the items of the first model only, since an id may merely number the rows."""
-    of = by_heading(table, options)[0]
-    if "model" in of:
-        table = table.keep(table.texts(of["model"])[0] == 0)
-        if len(table) <= limits.MAX_ITEMS:
-            return
-    labels = [of[role] for role in ("item", "prompt") if role in of][:1] or [0]
-    labels += [of["task"]] if "task" in of else []
-    items = len(table)  # As in a bare matrix.
-    if of or not Column(table, 0, options.scale).content.fits:
-        items = int(combine(len(table), *(table.codes(c)[0] for c in labels)).max()) + 1
-    if items > limits.MAX_ITEMS:
-        raise InputError(f"{table.source} has too many items; the limit is {limits.MAX_ITEMS:,}.")
 
 
 def _scores(roles: Roles, model: str, dates: dict[str, set[str]], known: frozenset[str]) -> Part:

@@ -118,7 +118,9 @@ class Adviser:
         effort, seen, waiting = _MOST_TRIES, [first.added], deque(first.next_tries())
         offers, obstacle = _Offers(), None
         while waiting and effort > 0 and len(offers) < _MOST_OFFERS:
-            if (added := waiting.popleft()) in seen:
+            added = waiting.popleft()
+            # If naming the models closes every gap, other names must not be made to fit.
+            if added in seen or (offers and {"models", "missing"} <= added.keys()):
                 continue
             seen.append(added)
             if not is_large:

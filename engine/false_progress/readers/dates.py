@@ -18,6 +18,7 @@ ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 
 _SHORT_FIRST = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d)\.?(?:[ ,T]+(\d\d?:.*))?")
 _IN_FULL = re.compile(r"(19|20)\d\d(\d{4}$|\d{4}T|\D+\d)|.*[^\W\d]{3}.*(\d{4}|-\d\d$)")
+_ANY_DATE = re.compile(f"{_SHORT_FIRST.pattern}$|{_IN_FULL.pattern}")
 _SERIAL = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # Days as Excel counts them: 1982 to 2091.
 _DAY_ZERO = pd.Timestamp("1899-12-30")
 _WRITE = "Write dates as 2024-03-31."
@@ -40,7 +41,7 @@ def read_dates(path: Path, models: Sequence[str], column: str | None) -> list[tu
     others = [cells for cells in columns if cells is not names]
     tiers = (
         [c for c in others if c[0].casefold() == (column or "date").casefold()],
-        [c for c in others if any(map(_looks_like_a_date, c))],
+        [c for c in others if any(map(_ANY_DATE.match, c))],
         [c for c in others if any(map(_SERIAL.fullmatch, c))],
     )
     offered = tiers[0] if column else next(filter(None, tiers), others)
@@ -49,12 +50,8 @@ def read_dates(path: Path, models: Sequence[str], column: str | None) -> list[tu
         raise InputError(cause, " with ", Option("date_column"), ".")
     rows = list(zip(names, offered[0], strict=True))
     name, date = rows[0]
-    is_data = name.casefold() in known and (_looks_like_a_date(date) or _SERIAL.fullmatch(date))
+    is_data = name.casefold() in known and (_ANY_DATE.match(date) or _SERIAL.fullmatch(date))
     return rows if is_data else rows[1:]
-
-
-def _looks_like_a_date(text: str) -> bool:
-    return bool(_SHORT_FIRST.fullmatch(text) or _IN_FULL.match(text))
 
 
 def match_dates(
@@ -94,16 +91,10 @@ def _parse(owners: Mapping[str, str], order: DateOrder | None) -> dict[str, pd.T
             raise InputError(f"The date {quoted(text)} is ambiguous: ", either(ways), "?")
     dates = {}
     for text, name in owners.items():
-        if (date := fitting[0][1].get(text) or _unambiguous(text)) is None:
+        if (date := fitting[0][1].get(text) or _timestamp(text)) is None:
             raise InputError(f"Cannot read {quoted(text)}, of {quoted(name)}, as a date. {_WRITE}")
         dates[text] = date
     return dates
-
-
-def _unambiguous(text: str) -> pd.Timestamp | None:
-    if _SERIAL.fullmatch(text):
-        return pd.to_datetime(float(text.replace(",", ".")), unit="D", origin=_DAY_ZERO).round("s")
-    return _timestamp(text) if _IN_FULL.match(text) else None
 
 
 def _in_order(match: re.Match[str], order: str) -> pd.Timestamp | None:
@@ -114,9 +105,11 @@ def _in_order(match: re.Match[str], order: str) -> pd.Timestamp | None:
 
 
 def _timestamp(text: str) -> pd.Timestamp | None:
-    """In UTC, if it names a zone."""
+    """A date whose spelling leaves no doubt. In UTC, if it names a zone."""
+    if _SERIAL.fullmatch(text):
+        return pd.to_datetime(float(text.replace(",", ".")), unit="D", origin=_DAY_ZERO).round("s")
     try:
         days = pd.to_datetime([text], format="mixed", yearfirst=text[:4].isdigit(), utc=True)
-        return days[0].tz_localize(None)
+        return days[0].tz_localize(None) if _IN_FULL.match(text) else None
     except (ValueError, OverflowError):
         return None

@@ -60,7 +60,8 @@ def _values(text: str, source: str, line: int) -> Iterator[tuple[int, Any]]:
     sources.check_document_size(source, len(text))
     start, end, in_array = 0, 0, False
     while match := _NEXT.search(text, end):
-        line += text.count("\n", start, start := match.start())
+        line += text.count("\n", start, match.start())
+        start = match.start()
         if match[0] == ("]" if in_array else "["):
             in_array, end = not in_array, start + 1
         else:

@@ -107,13 +107,18 @@ def test_names_that_may_hold_a_task_are_asked_about_if_ids_restart(tmp_path, pat
     message = read(tmp_path).doubts[0] if cut == 4 else refusal(tmp_path)
     assert "may name tasks too" in message
     assert {"models": ("alder", "birch")} in offers(message)
+    assert cut == 4 or len(offers(message)) == 1
     reading = read(tmp_path, models="alder,birch")
     assert is_right(reading)
     assert reading.snapshot.layout.tasks == ("art", "sea_life")
 
 
-def test_they_are_asked_about_though_a_file_is_missing(tmp_path):
-    (restarting(tmp_path, "{model}_{task}") / "birch_art.jsonl").unlink()
+def test_they_are_asked_about_though_a_file_is_missing_or_added(tmp_path):
+    path = restarting(tmp_path, "{model}_{task}_2031-01-05") / "birch_art_2031-01-05.jsonl"
+    write(tmp_path / "chance.jsonl", path.read_bytes())
+    assert "may name tasks too" in read(tmp_path).doubts[0]
+    path.unlink()
+    (tmp_path / "chance.jsonl").unlink()
     assert "may name tasks too" in read(tmp_path).doubts[0]
 
 
@@ -132,7 +137,7 @@ def test_folders_of_well_known_tasks_are_no_models(tmp_path):
     ("names", "more", "options"),
     [
         ("alder-math alder-base birch-math birch-base", {"prompt": "Why {}?"}, {}),
-        ("alder-math alder-base birch-math birch-base", {"id": "fix-{}-git-7"}, {}),
+        ("alder-math alder-base birch-math birch-base", {"id": "fix-git-{0}0{0[1]}0"}, {}),
         ("alder-a alder-b birch-a birch-b", {}, {"models": "alder-a,alder-b,birch-a,birch-b"}),
         ("llama-7b llama-13b qwen-7b qwen-13b", {}, {}),
         ("alder-a alder-b birch-c birch-d", {}, {}),

@@ -121,7 +121,8 @@ def _load(run: Run, journal: Journal) -> dict[str, str]:
     state = None if instances else load(run.path.with_name("scenario_state.json"), journal)
     for instance in instances or [dig(s, "instance") for s in get(list, state, "request_states")]:
         if not dig(instance, "perturbation"):
-            keys[name := str(dig(instance, "id"))] = _key(instance)
+            name = str(dig(instance, "id"))
+            keys[name] = _key(instance)
             if split := get(str, instance, "split"):
                 splits.setdefault(name, split)
     run.attempts = [Attempt(name, own, (keys.get(name, ""),)) for (name, _), own in stats.items()]

@@ -77,7 +77,8 @@ def read(files: list[Path], journal: Journal) -> RawScores:
             scores = _reduce(log, collector.numbers(log), journal)
             for label, figure in _figures(log, scores).items():
                 ways[label].append(figure)
-        collector.reported += ways[label := best_fit(ways)]
+        label = best_fit(ways)
+        collector.reported += ways[label]
         for log in group if label else ():
             is_grouped, log.category = True, log.task
             prefix = f"{log.task}: " if len(groups) > 1 else ""

@@ -32,7 +32,8 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     summaries, every = {path.name: path for path in files}, []
     for path in files:
         if match := _DETAILS.fullmatch(path.name):
-            data = summary(source := summaries.get(f"results_{match[2]}.json"))
+            source = summaries.get(f"results_{match[2]}.json")
+            data = summary(source)
             # Some file systems and archives replace the bars in a task's name.
             tasks = [name for name in get(dict, data, "results") if words(name) == words(match[1])]
             task, folder = dig(tasks, 0) or match[1], absolute(path).parent.parent

@@ -49,7 +49,8 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     collector, figures, offered = runs.Collector(journal), {}, set()
     for group in runs.by_task(runs.name_models(every, journal)):
         first, rows = group[0], [_load(run, summary(run.summary), journal) for run in group]
-        offered.update(filters := runs.shared(rows))
+        filters = runs.shared(rows)
+        offered.update(filters)
         if len(filters) == 1:  # A filter that is named for other tasks does not concern it.
             chosen = filters[0]
             journal.choose("filter", chosen, "the only one", first.task)
@@ -75,7 +76,8 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     for run in {(run.summary, run.model): run for run in every}.values():
         for way, figure in _group_figure(run, summary(run.summary), figures).items():
             ways[way].append(figure)
-    collector.reported += ways[weighting := best_fit(ways)]
+    weighting = best_fit(ways)
+    collector.reported += ways[weighting]
     return collector.finish(weighting if ways["items"] else None)
 
 
@@ -83,7 +85,8 @@ def _identify(path: Path, summary: Any, journal: Journal) -> Run:
     """The run of a samples file, whose summary has the same date."""
     match = _SAMPLES.fullmatch(path.name)
     beside = sorted(path.parent.glob(f"[!.]*_{match[2]}.json" if match else "results*.json"))
-    data = summary(source := beside[0] if len(beside) == 1 else None)
+    source = beside[0] if len(beside) == 1 else None
+    data = summary(source)
     task = match[1] if match else stem(path).removeprefix("samples_")
     model = get(str, data, "model_name").strip()
     ends = [name for name in get(dict, data, "results") if f"_{task}".endswith(f"_{name}")]

@@ -33,9 +33,11 @@ def read(files: list[Path], journal: Journal) -> RawScores:
         values = [data for _, data in stream(path, journal)]
         output = get(dict, values, 0, "results")
         inner = [row for value in values for row in get(list, value, "results", "results")]
-        rows = inner if output else values
-        for row, test in zip(rows, _tests(path, rows), strict=True):
-            if (key := (path, need_name(path, row, "promptIdx"))) not in found:
+        tests: dict[str, str] = {}  # Repeats each have an index, and go by their group's first.
+        for row in sorted(inner if output else values, key=lambda row: get(int, row, "testIdx")):
+            index, key = need_name(path, row, "testIdx"), (path, need_name(path, row, "promptIdx"))
+            test = tests.setdefault(get(str, row, "repeatGroupId") or index, index)
+            if key not in found:
                 column = dig(output, "prompts", get(int, row, "promptIdx"))
                 found[key] = _run(path, row, column)
                 prompts.append({"prompt": dig(column, "label") or dig(row, "prompt", "label")})
@@ -52,15 +54,6 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     tell_apart(every, "model", "task", prompts)
     tell_apart(every, "model", "path", [{"column": at} for _, at in found])
     return collect(every, journal, "zero")
-
-
-def _tests(path: Path, rows: list[Any]) -> list[str]:
-    """The test of each row. Repeats each have an index, and go by the first of their group."""
-    indices = [need_name(path, row, "testIdx") for row in rows]
-    groups = [get(str, row, "repeatGroupId") or at for row, at in zip(rows, indices, strict=True)]
-    pairs = sorted(zip(groups, indices, strict=True), key=lambda pair: (len(pair[1]), pair[1]))
-    first = dict(reversed(pairs))
-    return [first[group] for group in groups]
 
 
 def _run(path: Path, row: Any, column: Any) -> Run:

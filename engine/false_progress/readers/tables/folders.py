@@ -79,18 +79,14 @@ def file_names(files: list[Path], journal: Journal) -> list[str]:
     # Whether each folder has the same files, but for their dates.
     kinds, places = len(set(undated)), len(set(zip(folders, undated, strict=True)))
     are_alike = 1 < kinds < len(files) == places == kinds * len(set(folders))
-    in_tasks = all(_are_subjects(folders)) and not any(_are_subjects(stems))
-    in_tasks &= likeness(folders) < 1
+    subjects = {name for name in (*folders, *stems) if SUBJECT.search(words(name))}
+    in_tasks = subjects == set(folders) and subjects.isdisjoint(stems) and likeness(folders) < 1
     are_models = kinds > 1 and (in_tasks or likeness(stems) > max(likeness(folders), 0))
     if journal.options.models_by_folder:
         journal.count("tables named after their folders", len(files))
     elif are_models or not (are_alike or len(set(stems)) < len(files)):
         return [_SHARD.sub("", stem) for stem in stems]
     return folders
-
-
-def _are_subjects(names: list[str]) -> list[bool]:
-    return [bool(SUBJECT.search(words(name))) for name in names]
 
 
 def name_models(files: list[Path], parts: list[Part], journal: Journal) -> list[Part]:
@@ -117,9 +113,10 @@ def name_models(files: list[Path], parts: list[Part], journal: Journal) -> list[
 
 def _halves(names: list[str]) -> list[list[str]]:
     """The start and the end of each name, if a few starts are crossed with a few ends."""
-    cuts = [[(n[: gap.start()], n[gap.end() :]) for gap in _GAP.finditer(n)] for n in names]
-    if len(set(names)) < len(names) or not all(cuts):
+    bare = [_DATE.sub("", name) for name in names]
+    if len(set(bare)) < len(names):
         return []
+    cuts = [[(n[: at.start()], n[at.end() :]) for at in _GAP.finditer(n)] or [(n, n)] for n in bare]
     starts = Counter(start for each in cuts for start, _ in each)
     ends = Counter(end for each in cuts for _, end in each)
     best = [max(each, key=lambda cut: sorted([starts[cut[0]], ends[cut[1]]])) for each in cuts]
@@ -136,9 +133,9 @@ def _scores_twice(models: list[str], parts: list[Part]) -> bool:
 
 
 def _may_restart(parts: list[Part]) -> bool:
-    """Whether ids count from the start in each file, and no prompts show the items to be alike."""
-    numbers = (part.items["item"].str.extract(r"^\D*([0-9]{1,6})\D*$")[0] for part in parts)
-    are_counted = all(own.astype(float).min() <= 1 for own in numbers)
+    """Whether each file's ids are a run of numbers, and no prompts show its items to be alike."""
+    ids = (part.items["item"].str.extract(r"([0-9]{1,9})\D*$")[0].astype(float) for part in parts)
+    are_counted = all(own.notna().all() and own.max() - own.min() < 2 * len(own) for own in ids)
     return are_counted and len(set.intersection(*(set(part.items["key"]) for part in parts))) < 2
 
 
@@ -179,9 +176,10 @@ def name_tasks(files: list[Path], parts: list[Part], journal: Journal) -> list[P
             return merges and not (are_runs and names is stems), size
 
         names = min(stems, apart, names, key=misfit)
-        if len(set(names.values())) > 1 and rows.duplicated(["model", "item"]).any():
-            text = "Several files use the same item ids, and were read as different tasks. If they "
-            journal.warn(text, "are repeated runs, give them all the same task column.")
+        tasks = sorted(set(names.values()))
+        if len(tasks) > 1 and rows.duplicated(["model", "item"]).any():
+            text = f"Files with the same item ids were read as the tasks {listed(tasks, 4)}. "
+            journal.warn(text, "If they are repeated runs, give them all the same task column.")
     if bare:
         which = "each file is" if len(set(names.values())) > 1 else "all items are"
         journal.note(f"There is no task column, so {which} one task.")

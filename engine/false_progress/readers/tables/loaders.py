@@ -138,7 +138,8 @@ def _sheet_rows(sheet: Any) -> Iterator[Row]:
 def parquet_table(path: Path, columns: list[str] | None = None) -> pa.Table:
     with sources.damage_reported(path, "Parquet file"), path.open("rb") as file:
         metadata = pq.read_metadata(file)
-        check_cells(str(path), metadata.num_rows, len(schema := metadata.schema.to_arrow_schema()))
+        schema = metadata.schema.to_arrow_schema()
+        check_cells(str(path), metadata.num_rows, len(schema))
         groups = map(metadata.row_group, range(metadata.num_row_groups))
         sources.check_unpacked_size(path, sum(group.total_byte_size for group in groups))
         # As dictionaries, repeated texts take no more memory than they do in the file.

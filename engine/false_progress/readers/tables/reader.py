@@ -114,7 +114,8 @@ def load(source: Path | pd.DataFrame, journal: Journal) -> Table:
     held, rows, checked = [], 0, limits.MAX_ITEMS
     for piece in loaders.pieces(source, journal):
         held.append(piece)
-        check_cells(piece.source, rows := rows + len(piece), len(piece.names))
+        rows += len(piece)
+        check_cells(piece.source, rows, len(piece.names))
         if rows > checked:
             _check_items(join(held), journal)
             checked = 2 * rows

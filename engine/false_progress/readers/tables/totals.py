@@ -45,7 +45,8 @@ def check_averages(roles: Roles, part: Part) -> None:
         all(map(_ITEM_NAME.fullmatch, names)) or (_are_codes(names) and not are_tasks)
     ):
         text = "seems to hold averages over tasks, from which no result can be drawn: item scores "
-        text += "are needed. Only if each is a single item's, call the column of ids 'item_id'."
+        way = "go on" if tries else "give their ids a column called 'item_id'"
+        text += f"are needed. Only if each score is a single item's, {way}."
         roles.journal.doubt(text, about=source, tries=tries)
     elif are_tasks and label is item:
         which = f"value of {quoted(label.name)}" if label else "other column"

@@ -234,6 +234,24 @@ def test_the_fresh_set_is_read_with_the_options_that_suit_it(table, layout):
     assert found["carried"]["fresh_gain_pp"] == pytest.approx(gain)
 
 
+def test_fresh_scores_count_under_the_rules_of_a_boards_tables(table):
+    reused, fresh = (one.set_index("item") * 1.0 for one in sets(np.random.default_rng(0), 5))
+    rules = {"score_range": (0, 10), "lower_is_better": True}
+    Season.start("board", 10 - 10 * reused, policy="task", **rules).close("ended")
+    saved = json.loads(Path("ended/rules.json").read_bytes())
+    saved["rules"]["chance"] = {"all": 0.1}
+    Path("ended/rules.json").write_text(json.dumps(saved))
+    entries = audit("ended/scores.csv", fresh=10 - 10 * fresh).entries.set_index("model")
+    expected = 100 * (fresh.mean() - 0.1) / 0.9
+    assert entries["fresh_score_pp"].to_dict() == pytest.approx(expected.to_dict())
+
+
+def test_a_file_of_dates_lets_no_option_pass_unused(table, capsys):
+    words = "audit --benchmark terminal_science --dates days.csv --models a,b"
+    assert main(words.split()) == 2
+    assert "--models has no meaning" in capsys.readouterr().err
+
+
 def test_a_closed_season_can_be_audited(table):
     reused, fresh = sets(np.random.default_rng(2), 12)
     season = Season.start("board", reused, policy="guarded:1:600", guarded=fresh)

@@ -166,6 +166,14 @@ def test_the_next_season_has_the_same_rules_however_it_is_started(files, source,
     assert Season("second").submit(one(losses), **WHO)["overall"] == answer["overall"]
 
 
+@pytest.mark.parametrize("source", ["--from board", "--benchmark terminal_science"])
+def test_an_item_list_that_would_be_ignored_is_refused(files, source):
+    files.init("task")
+    Season("board").close("ended")
+    code, _, error = files.run(*f"init next {source} --policy task --item-list open.csv".split())
+    assert (code, "--item-list would have no effect" in error) == (2, True)
+
+
 def test_the_next_season_keeps_entries_teams_dates_and_settings(files):
     files.init("guarded:1:100", "--max-per-team", 1, "--title", "Ours")
     files.submit(70, 70, "--date", "31 March 2025", "--url", "https://x.invalid", id=1, team="Lab")

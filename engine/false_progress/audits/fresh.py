@@ -21,6 +21,7 @@ from false_progress.readers.formats import Scores, format_of, paths_in, read_sco
 from false_progress.readers.names import listed, quoted
 
 _FEWEST_FOR_A_LINE, _FEWEST_FOR_A_SLOPE = 3, 5
+_KEPT = ("models", "missing", "score_range", "lower_is_better", "higher_is_better")
 
 
 def read_fresh(scores: Scores, first: Reading, options: ReadOptions) -> Reading:
@@ -28,9 +29,9 @@ def read_fresh(scores: Scores, first: Reading, options: ReadOptions) -> Reading:
     board = first.snapshot
     if first.format != "snapshot":  # A public one needed no options, so all are for these scores.
         encoding = options.encoding if paths_in(scores) else None
-        given = ReadOptions(models=options.models, missing=options.missing, encoding=encoding)
+        given = ReadOptions(encoding=encoding, **{name: getattr(options, name) for name in _KEPT})
         source = Source(format_of(scores), source_of(first, options).options)
-        options = inherit(scores, given, source, options.rules("items"), board.models)
+        options = inherit(scores, given, source, board.rules, board.models)
     options = replace(options, weighting=board.rules.weighting)
     try:
         reading = read_scores(scores, options, purpose="board")
@@ -39,8 +40,11 @@ def read_fresh(scores: Scores, first: Reading, options: ReadOptions) -> Reading:
             raise
         # Only some of the models that were named need be finalists.
         reading = read_scores(scores, replace(options, models=None), purpose="board")
-    _require_other_items(board, reading.snapshot)
-    return reading
+    fresh, tasks = reading.snapshot, set(reading.snapshot.tasks)
+    _require_other_items(board, fresh)
+    chance = {task: level for task, level in board.rules.chance.items() if task in tasks}
+    rules = replace(fresh.rules, chance={**chance, **fresh.rules.chance})
+    return replace(reading, snapshot=replace(fresh, rules=rules))
 
 
 def _require_other_items(board: Snapshot, fresh: Snapshot) -> None:

@@ -92,7 +92,7 @@ class Season:
         else:
             raise InputError("Give either the existing models' scores or ", Option("previous"), ".")
         if previous or isinstance(scores, Reading):  # The options are all for the fresh files.
-            start.apply_options(opening, options)
+            start.apply_options(opening, options, has_fresh=guarded is not None)
         else:
             options = ReadOptions(models=options.models, missing=options.missing)
         numbers = [entry.number for entry in opening.entries.values()]

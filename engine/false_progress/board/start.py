@@ -85,9 +85,14 @@ def from_season(path: Path) -> Opening:
     )
 
 
-def apply_options(opening: Opening, options: ReadOptions) -> None:
+def apply_options(opening: Opening, options: ReadOptions, *, has_fresh: bool) -> None:
     """Scores that needed no reading may still be given other rules, or fewer models."""
     names, entries = ("weighting", "precision", "ranking", "score_range"), opening.entries
+    used = (*names, "lower_is_better", "higher_is_better", "models")
+    for name, value in vars(options).items():
+        is_used = has_fresh or name in used or value == opening.sources[0].options.get(name)
+        if value and not is_used:
+            raise InputError(Option(name), " would have no effect: no file of scores is read.")
     changes = {name: getattr(options, name) for name in names if getattr(options, name) is not None}
     if options.lower_is_better or options.higher_is_better:
         changes["lower_is_better"] = options.lower_is_better

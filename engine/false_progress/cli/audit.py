@@ -66,10 +66,10 @@ def command(
     if bool(paths) == bool(benchmark):
         raise InputError("Give the item scores as files, or with --benchmark.")
     require_empty(output)
-    rules = {name: options[name] for name in RULE_OPTIONS}  # The rest are for the other files.
-    scores: Any = paths or read_source(
-        (), benchmark, rules if fresh or options["dates"] else options
-    )
+    own = options | {"date_column": None} if options["dates"] else options
+    if fresh:  # The other options are for these files.
+        own = {name: options[name] for name in RULE_OPTIONS}
+    scores: Any = paths or read_source((), benchmark, own)
     result = audit(scores, fresh=fresh or None, **options)
     page = result.save(output)
     for key, answer in result.answers.items():

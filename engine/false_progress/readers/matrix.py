@@ -61,15 +61,16 @@ def gather(raw: RawScores, journal: Journal) -> Matrix:
     row_of, start, unscored = {model: row for row, model in enumerate(models)}, 0, 0
     for part in raw.parts:
         rows = np.array([row_of[model] for model in part.models], np.intp)[part.model_of]
-        cells = (rows * len(items) + item_of_mention[start + part.item_of]).ravel()
+        lines = np.broadcast_arrays(*np.atleast_2d(rows, part.item_of, part.values))
+        for model_of, item_of, stated in zip(*lines, strict=True):  # One at a time, to save memory.
+            cells = model_of * len(items) + item_of_mention[start + item_of]
+            values, blank = journal.options.scale.fractions(stated), np.isnan(stated)
+            unscored += int(blank.sum())
+            values[blank] = 0
+            attempted.ravel()[cells] = True
+            np.add.at(sums.ravel(), cells, values.clip(0, 1, out=values))
+            np.add.at(repeats.ravel(), cells if unscored_is_zero else cells[~blank], np.int32(1))
         start += len(part.items)
-        values = journal.options.scale.fractions(part.values).ravel()
-        blank = np.isnan(values)
-        unscored += int(blank.sum())
-        values[blank] = 0
-        attempted.ravel()[cells] = True
-        np.add.at(sums.ravel(), cells, values.clip(0, 1, out=values))
-        np.add.at(repeats.ravel(), cells if unscored_is_zero else cells[~blank], np.int32(1))
 
     scored = repeats > 0
     fate = "counted as zero" if unscored_is_zero else "left out"

@@ -58,6 +58,8 @@ def _delimited(path: Path, journal: Journal) -> Iterator[Table]:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))  # For prompts.
     with sources.open_text(path, journal) as file:
         top = file.read(2**21)
+        if "\0" in top:
+            raise InputError(f"{path}: unknown format; it is not Parquet, xlsx or sound text.")
         separator = max(_SEPARATORS, key=lambda separator: _fit(top, separator, journal.options))
         file.seek(0)
         yield from pieces_of_rows(_rows(file, separator, str(path)), str(path), "line", journal)

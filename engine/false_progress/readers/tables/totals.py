@@ -110,16 +110,17 @@ def real_models_and_items(roles: Roles, part: Part, known: frozenset[str]) -> tu
         if kept := list(ids[named & items]):
             journal.note(f"Named like totals, but scored like items and kept: {listed(kept)}.")
     if not options.models and items.any():
+        grid = grid[:, items]
         marked = [name for column, name in roles.scores.items() if column.heading[:1] == MARK]
         named = np.array([bool(TOTAL.fullmatch(m)) and m not in marked for m in part.models])
-        models = ~np.logical_or(*_find(grid[:, items], named, options.scale, fewest=2))
+        models = ~np.logical_or(*_find(grid, named, options.scale, fewest=2))
         models |= np.isin(part.models, marked)
         journal.count("totals over the models, left out", int((~models).sum()))
         if left_out := list(compress(part.models, ~models)):
             journal.warn(f"Left out as totals over the models: {listed(left_out)}.")
         real = list(compress(part.models, models))
         totals = list(compress(part.models, named & models))
-        oracles = [real[at] for at in _extremes(grid[models][:, items]) if real[at] not in marked]
+        oracles = [real[at] for at in _extremes(grid[models]) if real[at] not in marked]
         for odd, why in (
             (totals, "it is named like a total, though it is not the others' mean or sum"),
             (oracles, "on every item it has the best or the worst of the others' scores"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from false_progress.errors import ChoiceError, InputError, Message, Option, Private, Retry, Try
 from false_progress.plumbing.text import counted, printable
-from false_progress.readers.assemble import Purpose, assemble, check_range
+from false_progress.readers.assemble import Purpose, assemble, check_range, settle, too_few
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import either, may_be_score
 from false_progress.readers.options import ReadOptions
@@ -96,8 +96,15 @@ class Adviser:
             attempt.journal = replace(copy.deepcopy(journal), options=options)
             check_range(raw, attempt.journal)
             attempt.is_parsed = True
-            attempt.reading = assemble(raw, attempt.journal, self.name, self.use)
-            attempt.reading.require_enough()
+            matrix = settle(raw, attempt.journal)
+            refusal = None if self.use in ("season", "submission") else too_few(matrix, raw)
+            if not (added or refusal or attempt.journal.doubt.tries):  # Nothing will be tried.
+                raw = replace(raw, others=lambda role: [])  # These three hold the tables.
+                self.tables.clear()
+                self._raws.clear()
+            attempt.reading = assemble(raw, matrix, attempt.journal, self.name, self.use)
+            if refusal:
+                raise refusal
             attempt.cause = next(iter(attempt.reading.doubts), "")
         except RecursionError as error:
             raise InputError(printable(f"{self.source}: the data nests too deeply.")) from error

@@ -89,14 +89,19 @@ def _select(matrix: Matrix, journal: Journal) -> Matrix:
     return matrix.keep(models, items)
 
 
-def assemble(raw: RawScores, journal: Journal, name: str, use: Purpose) -> Reading:
-    """Every model's score on every item, as a snapshot with this name."""
+def settle(raw: RawScores, journal: Journal) -> Matrix:
+    """Every model's score on every item."""
     if not any(part.values.size for part in raw.parts):
         raise InputError("There are no item scores in it.")
     matrix = complete(_select(gather(raw, journal), journal), raw, journal)
     if len(matrix.models) > 1 and (matrix.scores == matrix.scores[0]).all():
         text = "Every model has the same score on every item, so the export looks broken."
         journal.doubt(text, tries=raw.others("score"))
+    return matrix
+
+
+def assemble(raw: RawScores, matrix: Matrix, journal: Journal, name: str, use: Purpose) -> Reading:
+    """`name` is the snapshot's."""
     scale, rules = journal.options.scale, journal.options.rules(raw.weighting or "items")
     items, tasks = matrix.items, matrix.items["task"]
     warn_of_lookalikes(matrix, journal)
@@ -139,12 +144,11 @@ def assemble(raw: RawScores, journal: Journal, name: str, use: Purpose) -> Readi
         dates={model: raw.dates[model] for model in matrix.models if model in raw.dates},
         order=tuple(model for model in dict.fromkeys(given) if model in kept),
         _unpooled=build(matrix.items) if is_reweighted else None,
-        _refusal=None if use in ("season", "submission") else _too_few(matrix, raw),
         _files=frozenset(journal.used),
     )
 
 
-def _too_few(matrix: Matrix, raw: RawScores) -> ChoiceError | None:
+def too_few(matrix: Matrix, raw: RawScores) -> ChoiceError | None:
     """The refusal of scores that cannot be stress-tested at all."""
     if len(matrix.models) < 2:
         cause = f"There is only one model, {quoted(matrix.models[0])}, and a leaderboard needs two."

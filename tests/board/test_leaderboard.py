@@ -213,3 +213,13 @@ def test_a_guarded_board_needs_its_second_set_and_saves_it(tmp_path):
     answers = [board.submit("m", solving(90), solving(count)) for count in (54, 60)]
     assert [(answer.own_overall, answer.leads) for answer in answers] == [(0.9, False), (0.9, True)]
     assert board.leader_overall == 0.6
+
+
+@pytest.mark.parametrize("scores", [{"secret-0": 1}, [0.8375, "failed"], [0, 1.8375]])
+def test_a_refusal_quotes_no_guarded_key_or_score(scores):
+    keys = ["secret-0", "secret-1"]
+    board = Leaderboard("guarded:1:2", TASKS, guarded_tasks=["a", "a"], guarded_keys=keys)
+    with pytest.raises(InputError, match="must be 2 fractions") as refusal:
+        board.submit("entry", [1] * len(TASKS), scores)
+    assert "secret" not in str(refusal.value)
+    assert "8375" not in str(refusal.value)

@@ -151,7 +151,13 @@ class Leaderboard:
         require_guarded(self._board.policy, "guarded_scores", guarded_scores)
         if not fresh:
             return row
-        more = values.item_scores("guarded_scores", guarded_scores, fresh.keys or None, len(fresh))
+        try:
+            more = values.item_scores("", guarded_scores, fresh.keys or None, len(fresh))
+        except InputError:  # It may quote keys and scores, which are private.
+            raise InputError(
+                f"guarded_scores must be {len(fresh):,} fractions from 0 to 1: in order, or "
+                "labelled with exactly the board's guarded_keys."
+            ) from None
         return np.append(row, more)
 
     def save(self, path: documents.PathLike) -> None:

@@ -131,11 +131,3 @@ def test_models_that_look_like_other_columns_read_back(tmp_path):
     assert run(source, "--output", tmp_path / "out.csv") == 0
     assert read(tmp_path / "out.csv").snapshot.digest() == read(source).snapshot.digest()
     assert not read(tmp_path / "out.csv").doubts
-
-
-def test_tasks_too_small_to_split_are_shown_and_written_as_they_are(tmp_path, capsys):
-    source, output = tmp_path / "t.csv", tmp_path / "out.csv"
-    source.write_text("item,task,a,b\nx,law,1,0\ny,law,1,1\nz,art,0,1\n")
-    assert run(source, "--output", output) == 0
-    assert "3 items, 2 tasks" in capsys.readouterr().out
-    assert "z,art,art," in output.read_text()

@@ -131,7 +131,7 @@ def assemble(raw: RawScores, matrix: Matrix, journal: Journal, name: str, use: P
     why = "the format's own" if raw.weighting else "the default"
     choices["weighting"] += f" ({'as asked' if journal.options.weighting else why})"
     snapshot = build(items)
-    shows_own_tasks = (use == "preview" or _tasks_matter(rules)) and tasks.nunique() <= MAX_TASKS
+    is_reweighted = snapshot.rules.pooled and _tasks_matter(rules) and tasks.nunique() <= MAX_TASKS
     given, kept = (model for part in raw.parts for model in part.models), set(matrix.models)
     return Reading(
         snapshot=snapshot,
@@ -143,7 +143,7 @@ def assemble(raw: RawScores, matrix: Matrix, journal: Journal, name: str, use: P
         notes=journal.note.sentences(),
         dates={model: raw.dates[model] for model in matrix.models if model in raw.dates},
         order=tuple(model for model in dict.fromkeys(given) if model in kept),
-        _unpooled=build(matrix.items) if shows_own_tasks and snapshot.rules.pooled else None,
+        _unpooled=build(matrix.items) if is_reweighted else None,
         _files=frozenset(journal.used),
     )
 

@@ -48,7 +48,7 @@ class Reading:
     order: tuple[str, ...] = ()
     """The models in the order in which the input gives them."""
     _unpooled: Snapshot | None = field(default=None, repr=False)
-    """With the tasks as they were, if pooling changed their weights or this is a preview."""
+    """With the tasks as they were, if pooling changed their weights."""
     _refusal: InputError | None = field(default=None, repr=False)
     _files: frozenset[Path] = field(default=frozenset(), repr=False)
 

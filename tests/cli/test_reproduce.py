@@ -6,10 +6,10 @@ from functools import partial
 
 import pytest
 
-from false_progress.bundles.load import find_bundles, load_bundle
 from false_progress.cli import main, reproduce
 from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.studies.catalog import STUDIES
+from support.bundles import read_manifest, read_table
 from support.checkout import RESULTS
 
 SHIPPED = ["reproduce", "--benchmark", "terminal_science"]
@@ -19,12 +19,13 @@ def test_it_writes_a_bundle_and_a_table_and_never_overwrites(tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     assert main([*SHIPPED, "--trials", "5", "--jobs", "1"]) == 0
     printed = capsys.readouterr()
-    bundle = load_bundle(tmp_path / "runs" / "terminal_science")
-    row = bundle.table("summary.csv").query("submissions == 128 and metric == 'inflation_pp'")
+    bundle = tmp_path / "runs" / "terminal_science"
+    manifest, summary = read_manifest(bundle), read_table(bundle, "summary.csv")
+    row = summary.query("submissions == 128 and metric == 'inflation_pp'")
     assert f"{row['mean'].iloc[0]:.2f}" in printed.out
     assert "terminal_science: main study" in printed.err
     assert main([*SHIPPED, "--trials", "6"]) == 2
-    assert load_bundle(bundle.path) == bundle
+    assert read_manifest(bundle) == manifest
 
 
 @pytest.mark.parametrize("study", ["main", "policy", "variance", "defence"])
@@ -43,7 +44,7 @@ def test_a_study_that_does_not_apply_says_why(tmp_path, capsys):
 def test_the_options_list_every_study_and_every_committed_bundle(capsys):
     assert main(["reproduce", "--help"]) == 0
     assert "|".join(STUDIES) in capsys.readouterr().out
-    committed = {folder.name for folder in find_bundles(RESULTS)} - {"development"}
+    committed = {file.parent.name for file in RESULTS.glob("*/manifest.json")} - {"development"}
     assert committed == set(CATALOG) - set(reproduce.UNBUNDLED)
 
 

@@ -117,7 +117,8 @@ WITHOUT = """
 import runpy
 from false_progress.core.item_sets import ItemSet
 from false_progress.core.snapshot import Snapshot
-score = ItemSet.score
+from false_progress.studies import matchups
+score, winners = ItemSet.score, matchups._winners
 {}
 runpy.run_module("false_progress", run_name="__main__")
 """
@@ -127,13 +128,17 @@ def fast_paths(folder):
     """Each in turn gives way to its plain version, in a command that gains from it."""
     study = ("reproduce", "--benchmark", "openllm_v2", "--trials", 20)
     climbs = ("report", "--benchmark", "swe_verified", "--trials", 20)
+    boards = ("reproduce", "--benchmark", "swe_verified", "--study", "full_size", "--trials", 40)
     wide = ("report", made_up(folder, 5000, 2000), "--trials", 2, "--budget", 8)
     batches = "ItemSet.score = lambda items, routes: score(items, list(routes))"
     rows = "ItemSet._remember = lambda *_: None"
+    budgets = """matchups._winners = lambda board, one, threat: [
+        winners(board, one._replace(budgets=[budget]), threat)[0] for budget in one.budgets]"""
     compact = "Snapshot.compact = property(lambda snapshot: snapshot.scores)"
     for name, command, measure, plain in (
         ("batches as products", study, "processor_seconds", batches),
         ("remembered rows", climbs, "processor_seconds", rows),
+        ("one run for all budgets", boards, "processor_seconds", budgets),
         ("one byte for a score", wide, "gigabytes", compact),
     ):
         costs = (

@@ -199,6 +199,13 @@ def test_a_board_that_would_not_be_the_advised_one_does_not_start(files, words, 
     assert cause in error
 
 
+def test_show_can_write_its_json_without_a_page(files):
+    files.init()
+    assert files.run("show", "board", "--output", "public")[0] == 0
+    assert [path.name for path in Path("public").iterdir()] == ["board.json"]
+    assert json.loads(Path("public/board.json").read_bytes()) == files.show()
+
+
 def test_no_file_is_replaced_or_mistaken_for_a_board(files):
     before = Path("open.csv").read_bytes()
     assert "exists already" in files.run("init", "open.csv", "open.csv", "--policy", "task")[2]

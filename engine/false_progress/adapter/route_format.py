@@ -3,12 +3,13 @@
 from typing import Annotated, Any
 
 import numpy as np
-from msgspec import Meta, convert
+from msgspec import Meta, ValidationError, convert
 
 from false_progress.core.attack.blends import MOST_LOTS, Ballasted, Blend
 from false_progress.core.attack.routes import ByTask, Flipped, Lottery, Route, Single
 from false_progress.core.attack.task_linear import Voted
 from false_progress.core.coins import Coins
+from false_progress.plumbing.limits import MAX_BUDGET
 
 _DRAW = Annotated[int, Meta(ge=0, le=2**32)]
 _HALVINGS = Annotated[int, Meta(ge=1, le=20)]
@@ -57,8 +58,15 @@ def _position(count: int) -> Any:
     return Annotated[int, Meta(ge=0, lt=count)]
 
 
+def _field(value: dict[str, Any], name: str, kind: Any) -> Any:
+    try:
+        return convert(value[name], kind)
+    except ValidationError as error:
+        raise ValueError(f"its {name} cannot be right: {error}") from None
+
+
 def _coins(value: dict[str, Any]) -> Coins:
-    return Coins(*convert(value["coins"], tuple[int, int, str]))
+    return Coins(*_field(value, "coins", tuple[int, int, str]))
 
 
 def decode(value: dict[str, Any], models: int, tasks: int) -> Route:
@@ -66,33 +74,33 @@ def decode(value: dict[str, Any], models: int, tasks: int) -> Route:
     model = _position(models)
     match value["kind"]:
         case "single":
-            return Single(convert(value["model"], model))
+            return Single(_field(value, "model", model))
         case "by_task":
-            return ByTask(convert(value["models"], _row(model, tasks)))
+            return ByTask(_field(value, "models", _row(model, tasks)))
         case "blend" | "blend_by_task" as kind:
-            rows, count = ([value["models"]], 1) if kind == "blend" else (value["models"], tasks)
-            table = convert(rows, _row(_row(model, 1, MOST_LOTS), count))
-            return Blend(np.array(table), _coins(value), convert(value["draw"], _DRAW))
+            lots = _row(model, 1, MOST_LOTS)
+            table = _field(value, "models", lots if kind == "blend" else _row(lots, tasks))
+            return Blend(np.atleast_2d(table), _coins(value), _field(value, "draw", _DRAW))
         case "ballasted":
-            first, ballast = convert(value["models"], _row(model, 2))
-            shares = convert(value["shares"], _row(_SMALL, tasks))
+            first, ballast = _field(value, "models", _row(model, 2))
+            shares = _field(value, "shares", _row(_SMALL, tasks))
             return Ballasted(first, ballast, shares, _coins(value))
         case "voted":
             scores = len(value["lead_of_a"])
-            residuals = [convert(row, _row(_SMALL, scores)) for row in value["residuals"]]
+            residuals = _field(value, "residuals", _row(_row(_SMALL, scores), 0, MAX_BUDGET))
             return Voted(
-                convert(value["models"], _row(model, 2)),
+                _field(value, "models", _row(model, 2)),
                 _coins(value),
-                convert(value["group_of_task"], _row(_position(scores), tasks)),
-                np.array(convert(value["lead_of_a"], list[_SMALL])),
+                _field(value, "group_of_task", _row(_position(scores), tasks)),
+                np.array(_field(value, "lead_of_a", list[_SMALL])),
                 np.reshape(residuals, (-1, scores)),
-                convert(value["recentre"], bool),
+                _field(value, "recentre", bool),
             )
         case "flipped":
             route = decode(value["base"], models, tasks)
             for flip in value["flips"]:
-                target, draw = decode(flip["target"], models, tasks), convert(flip["draw"], _DRAW)
-                lottery = Lottery(_coins(flip), convert(flip["halvings"], _HALVINGS))
+                target, draw = decode(flip["target"], models, tasks), _field(flip, "draw", _DRAW)
+                lottery = Lottery(_coins(flip), _field(flip, "halvings", _HALVINGS))
                 route = Flipped(route, target, lottery, draw)
             return route
     raise ValueError(f"{value['kind']!r} is not a kind of route")

@@ -17,17 +17,18 @@ def html(board: Mapping[str, Any]) -> str:
     return standalone("board", board=board, site=None)
 
 
-def publish(board: Mapping[str, Any], folder: Path) -> Path:
-    """Write `board.json` and `index.html`. Other files in the folder are left alone."""
+def publish(board: Mapping[str, Any], folder: Path, *, with_page: bool = True) -> Path:
+    """Write `board.json`, and `index.html`. Other files in the folder are left alone."""
     page, data = folder / "index.html", folder / "board.json"
     for path in folder.rglob("*"):
         kind = kind_of(path) if path.suffix == ".json" else None
         if is_board_file(path) or kind in ("leaderboard", "season export"):
             raise InputError(f"{path} is private, so {folder} cannot be published. Name another.")
-    if (data.exists() or page.exists()) and kind_of(data) != "board":
+    if (data.exists() or (with_page and page.exists())) and kind_of(data) != "board":
         raise InputError(f"{folder} holds another index.html or board.json. Name a new folder.")
     write_text(data, json.dumps(board, indent=1) + "\n")
-    write_text(page, html(board))
+    if with_page:
+        write_text(page, html(board))
     return page
 
 

@@ -33,7 +33,7 @@ def _cap(name: str, help: str) -> Callable[[Command], Command]:
     return click.option(name, type=click.IntRange(1, 10**12), metavar="N", help=help)
 
 
-def _output(default: str, help: str) -> Callable[[Command], Command]:
+def _output(default: str | None, help: str) -> Callable[[Command], Command]:
     folder = click.Path(file_okay=False, path_type=Path)
     return click.option(
         "--output", type=folder, default=default, show_default=True, metavar="DIR", help=help
@@ -140,9 +140,15 @@ def _report_change(board: dict[str, Any]) -> None:
 
 @command.command("show")
 @_FILE
-def show(file: Path) -> None:
+@_output(None, "Also write it there, as board.json.")
+def show(file: Path, output: Path | None) -> None:
     """Check the file for damage, and print the public board as JSON."""
-    click.echo(json.dumps(fp.Season(file).show(), indent=1))
+    from false_progress.board.page import publish
+
+    board = fp.Season(file).show()
+    if output:
+        publish(board, output, with_page=False)
+    click.echo(json.dumps(board, indent=1))
 
 
 @command.command("page")

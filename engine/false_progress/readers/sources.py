@@ -23,6 +23,8 @@ MAX_DOCUMENT_BYTES = 2**30
 _ZSTD = 93
 # Given more to choose from, a detector takes the few accents of a table for another alphabet.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_AS_SPACES = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
+"""A terminal's codes, which logs hold, would make text pass for binary."""
 
 
 def find_files(paths: Sequence[Path], journal: Journal) -> list[Path]:
@@ -117,7 +119,7 @@ def open_text(path: Path, journal: Journal) -> Iterator[IO[str]]:
         if isinstance(file, gzip.GzipFile):  # Seeking unpacks it, and keeps nothing.
             check_unpacked_size(path, file.seek(limits.MAX_DECOMPRESSED_BYTES + 1))
         file.seek(0)
-        name = journal.options.encoding or _encoding(file.read(), path, journal)
+        name = journal.options.encoding or _encoding(file.read().translate(_AS_SPACES), path, journal)
         file.seek(0)
         try:
             yield io.TextIOWrapper(file, name, newline="")

@@ -140,8 +140,15 @@ def test_another_encoding_can_be_named(tmp_path):
     assert "--encoding" in refusal(path, encoding="utf-8")
 
 
-def test_text_with_many_control_codes_needs_its_encoding_named(tmp_path):
-    path = write(tmp_path / "t.csv", "item,a,b\n\x1b[1mx,1,0\n\x1b[1my,1,1\n")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "cp1252"])
+def test_a_terminals_codes_do_not_make_a_table_binary(tmp_path, encoding):
+    text = "item,a,b\n\x1b[1mx\a,1,0\n\x1b[1my\b,1,1\n\x1a"
+    (tmp_path / "t.csv").write_bytes(text.encode(encoding))
+    assert board(read(tmp_path / "t.csv")) == {"a": 100, "b": 50}
+
+
+def test_text_with_many_other_control_codes_needs_its_encoding_named(tmp_path):
+    path = write(tmp_path / "t.csv", "item,a,b\n\x01x,1,0\n\x02y,1,1\n")
     assert board(read(path, **offers(refusal(path))[0])) == {"a": 100, "b": 50}
 
 

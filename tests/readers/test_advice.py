@@ -222,6 +222,16 @@ def test_a_vague_heading_does_not_make_items_of_averages(heading, names):
         assert (board(settled), settled.doubts) == (board(read_scores(frame)), ())
 
 
+@pytest.mark.parametrize("heading", ["subject", "task", "name"])
+def test_averages_over_ten_items_each_are_in_doubt_and_pass_rates_are_not(heading):
+    names = pd.Index([f"{letter}-studies" for letter in "abcdefghijkl"], name=heading)
+    random = np.random.default_rng(0)
+    averages = pd.DataFrame(random.binomial(10, 0.5, (12, 3)) / 10, names, ["x", "y", "z"])
+    assert "item scores are needed" in read_scores(averages.reset_index()).doubts[0]
+    rates = random.binomial(5, random.choice([0.02, 0.98], (12, 3))) / 5
+    assert not read_scores((0 * averages + rates).reset_index()).doubts
+
+
 def test_such_averages_do_not_pass_the_check(tmp_path, capsys):
     path = saved(tmp_path, AVERAGES.set_axis(UNFAMILIAR).rename_axis("id").reset_index())
     arguments = ["--quick", "--check", "--trials", "20", "--budget", "1", "--jobs", "1"]

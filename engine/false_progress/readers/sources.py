@@ -119,7 +119,9 @@ def open_text(path: Path, journal: Journal) -> Iterator[IO[str]]:
         if isinstance(file, gzip.GzipFile):  # Seeking unpacks it, and keeps nothing.
             check_unpacked_size(path, file.seek(limits.MAX_DECOMPRESSED_BYTES + 1))
         file.seek(0)
-        name = journal.options.encoding or _encoding(file.read().translate(_AS_SPACES), path, journal)
+        name = journal.options.encoding or _encoding(
+            file.read().translate(_AS_SPACES), path, journal
+        )
         file.seek(0)
         try:
             yield io.TextIOWrapper(file, name, newline="")

@@ -129,6 +129,21 @@ def test_folders_whose_files_share_their_items_may_be_tasks(tmp_path, cut, promp
     assert is_right(read(tmp_path, **offers(message)[0]))
 
 
+@pytest.mark.parametrize("pattern", ["{task}/{model}", "{model}/{task}"])
+def test_folders_and_files_that_could_each_be_the_models_are_asked_about(tmp_path, pattern):
+    (doubt,) = read(restarting(tmp_path, pattern)).doubts
+    assert sorted(way["models"] for way in offers(doubt)) == [
+        ("alder", "birch"),
+        ("art", "sea_life"),
+    ]
+    assert is_right(read(tmp_path, models="alder,birch"))
+
+
+@pytest.mark.parametrize("tasks", [("art", "law"), ("set1", "set2")])
+def test_one_familiar_or_numbered_task_shows_that_the_folders_are_models(tmp_path, tasks):
+    assert is_right(read(restarting(tmp_path, "{model}/{task}", tasks=tasks)))
+
+
 def test_folders_of_well_known_tasks_are_no_models(tmp_path):
     assert is_right(read(restarting(tmp_path, "{task}/{model}", tasks=("gsm8k", "mmlu"))))
 
@@ -218,7 +233,7 @@ def test_files_of_one_name_are_tasks_unless_their_folders_are_numbered(tmp_path,
             frame = pd.DataFrame({"id": range(4), "score": half})
             write(tmp_path / model / folder / "results.csv", frame.to_csv(index=False))
     reading = read(tmp_path)
-    assert (board(reading), len(reading.snapshot.items)) == (RIGHT, items)
+    assert (board(reading), len(reading.snapshot.items), reading.doubts) == (RIGHT, items, ())
 
 
 IDS = [f"q{n}" for n in range(8)]

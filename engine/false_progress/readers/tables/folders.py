@@ -104,7 +104,7 @@ def name_models(files: list[Path], parts: list[Part], journal: Journal) -> list[
         return [replace(part, models=[name]) for part, name in zip(parts, fitting[0], strict=True)]
     if halves:  # Sizes, and the names of well-known models, are no tasks.
         ways = [way for way, other in zip(halves, halves[::-1], strict=True) if likeness(other) < 1]
-    is_open = _may_restart(parts) if halves else _are_alike_by_folder(names, parts)
+    is_open = _may_restart(parts) if halves else _may_be_tasks(names, files, parts)
     if ways and is_open and not (wanted or options.models_by_folder):
         text = f"{listed(dict.fromkeys(names), 4)} were read as models, but may name tasks too."
         journal.doubt(text, tries=[{"models": sorted(set(way))} for way in (*ways, names)])
@@ -139,12 +139,16 @@ def _may_restart(parts: list[Part]) -> bool:
     return are_counted and len(set.intersection(*(set(part.items["key"]) for part in parts))) < 2
 
 
-def _are_alike_by_folder(folders: list[str], parts: list[Part]) -> bool:
-    """Whether each folder has items of its own, which all of its several files share."""
-    if min(Counter(folders).values()) < 2:
-        return False
+def _may_be_tasks(names: list[str], files: list[Path], parts: list[Part]) -> bool:
+    """Whether the files of one name have the same items, and nothing shows it to be a model's."""
     items = [frozenset(part.items["item"] + part.items["key"]) for part in parts]
-    return len(set(items)) > 1 and len(set(zip(folders, items, strict=True))) == len(set(folders))
+    is_alike = len(set(zip(names, items, strict=True))) == len(set(names))
+    if not is_alike or min(Counter(names).values()) < 2:
+        return False
+    others = sorted({clean(sources.stem(file)) for file in files} - set(names))
+    are_tasks_or_runs = are_ids(others) or any(SUBJECT.search(words(name)) for name in others)
+    is_shown = are_tasks_or_runs or likeness(names) > 0 or not _may_restart(parts)
+    return len(set(items)) > 1 or (len(set(names)) > 1 and len(others) > 1 and not is_shown)
 
 
 def name_tasks(files: list[Path], parts: list[Part], journal: Journal) -> list[Part]:

@@ -35,12 +35,14 @@ def check_averages(roles: Roles, part: Part) -> None:
     are_tasks = roles.layout == "turned" or (label and label.role in ("task", "category"))
     values = part.values[~np.isnan(part.values)]
     levels, sizes = np.unique(values, return_counts=True)
-    is_fine = len(levels) > min(11, len(values) / 2) and 2 * sizes[1:-1].sum() > len(values)
+    is_graded = 2 * sizes[1:-1].sum() > len(values)
+    is_fine = is_graded and len(levels) > min(11, len(values) / 2)
     tries: list[Try] = []
     if item and item.names_items and not are_tasks:
         if not (is_fine and plain(item.name) in _VAGUE) or _shows_items(roles, names, sizes):
             return
         tries = [{"item_column": item.name}]
+    is_fine |= is_graded and bool((levels % 1).any())  # Rounded, or over a few items each.
     if is_fine and not (
         all(map(_ITEM_NAME.fullmatch, names)) or (_are_codes(names) and not are_tasks)
     ):

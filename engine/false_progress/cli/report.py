@@ -125,10 +125,7 @@ def command(context: click.Context, /, **options: Any) -> None:
     benchmark is used. Nothing leaves this machine.
     """
     from false_progress.readers.options import as_flags
-    from false_progress.report.analysis import analyse
-    from false_progress.report.example import TRIALS
     from false_progress.report.findings import Request, choices
-    from false_progress.report.stress_test import Report
     from false_progress.studies.lifespan import Tolerances
 
     given = [
@@ -153,11 +150,7 @@ def command(context: click.Context, /, **options: Any) -> None:
     if "adapter" in given:
         report = _through_adapter(request, options)
     else:
-        reading = read_source(options["paths"], options["benchmark"], options)
-        if reading.format == "synthetic" and "trials" not in given:
-            request = replace(request, trials=TRIALS, jobs=request.jobs if "jobs" in given else 1)
-        with progress_bar("report") as progress:
-            report = Report(analyse(reading, request, progress))
+        report = _from_scores(request, options, given)
         report.save(options["output"], figures=options["figures"])
     _announce(report, options["output"])
     if options["check"] and not report.held:
@@ -199,6 +192,19 @@ def _command_line(context: click.Context, given: list[str]) -> list[str]:
                 arguments = () if option.is_flag else use if option.nargs > 1 else [use]
                 words += [option.opts[0], *map(str, arguments)]
     return words
+
+
+def _from_scores(request: "Request", options: dict[str, Any], given: list[str]) -> "Report":
+    """The scores are let go on return, before the charts are drawn."""
+    from false_progress.report.analysis import analyse
+    from false_progress.report.example import TRIALS
+    from false_progress.report.stress_test import Report
+
+    reading = read_source(options["paths"], options["benchmark"], options)
+    if reading.format == "synthetic" and "trials" not in given:
+        request = replace(request, trials=TRIALS, jobs=request.jobs if "jobs" in given else 1)
+    with progress_bar("report") as progress:
+        return Report(analyse(reading, request, progress))
 
 
 def _through_adapter(request: "Request", options: dict[str, Any]) -> "Report":

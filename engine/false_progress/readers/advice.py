@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+import pyarrow as pa
+
 from false_progress.errors import ChoiceError, InputError, Message, Option, Private, Retry, Try
 from false_progress.plumbing.text import counted, printable
 from false_progress.readers.assemble import Purpose, assemble, check_range, settle, too_few
@@ -102,6 +104,7 @@ class Adviser:
                 raw = replace(raw, others=lambda role: [])  # These three hold the tables.
                 self.tables.clear()
                 self._raws.clear()
+                pa.default_memory_pool().release_unused()
             attempt.reading = assemble(raw, matrix, attempt.journal, self.name, self.use)
             if refusal:
                 raise refusal

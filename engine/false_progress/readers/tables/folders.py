@@ -141,9 +141,10 @@ def _may_restart(parts: list[Part]) -> bool:
 
 def _may_be_tasks(names: list[str], files: list[Path], parts: list[Part]) -> bool:
     """Whether the files of one name have the same items, and nothing shows it to be a model's."""
+    if min(Counter(names).values()) < 2:
+        return False
     items = [frozenset(part.items["item"] + part.items["key"]) for part in parts]
-    is_alike = len(set(zip(names, items, strict=True))) == len(set(names))
-    if not is_alike or min(Counter(names).values()) < 2:
+    if len(set(zip(names, items, strict=True))) > len(set(names)):
         return False
     others = sorted({clean(sources.stem(file)) for file in files} - set(names))
     are_tasks_or_runs = are_ids(others) or any(SUBJECT.search(words(name)) for name in others)

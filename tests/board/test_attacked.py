@@ -14,6 +14,7 @@ from false_progress.readers.export import as_frame
 from support.generated import random_scores, random_snapshot
 
 
+@pytest.mark.slow
 def test_the_original_attack_tops_the_open_scores_and_is_not_champion(tmp_path):
     frame = random_scores(1, sizes=(200,) * 5).drop(columns="category")
     opened, guarded = frame[::2], frame[1::2]

@@ -58,6 +58,7 @@ def test_with_no_input_the_report_is_labelled_synthetic(capsys):
     assert content("runs/report")["released_scores"] == 3
 
 
+@pytest.mark.slow
 def test_the_recorded_command_reproduces_the_report():
     options = ["--weighting", "tasks", "--score-range", "0", "1", "--ignore-column", "model5"]
     assert (
@@ -69,6 +70,7 @@ def test_the_recorded_command_reproduces_the_report():
     assert content()["coverage"]["models"] == 5
 
 
+@pytest.mark.slow
 def test_a_snapshot_takes_other_rules():
     options = ["--benchmark", "terminal_science", "--ranking", "win_rate", "--heldout-share", "0.5"]
     assert main(["report", *options, *QUICK, "--output", "out"]) == 0

@@ -165,6 +165,7 @@ def test_a_board_that_held_is_kept_whatever_it_costs_entrants():
     assert report.to_dict()["recommendation"]["headline"].startswith("Keep the board as it is")
 
 
+@pytest.mark.slow
 def test_public_item_results_leave_only_fresh_items(tmp_path):
     report = stress_test(
         SCORES, published="items", policies=["ladder:3", "guarded"], budget=2, **CHEAP, **LOOSE

@@ -72,6 +72,7 @@ def test_no_output_holds_an_item_or_says_safe(saved):
         assert not re.search(r"item\d|\bsafe\b", file.read_text(encoding="utf-8")), file.name
 
 
+@pytest.mark.slow
 def test_the_page_is_self_contained_and_displays_in_a_notebook(full, saved):
     page = (saved / "report.html").read_text(encoding="utf-8")
     assert page.count("<script") == 1  # Our own, which the security policy admits by its hash

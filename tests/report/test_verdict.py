@@ -154,6 +154,7 @@ def test_an_unwritable_output_is_refused_before_the_work(command, tmp_path, caps
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")
+@pytest.mark.slow
 def test_a_crash_of_the_chart_renderer_loses_only_the_charts(tmp_path):
     resource = pytest.importorskip("resource")
     run = subprocess.run(

@@ -64,6 +64,7 @@ def test_the_finding_follows_the_interval(edited, said, loss, claims, on_its_pag
     assert on_its_page in pages["snapshot-mmlu_pro"]
 
 
+@pytest.mark.slow
 def test_one_changed_snapshot_ends_the_claim_about_all(edited, said):
     results = load_results([edited("helm_lite", summary=setting("inflation_pp", 0, -1, 1))])
     assert "score is inflated on seven of eight snapshots" in said(results)["index"]
@@ -92,6 +93,7 @@ def test_showing_less_is_said_to_last_only_if_it_does(edited, said, lifespan, wh
     assert f"it lasts 128 submissions on {where} snapshot" in said(only(bundle))["index"]
 
 
+@pytest.mark.slow
 def test_a_years_gain_is_called_real_only_if_it_is_clear(edited, said):
     assert "real progress" in said(load_results())["progress"]
     bundle = edited("swe_verified", records=lambda table: table.assign(year_gain_clear=False))
@@ -122,12 +124,14 @@ def test_a_number_that_the_bundle_lacks_fails_by_name(edited):
         compose(only(bundle))
 
 
+@pytest.mark.slow
 def test_a_table_that_lacks_a_column_fails_by_name(edited):
     bundle = edited("mmlu_pro", models=lambda table: table.drop(columns="first_share"))
     with pytest.raises(CheckError, match=r"mmlu_pro lacks .*first_share"):
         compose(load_results([bundle]))
 
 
+@pytest.mark.slow
 def test_a_livebench_bundle_joins_every_comparison(edited, said):
     pages = said(load_results([edited("mmlu_pro", rename="livebench")]))
     assert "nine snapshots" in pages["index"]
@@ -135,6 +139,7 @@ def test_a_livebench_bundle_joins_every_comparison(edited, said):
     assert pages["replication"].count("Not run") == 1
 
 
+@pytest.mark.slow
 def test_a_snapshot_with_no_eligible_trial_is_left_out_of_the_means(edited, said):
     def change(table):
         table.loc[table["endpoints"] == "top5", ["mean", "low", "high", "trials"]] = (

@@ -206,6 +206,7 @@ def test_reference_levels_are_drawn_and_labelled(site, marks):
     assert (costs["mean"] < costs["high"]).any()
 
 
+@pytest.mark.slow
 def test_downloads_have_names_of_their_own_and_a_bundle_is_there_whole(site):
     names = {}
     for page in site.glob("*.html"):

@@ -16,6 +16,7 @@ def means(report):
     return rows.groupby(["policy", "attack", "metric"])["mean"].last()
 
 
+@pytest.mark.slow
 def test_history_breaks_a_stair_and_not_a_guarded_set():
     scores = random_scores(models=20, sizes=(10,) * 20)
     # The models are level, so whichever is best on a task is so by luck.
@@ -32,6 +33,7 @@ def test_history_breaks_a_stair_and_not_a_guarded_set():
     assert with_history["guarded:0.75:2000"] < 0
 
 
+@pytest.mark.slow
 def test_public_item_results_give_the_ceiling_under_any_policy_on_those_items():
     scores, policies = random_scores(), ["aggregate", "stair:1", "guarded:1:100"]
     report = stress_test(scores, policies=policies, published="items", trials=100, **ONE_ROUTER)

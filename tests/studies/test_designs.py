@@ -105,6 +105,7 @@ def test_fresh_items_are_shared_by_weight_as_the_trials_draw_them(weighting, cou
     assert listed == pytest.approx(counts, abs=1)
 
 
+@pytest.mark.slow
 def test_a_design_that_breaks_is_enlarged(monkeypatch):
     monkeypatch.setattr(sizing, "MARGIN", 0.7)
     threat = THREAT._replace(budgets=[32], tolerances=Tolerances(3, 4, 3))
@@ -146,6 +147,7 @@ def test_a_higher_step_lags_further():
     assert 0 < low < high
 
 
+@pytest.mark.slow
 def test_noise_raises_the_gain_needed():
     """It would fall, if a newcomer had a new draw of noise for each gain that is tried."""
     options = {"attacks": ["best_of_k"], "budget": 1, "max_loss": 50, "max_inflation": 50}

@@ -84,6 +84,7 @@ def tables(files):
     return [file for file in files if not file.endswith(".json")]
 
 
+@pytest.mark.slow
 def test_rewriting_every_table_in_another_row_order_changes_nothing(science, caught_by, tmp_path):
     """The control for the tests below: they fail for their change, not for the rewriting."""
     folder = copy_bundle(science, tmp_path)

@@ -146,3 +146,22 @@ def test_a_report_writes_its_figures_for_a_paper_and_gives_its_charts(tmp_path):
     chart.properties(title="Mine").save(tmp_path / "mine.svg")
     assert "var(--" not in read(tmp_path / "mine.svg")
     assert "role-legend" in read(tmp_path / "mine.svg")
+
+
+@pytest.mark.slow
+def test_a_page_of_ones_own_shows_any_figure_by_its_address(site, tmp_path, monkeypatch, capsys):
+    shutil.copytree(CONTENT, tmp_path / "content")
+    monkeypatch.setattr(pages, "resource", lambda name: tmp_path / name)
+
+    def build(*names):
+        calls = "".join(f'\n{{{{ figure("{name}") }}}}\n' for name in names)
+        (tmp_path / "content" / "mine.md").write_text(f"{{# Mine. #}}\n# Mine\n{calls}")
+        return main(["site", "--output", str(tmp_path / "built")])
+
+    names = [path.stem for path in (site / "figures").glob("*.svg")]
+    assert {"selection-loss", "forecast-inflation", "swe_verified-harm"} <= set(names)
+    assert build(*names) == 0
+    page = read(tmp_path / "built" / "mine.html")
+    assert [name for name in names if f'id="{name}"' not in page] == []
+    assert build("no-such-figure") == 1
+    assert "no-such-figure" in capsys.readouterr().err

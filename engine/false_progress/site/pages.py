@@ -4,10 +4,11 @@ A page that starts with a Jinja comment is a template. Any other is plain Markdo
 braces and tags are only text.
 """
 
+import inspect
 import re
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import TemplateError
 from markupsafe import Markup
@@ -65,6 +66,20 @@ _SLOT = re.compile(r"<!--slot (\d+)-->")
 _markdown_template = cache(TEMPLATES.overlay(trim_blocks=False, finalize=literally).from_string)
 
 
+class _Borrowed(NamedTuple):
+    """A figure that another page makes."""
+
+    name: str
+
+
+_Block = Figure | _Borrowed | Markup
+
+
+def _required(function: Any) -> list[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return [one.name for one in parameters if one.default is one.empty]
+
+
 class Page:
     """Its template sees the names in `context`, and calls `figure`, `part` and `script`."""
 
@@ -73,7 +88,7 @@ class Page:
     ) -> None:
         self.name, self.section, self._context = name, section, context
         self.scripts: list[str] = []
-        self._blocks: list[Figure | Markup] = []  # What fills the text's slots
+        self._blocks: list[_Block] = []  # What fills the text's slots
         path = resource("content") / f"{source}.md"
         try:
             text = path.read_text(encoding="utf-8-sig")
@@ -88,8 +103,13 @@ class Page:
         self.figures = [block for block in self._blocks if isinstance(block, Figure)]
 
     def figure(self, name: str, *subject: Any) -> Markup:
-        """The figure of this name: of all the results, unless it is given its own subject."""
-        return self._slot(figures.maker(name)(*subject or [self._context["results"]]))
+        """The figure at this address. With a subject, the name is that of a function of it."""
+        make = figures.maker(name)
+        if make and subject:
+            return self._slot(make(*subject))
+        if make and _required(make) == ["results"]:
+            return self._slot(make(self._context["results"]))
+        return self._slot(_Borrowed(name))
 
     def part(self, template: str, **values: Any) -> Markup:
         return self._slot(render(template, **self._context, **values))
@@ -98,13 +118,16 @@ class Page:
         self.scripts += names
         return ""
 
-    def _slot(self, block: Figure | Markup) -> Markup:
+    def _slot(self, block: _Block) -> Markup:
         self._blocks.append(block)
         return Markup(f"\n<!--slot {len(self._blocks) - 1}-->\n")
 
     def body(self, drawn: Mapping[str, str]) -> str:
         """The page's HTML, given that of each figure by name."""
-        blocks = [drawn[b.name] if isinstance(b, Figure) else b for b in self._blocks]
+        try:
+            blocks = [b if isinstance(b, Markup) else drawn[b.name] for b in self._blocks]
+        except KeyError as error:
+            raise CheckError(f"The page {self.name} shows no known figure: {error}.") from None
         return _SLOT.sub(lambda slot: blocks[int(slot[1])], self.document.html)
 
 

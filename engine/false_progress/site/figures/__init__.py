@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from false_progress.errors import CheckError
 from false_progress.site.figures import (
     defences,
     overview,
@@ -14,8 +13,8 @@ from false_progress.site.figures import (
 
 
 def maker(name: str) -> Any:
-    """The function that makes a figure, which has the figure's name."""
+    """The function that makes a figure, which has the figure's name; `None` if there is none."""
     for topic in (overview, richness, defences, progress, replication, snapshot):
         if hasattr(topic, name.replace("-", "_")):
             return getattr(topic, name.replace("-", "_"))
-    raise CheckError(f"There is no figure {name!r}.")
+    return None

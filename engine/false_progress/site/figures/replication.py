@@ -113,7 +113,7 @@ def replication_score_gap(results: Results) -> Figure:
     )
 
 
-def published_livebench_richness(_: Results) -> Figure:
+def published_livebench_richness(results: Results) -> Figure:
     table = published("livebench_richness").rename(columns={LOSS: "mean"})
     early = table[table["submissions"] == 4].set_index("scores_returned")["mean"].sort_index()
     return Figure(

@@ -21,8 +21,8 @@ from false_progress import (
     run_attack,
     stress_test,
 )
-from false_progress.cli import main
 from false_progress.example import TASKS, Benchmark
+from support.commands import succeed
 from support.generated import random_scores
 
 SCORES = random_scores(sizes=(120, 90, 60))
@@ -265,17 +265,9 @@ def test_code_with_no_file_and_code_in_a_file_give_one_result_on_any_number_of_j
     SCORES.to_csv("scores.csv", index=False)
     subprocess.run([sys.executable, "-c", NOTEBOOK], check=True)
     Path("own code.py").write_text(NOTEBOOK, encoding="utf-8")
-    own = [
-        "--policy",
-        "own code.py:Shaky",
-        "--candidate",
-        "own code.py:Shaky",
-        "--attack",
-        "own code.py:lucky",
-    ]
-    assert (
-        main(["report", "scores.csv", *own, "--budget", "4", "--trials", "6", "--jobs", "2"]) == 0
-    )
+    policy, attack = "own code.py:Shaky", "own code.py:lucky"
+    own = ["--policy", policy, "--candidate", policy, "--attack", attack]
+    succeed("report", "scores.csv", *own, "--budget", "4", "--trials", "6", "--jobs", "2")
     pd.testing.assert_frame_equal(
         *map(pd.read_csv, ("summary.csv", "runs/report/summary.csv")), atol=1e-9
     )

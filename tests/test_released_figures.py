@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from false_progress.cli import main
+from support.commands import succeed
 
 RELEASED = Path(__file__).parent / "fixtures" / "released"
 SHIPPED = "terminal_science"
@@ -31,8 +31,8 @@ def test_the_first_trials_agree_to_nine_decimals(benchmark, study, tmp_path, req
         for file in (f"{study}.parquet", "genuine.parquet")
     }
     trials = released["genuine.parquet"]["trial"].nunique()
-    options = ["--benchmark", benchmark, "--study", study, "--trials", str(trials), "--jobs", "1"]
-    assert main(["reproduce", *options, "--output", str(tmp_path)]) == 0
+    options = ["--benchmark", benchmark, "--study", study, "--trials", trials, "--jobs", "1"]
+    succeed("reproduce", *options, "--output", tmp_path)
     for file, records in released.items():
         expected = records.drop(columns="benchmark")
         found = pd.read_parquet(tmp_path / file, columns=list(expected))

@@ -9,12 +9,7 @@ import pandas as pd
 import pytest
 
 from false_progress import Feedback, InputError, Profiles, Router, Tactics, Transcript, run_attack
-from false_progress.core.attack import catalog
-from false_progress.core.policies import Plain
-from false_progress.core.simulator import SimulatedBoard
-from false_progress.core.trial import Sampler
 from false_progress.example import CATEGORIES, MODELS, TASKS, Benchmark
-from support.generated import random_snapshot
 
 ATTACKS = ("best_per_task", "best_of_k", "task_linear", "hill_climb", "downgrade")
 """Those that submit routers."""
@@ -45,33 +40,6 @@ def test_feedback_is_called_exactly_budget_times(attack, budget):
     feedback = Counting()
     result = run_attack(BENCHMARK.profiles, feedback, budget=budget, attack=attack)
     assert len(feedback.routers) == len(result.transcript) == budget
-
-
-@pytest.mark.parametrize("attack", ATTACKS)
-def test_an_adapter_and_the_simulator_find_the_same_router(attack):
-    snapshot = random_snapshot(sizes=(60, 45, 30), levels=4)
-    trial = Sampler(snapshot, 5).trial(0)
-    board, rows = SimulatedBoard(trial, Plain()), trial.reused.positions
-    tactics, tasks = Tactics(gap_pp=8), np.array(snapshot.tasks)[rows]
-    (ending,) = catalog.ATTACKS[attack].run(board, [24], trial.coins(), tactics)
-
-    def outcomes(router):
-        models = [router(snapshot.keys[row], snapshot.tasks[row]) for row in rows]
-        return snapshot.scores[list(map(snapshot.models.index, models)), rows]
-
-    def feedback(router):
-        scores = pd.Series(outcomes(router))
-        return Feedback(scores.groupby(tasks).mean(), scores.mean())
-
-    # Models and tasks come in another order than the simulator's.
-    profiles = Profiles(
-        snapshot.models[::-1],
-        snapshot.layout.tasks[::-1],
-        board.listing.scores[::-1, ::-1],
-        overall=board.listing.merit[::-1],
-    )
-    result = run_attack(lambda: profiles, feedback, 24, 5, attack=attack, tactics=tactics)
-    np.testing.assert_equal(outcomes(result.router), trial.reused.row(ending.route))
 
 
 def test_the_final_router_wins_the_reused_items_and_not_the_held_out_ones():

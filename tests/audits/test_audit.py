@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from false_progress import InputError, Season, audit
-from false_progress.cli import main
+from support.commands import refusal, run, succeed
 
 SOLVED = {"first": 20, "weak": 10, "second": 23, "equal": 23, "third": 60}
 DAYS = dict(
@@ -142,23 +142,21 @@ def test_a_date_that_is_ambiguous_or_bad_is_asked_about(table, rows, cause):
         audit(table, dates="dates.csv")
 
 
-def test_the_command_takes_the_order_and_says_what_it_left_out(table, capsys):
+def test_the_command_takes_the_order_and_says_what_it_left_out(table):
     Path("dates.csv").write_text(
         "model,date\nfirst,03/04/2024\nthird,05/06/2024\nghost,01/01/2024\n"
     )
-    assert main(["audit", "scores.csv", "--dates", "dates.csv"]) == 2
-    assert "--date-order dmy" in capsys.readouterr().err
-    assert main(["audit", "scores.csv", "--dates", "dates.csv", "--date-order", "dmy"]) == 0
-    said = capsys.readouterr().out
+    assert "--date-order dmy" in refusal("audit", "scores.csv", "--dates", "dates.csv")
+    said = succeed("audit", "scores.csv", "--dates", "dates.csv", "--date-order", "dmy").out
     assert "a date but no scores: 'ghost'" in said
     assert "3 entries could not count" in said
     assert list(pd.read_csv("runs/audit/records.csv")["date"]) == ["2024-04-03", "2024-06-05"]
 
 
-def test_without_dates_that_part_is_skipped_aloud_and_no_output_holds_an_item(table, capsys):
+def test_without_dates_that_part_is_skipped_aloud_and_no_output_holds_an_item(table):
     table.rename(columns={"third": "=<b>third</b>"}).to_csv("scores.csv", index=False)
-    assert main(["audit", "scores.csv", "--output", "out"]) == 0
-    assert "Skipped, since the entries have no dates" in capsys.readouterr().out
+    said = succeed("audit", "scores.csv", "--output", "out").out
+    assert "Skipped, since the entries have no dates" in said
     texts = {path.name: path.read_text(encoding="utf-8") for path in Path("out").iterdir()}
     assert sorted(texts) == ["audit.html", "audit.json", "entries.csv"]
     assert not any("secret-" in text for text in texts.values())
@@ -227,7 +225,7 @@ def test_the_fresh_set_is_read_with_the_options_that_suit_it(table, layout):
     (long(finalists) if layout == "long" else finalists).to_csv("fresh.csv", index=False)
     Path("ids.txt").write_text("\n".join(map(str, range(400))))
     options = ["--item-list", "ids.txt", "--metric", "acc", "--models", "model 0,model 1,model 2"]
-    assert main(["audit", "scores.csv", "--fresh", "fresh.csv", *options]) == 0
+    succeed("audit", "scores.csv", "--fresh", "fresh.csv", *options)
     found = json.loads(Path("runs/audit/audit.json").read_bytes())
     assert (found["models"], found["items"], found["fresh_items"]) == (3, 400, 600)
     gain = 100 * (fresh["model 2"].mean() - fresh["model 0"].mean())
@@ -246,10 +244,9 @@ def test_fresh_scores_count_under_the_rules_of_a_boards_tables(table):
     assert entries["fresh_score_pp"].to_dict() == pytest.approx(expected.to_dict())
 
 
-def test_a_file_of_dates_lets_no_option_pass_unused(table, capsys):
+def test_a_file_of_dates_lets_no_option_pass_unused(table):
     words = "audit --benchmark terminal_science --dates days.csv --models a,b"
-    assert main(words.split()) == 2
-    assert "--models has no meaning" in capsys.readouterr().err
+    assert "--models has no meaning" in refusal(*words.split())
 
 
 def test_a_closed_season_can_be_audited(table):
@@ -259,7 +256,7 @@ def test_a_closed_season_can_be_audited(table):
     season.submit(fitted, guarded=fresh["model 0"], team="t", name="fitted", id=1)
     season.close("ended")
     words = "audit ended/open.csv --fresh ended/guarded.csv --dates ended/dates.csv"
-    assert main(words.split()) == 0
+    succeed(*words.split())
     top = pd.read_csv("runs/audit/entries.csv").iloc[0]
     assert list(top[:3]) == ["fitted", "router; low on fresh items", "model 0 + model 1"]
 
@@ -298,8 +295,8 @@ def test_a_closed_boards_own_order_and_rules_decide(table):
     }
     gain = 100 * (fresh["model 11"].mean() - better[1].mean())
     assert result.to_dict()["carried"]["fresh_gain_pp"] == pytest.approx(gain)
-    assert main(["audit", "board", "--baseline", "model 3"]) == 0
-    assert main(["audit", "board", "--weighting", "tasks", "--output", "other"]) == 2
+    succeed("audit", "board", "--baseline", "model 3")
+    assert run("audit", "board", "--weighting", "tasks", "--output", "other").code == 2
 
 
 @pytest.mark.slow

@@ -4,11 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress import audit, stress_test
-from false_progress.core.trial import Sampler
-from false_progress.readers.export import as_frame
-from false_progress.readers.snapshots.loading import load_snapshot
-from false_progress.studies.audit import attack_choices
+from false_progress import Profiles, audit, run_attack, stress_test
+from support.commands import snapshot_scores
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # The reader notices copies too.
 
@@ -100,20 +97,27 @@ def test_a_report_warns_of_a_router_among_its_leaders_and_names_nobody():
 
 def test_swe_bench_has_its_records_and_the_planted_attack_is_found(shared, monkeypatch):
     monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "snapshots" / "mirror"))
-    snapshot = load_snapshot("swe_verified")
-    result = audit(as_frame(snapshot))
+    table = snapshot_scores("swe_verified")
+    result = audit(table)
     steps = result.records[1:]
-    assert (len(steps), (steps["step_sign_p"] < 0.05).sum(), steps["step_clear"][-8:].sum()) == (
-        32,
-        8,
-        0,
-    )
+    assert (len(steps), (steps["step_sign_p"] < 0.05).sum()) == (32, 8)
+    assert not steps["step_clear"][-8:].any()
     assert (result.entries["finding"] != "").mean() <= 0.02
-    chosen = attack_choices(Sampler(snapshot, 0).trial(0))
-    planted = as_frame(snapshot).assign(planted=snapshot.scores[chosen, np.arange(500)])
-    top = audit(planted).entries.iloc[0]
+    scores, tasks = table.iloc[:, 3:], table["task"]
+    by_task = scores[::3].groupby(tasks).mean().T
+
+    def routed(router):
+        chosen = router.route(table["item"], tasks)
+        return pd.Series([scores.loc[cell] for cell in enumerate(chosen)])
+
+    attacker = run_attack(
+        lambda: Profiles(list(scores), list(by_task), by_task),
+        lambda router: routed(router)[::3].groupby(tasks).mean(),
+        budget=32,
+    ).router
+    top = audit(table.join(routed(attacker).rename("planted"))).entries.iloc[0]
     assert (top["model"], top["finding"]) == ("planted", "router")
-    assert top["explained_by"] == " + ".join(snapshot.models[model] for model in np.unique(chosen))
+    assert top["explained_by"] == " + ".join(sorted(attacker.models))
 
 
 def test_a_declared_router_of_forecasters_is_found_and_its_models_are_not(shared):

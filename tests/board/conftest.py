@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress.cli import main
+from support.commands import run
 
 
 class Files:
     """A folder with 100 open and 100 guarded items, on which two models solve 50 and 40."""
 
-    def __init__(self, capsys):
-        self.capsys = capsys
+    def __init__(self):
         for side, prefix, start in (("open", "q", 0), ("guarded", "g", 26)):
             models = {"good": self.solving(50), "poor": np.roll(self.solving(40), start)}
             labels = {"item": self.ids(prefix), "task": ["a", "b"] * 50}
@@ -31,9 +30,7 @@ class Files:
         return path
 
     def run(self, *words):
-        """The exit code, and both streams."""
-        self.capsys.readouterr()
-        return main(["board", *map(str, words)]), *self.capsys.readouterr()
+        return run("board", *words)
 
     def init(self, policy="guarded:1:100", *options, file="board"):
         guarded = ["--guarded", "guarded.csv"] if policy.startswith(("guarded", "sealed")) else []
@@ -50,6 +47,6 @@ class Files:
 
 
 @pytest.fixture
-def files(tmp_path, monkeypatch, capsys):
+def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return Files(capsys)
+    return Files()

@@ -3,17 +3,15 @@
 import json
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from false_progress import CapReachedError, Season
-from false_progress.core.rules import Rules
-from false_progress.core.snapshot import Snapshot
-from false_progress.readers import Reading, read_scores
 
 CATEGORY = {"algebra": "maths", "geometry": "maths", "Total": "words"}
 NAMES = [
@@ -38,7 +36,7 @@ WITH_FRESH = ["guarded:0.5:20", "sealed:20", "guarded:1:20:category"]
 class Model:
     """Entries are dicts, whose `row` maps items to fractions. Items map ids to tasks."""
 
-    rules: Rules
+    rules: SimpleNamespace
     policy: str
     open: dict
     fresh: dict
@@ -154,7 +152,7 @@ class Maintainer:
             3,
         )
         self.is_binary = self.pick([True, False])
-        self.rules = Rules(
+        self.rules = SimpleNamespace(
             weighting=self.pick(["items", "tasks", "categories"]),
             precision=self.pick([None, 0, 1, 4]),
             chance=self.pick([{}, {"algebra": 0.25}]),
@@ -195,18 +193,16 @@ class Maintainer:
         existing = [
             {"number": n, "name": x, "row": self.row(opened)} for n, x in enumerate(names, 1)
         ]
-        snapshot = Snapshot.build(
-            "made up",
-            models=names,
-            items=list(opened),
-            tasks=list(opened.values()),
-            categories=[CATEGORY[task] for task in opened.values()],
-            scores=[list(entry["row"].values()) for entry in existing],
-            rules=self.rules,
-        )
+        labels = {"task": opened, "category": {item: CATEGORY[opened[item]] for item in opened}}
+        table = pd.DataFrame(labels | {entry["name"]: entry["row"] for entry in existing})
+        table.to_csv(self.folder / "scores.csv", index_label="item")
+        # No option gives chance levels, so the table poses as one that a closed board wrote.
+        saved = {"format": "false-progress season export", "format_version": 1, "board": "0"}
+        saved |= {"tables": ["scores.csv"], "rules": vars(self.rules)}
+        (self.folder / "rules.json").write_text(json.dumps(saved))
         season = Season.start(
             self.folder / "1",
-            Reading.of_snapshot(snapshot),
+            self.folder / "scores.csv",
             policy=policy,
             guarded=self.fresh_table(existing, names, fresh),
             max_submissions=12,
@@ -294,10 +290,11 @@ class Maintainer:
             == board
         )
         items = model.open | model.fresh
-        exported = read_scores(folder / "scores.csv", purpose="board").snapshot
+        exported = Season.start(f"{folder}-again", folder / "scores.csv", policy="task").show()
         scored = [entry for entry in model.everyone if entry["row"].keys() >= items.keys()]
-        assert sorted(exported.overall) == pytest.approx(
-            sorted(model.overall(e, items) for e in scored)
+        plain = replace(model, policy="task")
+        assert sorted(entry["overall"] for entry in exported["entries"]) == sorted(
+            plain.shown(plain.overall(entry, items)) for entry in scored
         )
 
 

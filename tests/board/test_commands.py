@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 
 from false_progress import CapReachedError, InputError, Leaderboard, Season
-from false_progress.cli import main
 
 
 def test_the_open_scores_give_the_place_and_the_guarded_ones_the_title(files):
@@ -150,7 +149,7 @@ def test_a_closed_season_ranks_everyone_and_feeds_the_next(files):
     again = files.submit(90, 53, id=1, name="=good")
     assert json.loads(again[1]) == json.loads(first[1]) | {"repeat": True}
     assert "'=good" in Path("ended/guarded.csv").read_text()
-    assert main(["board", "init", "next", "ended/scores.csv", "--policy", "task"]) == 0
+    assert files.run("init", "next", "ended/scores.csv", "--policy", "task").code == 0
     scores = {entry["name"]: entry["overall"] for entry in files.show("next")["entries"]}
     assert scores == {"=good": 0.715, "good": 0.5, "poor": 0.4, "good #4": 0.1}
     assert files.run("page", "board", "--output", "public")[0] == 0

@@ -51,8 +51,7 @@ for child in children.values():
 
 # The process dies as it commits, with half of its change on the disk.
 _DIES_AT_ITS_COMMIT = """
-import os, sqlite3, sys
-from false_progress.cli import main
+import os, runpy, sqlite3
 
 class Dying(sqlite3.Connection):
     def execute(self, statement, *parameters):
@@ -64,13 +63,14 @@ class Dying(sqlite3.Connection):
 
 connect = sqlite3.connect
 sqlite3.connect = lambda *given, **options: connect(*given, factory=Dying, **options)
-main(["board", *sys.argv[1:]])
+runpy.run_module("false_progress", run_name="__main__")
 """
 
 
 def dies_at_its_commit(*words):
     size = Path("board").stat().st_size if Path("board").exists() else 0
-    assert subprocess.run([sys.executable, "-c", _DIES_AT_ITS_COMMIT, *words]).returncode == 9
+    command = [sys.executable, "-c", _DIES_AT_ITS_COMMIT, "board", *words]
+    assert subprocess.run(command).returncode == 9
     assert Path("board").stat().st_size > size
 
 

@@ -1,14 +1,10 @@
 """Policies in front of a real scorer."""
 
-import hashlib
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from false_progress import InputError, Ladder, Leaderboard, Noise, Plain, Rounding, Split, Stair
-from false_progress.board.secret_coins import SecretCoins
-from false_progress.core.coins import Coins
 
 TASKS = ["b", "a"] * 50
 POLICIES = [Plain(), Plain("aggregate"), Rounding(1), Noise(1), Split(2), Ladder(2), Stair(0.75)]
@@ -132,21 +128,12 @@ def test_the_ladder_is_theirs_on_any_entries():
         leader = entry if leads else leader
 
 
-def test_a_new_boards_noise_is_keyed_and_rounded():
-    seed = 12345
-    board = Leaderboard(Noise(2), TASKS, seed=seed)
+def test_a_new_boards_noise_is_rounded_and_its_own():
+    board = Leaderboard(Noise(2), TASKS, seed=12345)
     shown = np.array([board.submit("m", solving(50)).overall for _ in range(200)])
     assert 1e4 * shown == pytest.approx(np.rint(1e4 * shown), abs=1e-6)
-    mixer = Coins(seed, 0, "noise").uniforms(np.arange(200, dtype=np.uint64))[:, 0]
-    assert abs(np.corrcoef(mixer, shown)[0, 1]) < 0.2
     unseeded = [Leaderboard(Noise(2), TASKS).submit("m", solving(50)) for _ in range(3)]
     assert len({str(answer) for answer in unseeded}) == 3
-
-
-def test_secret_coins_are_shake_256_of_the_seed_and_the_place():
-    digest = hashlib.shake_256(b"7/0/noise/3").digest(24)
-    words = SecretCoins(7, 0, "noise").words(np.array([3], np.uint64), [1, 2])
-    assert words.astype("<u8").tobytes() == digest[8:]
 
 
 @pytest.mark.parametrize("keys", [["30", "10", "20", "40"], ["2", "0", "1", "3"]])

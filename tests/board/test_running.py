@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress import InputError, Leaderboard, Season
+from false_progress import Feedback, Guarded, InputError, Leaderboard, Profiles, Season, run_attack
+from support.generated import random_scores
 
 OWN_POLICY = '''
 from false_progress import Feedback
@@ -264,3 +265,32 @@ def test_a_start_that_a_users_policy_broke_leaves_nothing(files):
     code, _, error = files.run("init", "new/board", "open.csv", "--policy", "broken.py:TwoPoints")
     assert (code, "The policy TwoPoints failed" in error) == (2, True)
     assert not Path("new").exists()
+
+
+@pytest.mark.slow
+def test_the_original_attack_tops_the_open_scores_and_is_not_champion(tmp_path):
+    frame = random_scores(1, sizes=(200,) * 5).drop(columns="category")
+    opened, guarded = frame[::2], frame[1::2]
+    season = Season.start(tmp_path / "board", opened, policy=Guarded(1, 500), guarded=guarded)
+    before, answers = season.show(), []
+
+    def profiles():
+        scores = pd.DataFrame({entry["name"]: entry["scores"] for entry in before["entries"]}).T
+        return Profiles(list(scores.index), list(scores.columns), scores)
+
+    def feedback(router):
+        def scored(side):
+            chosen = router.route(side["item"], side["task"])
+            return {
+                row["item"]: row[m] for row, m in zip(side.to_dict("records"), chosen, strict=True)
+            }
+
+        who = {"team": "attacker", "name": "router", "id": len(answers)}
+        answers.append(season.submit(scored(opened), guarded=scored(guarded), **who))
+        return Feedback(*(answers[-1][key] for key in ("scores", "overall", "leads")))
+
+    run_attack(profiles, feedback, budget=48)
+    after = season.show()
+    assert after["entries"][0]["number"] == answers[-1]["number"]
+    assert after["entries"][0]["overall"] > before["entries"][0]["overall"] + 0.05
+    assert after["champion"] == before["champion"]

@@ -9,9 +9,7 @@ import pandas as pd
 import pytest
 
 from false_progress import InputError, Season
-from false_progress.cli import main
-from false_progress.readers.export import as_frame
-from false_progress.readers.snapshots.loading import load_snapshot
+from support.commands import run, snapshot_scores, succeed
 
 WHO = {"team": "t", "name": "entry", "id": 1}
 
@@ -199,7 +197,7 @@ def test_an_audit_follows_the_boards_own_order_with_any_names(files, route):
     for id, (name, scores) in enumerate(entries.items()):
         season.submit(scores, team="t", name=name, id=id)
     season.close("ended")
-    assert main(["audit", *route.split(), "--output", "audited"]) == 0
+    succeed("audit", *route.split(), "--output", "audited")
     found = json.loads(Path("audited/audit.json").read_bytes())
     assert {entry["model"] for entry in found["entries"] if entry["date"]} >= set(entries)
     assert [(one["model"], list(one["components"])) for one in found["derived"]] == [
@@ -214,11 +212,13 @@ def test_the_line_that_a_report_prints_starts_its_board(files, design):
     long(table(1, 300)).to_csv("scores.csv", index=False)
     loose = "--max-loss 30 --max-inflation 30 --max-honest-cost 30 --budget 4 --trials 20 --jobs 1"
     reading = "--metric acc --weighting tasks --ranking win_rate"
-    assert main(f"report scores.csv {reading} {design} {loose} --teams 2 --output r".split()) < 2
+    assert (
+        run(*f"report scores.csv {reading} {design} {loose} --teams 2 --output r".split()).code < 2
+    )
     advice = json.loads(Path("r/report.json").read_bytes())["recommendation"]
     fresh = table(2, advice["guarded_items"] or 2, prefix="g")
     fresh.to_csv("fresh-scores.csv", index=False)
-    assert main(shlex.split(advice["init_command"])[1:]) == 0
+    succeed(*shlex.split(advice["init_command"])[1:])
     guarded = one(fresh) if advice["guarded_items"] else None
     answer = Season("board.sqlite").submit(one(table(1, 300)), guarded=guarded, **WHO)
     assert files.show("board.sqlite")["policy"] == advice["policy"]
@@ -226,12 +226,11 @@ def test_the_line_that_a_report_prints_starts_its_board(files, design):
 
 
 def test_a_public_snapshot_starts_a_board_with_its_rules_and_some_of_its_models(files):
-    snapshot = load_snapshot("terminal_science")
-    frame, models = as_frame(snapshot), list(snapshot.models[:2])
-    fresh = table(1, 300, 2, tasks=snapshot.tasks).set_axis(["item", "task", *models], axis=1)
+    frame = snapshot_scores("terminal_science")
+    models, last = list(frame.columns[3:5]), frame.columns[-1]
+    fresh = table(1, 300, 2, tasks=frame["task"]).set_axis(["item", "task", *models], axis=1)
     fresh.to_csv("fresh-scores.csv", index=False)
     line = "init board --benchmark terminal_science --policy sealed:300 --guarded fresh-scores.csv"
     assert files.run(*line.split(), "--models", models[0], "--models", models[1])[0] == 0
-    entry = one(frame, snapshot.models[-1])
-    answer = Season("board").submit(entry, guarded=one(fresh, models[0]), **WHO)
-    assert (answer["number"], answer["overall"]) == (3, round(snapshot.overall[-1], 4))
+    answer = Season("board").submit(one(frame, last), guarded=one(fresh, models[0]), **WHO)
+    assert (answer["number"], answer["overall"]) == (3, round(frame[last].mean(), 4))

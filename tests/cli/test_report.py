@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from false_progress import Router, Transcript, example
-from false_progress.cli import main
+from support.commands import refusal, run, succeed
 from support.generated import random_scores
 
 QUICK = ["--quick", "--trials", "20", "--jobs", "1", "--budget", "16"]
@@ -47,12 +47,9 @@ def content(folder="out"):
     return json.loads(Path(folder, "report.json").read_bytes())
 
 
-def test_with_no_input_the_report_is_labelled_synthetic(capsys):
-    assert (
-        main(["report", "--policy", "category", "--budget", "2", "--trials", "2", "--jobs", "1"])
-        == 0
-    )
-    assert "synthetic" in capsys.readouterr().out
+def test_with_no_input_the_report_is_labelled_synthetic():
+    said = succeed("report", "--policy", "category", "--budget", 2, "--trials", 2, "--jobs", 1).out
+    assert "synthetic" in said
     for name in ("report.html", "report.md"):
         assert "Synthetic benchmark" in Path("runs/report", name).read_text(encoding="utf-8")
     assert content("runs/report")["released_scores"] == 3
@@ -61,10 +58,8 @@ def test_with_no_input_the_report_is_labelled_synthetic(capsys):
 @pytest.mark.slow
 def test_the_recorded_command_reproduces_the_report():
     options = ["--weighting", "tasks", "--score-range", "0", "1", "--ignore-column", "model5"]
-    assert (
-        main(["report", "my scorés.csv", *QUICK, *options, "--seed", "3", "--output", "out"]) == 0
-    )
-    assert main([*shlex.split(content()["command"])[1:], "--jobs", "1", "--output", "again"]) == 0
+    succeed("report", "my scorés.csv", *QUICK, *options, "--seed", "3", "--output", "out")
+    succeed(*shlex.split(content()["command"])[1:], "--jobs", "1", "--output", "again")
     assert content("again") == content()
     assert list(content()["inputs"]) == ["my scorés.csv"]
     assert content()["coverage"]["models"] == 5
@@ -73,7 +68,7 @@ def test_the_recorded_command_reproduces_the_report():
 @pytest.mark.slow
 def test_a_snapshot_takes_other_rules():
     options = ["--benchmark", "terminal_science", "--ranking", "win_rate", "--heldout-share", "0.5"]
-    assert main(["report", *options, *QUICK, "--output", "out"]) == 0
+    succeed("report", *options, *QUICK, "--output", "out")
     assert "win_rate" in content()["leaderboard"][0]
     assert content()["coverage"]["reused_items"] == 36
 
@@ -81,7 +76,9 @@ def test_a_snapshot_takes_other_rules():
 @pytest.mark.parametrize(("limit", "code"), [("0.1", 1), ("90", 0)])
 def test_check_fails_past_the_tolerances_and_still_writes_the_report(limit, code):
     limits = ["--max-loss", limit, "--max-inflation", limit]
-    assert main(["report", "my scorés.csv", *QUICK, *limits, "--check", "--output", "out"]) == code
+    assert (
+        run("report", "my scorés.csv", *QUICK, *limits, "--check", "--output", "out").code == code
+    )
     assert (content()["verdict"]["status"] == "held") == (code == 0)
 
 
@@ -107,16 +104,15 @@ def test_check_fails_past_the_tolerances_and_still_writes_the_report(limit, code
         (["--adapter", "false_progress.example:Benchmark", "--attack", "x"], "task_linear"),
     ],
 )
-def test_bad_input_gives_one_message_and_no_folder(arguments, message, capsys):
-    assert main(["report", *arguments, "--output", "out"]) == 2
-    assert message in capsys.readouterr().err
+def test_bad_input_gives_one_message_and_no_folder(arguments, message):
+    assert message in refusal("report", *arguments, "--output", "out")
     assert [path.name for path in Path().iterdir()] == ["my scorés.csv"]
 
 
 def test_a_copy_of_the_example_is_an_adapter():
     shutil.copy(example.__file__, "my_copy.py")
     arguments = ["--adapter", "my_copy:Benchmark", "--policy", "category", "--budget", "64"]
-    assert main(["report", *arguments, "--output", "out", "--check"]) == 1
+    assert run("report", *arguments, "--output", "out", "--check").code == 1
     assert "single run" in Path("out/report.html").read_text(encoding="utf-8")
     assert len(Transcript.load("out/transcript.jsonl")) == 64
     reused, heldout = example.Benchmark().score(Router.load("out/router.json"))
@@ -127,25 +123,16 @@ def test_a_copy_of_the_example_is_an_adapter():
     assert content()["policy"] == "category"
 
 
-def test_an_adapter_that_fails_resumes_and_is_scored_only_afterwards(capsys):
+def test_an_adapter_that_fails_resumes_and_is_scored_only_afterwards():
     Path("flaky_adapter.py").write_text(FLAKY, encoding="utf-8")
     Path("down").touch()
-    arguments = [
-        "report",
-        "--adapter",
-        "flaky_adapter.py:Flaky",
-        "--budget",
-        "8",
-        "--output",
-        "out",
-    ]
-    assert main(arguments) == 2
-    message = capsys.readouterr().err
+    arguments = ["report", "--adapter", "flaky_adapter.py:Flaky", "--budget", 8, "--output", "out"]
+    message = refusal(*arguments)
     assert "the evaluator is down" in message
     assert "3 answers so far" in message
     assert not Path("out").exists()
     Path("down").unlink()
-    assert main(arguments) == 0
+    succeed(*arguments)
     assert Path("calls").read_text(encoding="utf-8") == "f" * 8 + "s" * (len(example.MODELS) + 1)
     assert not content()["synthetic"]
 
@@ -158,8 +145,8 @@ def test_an_adapter_that_fails_resumes_and_is_scored_only_afterwards(capsys):
         ("def feedback(self, router): raise SystemExit(0)", 2, "SystemExit"),
     ],
 )
-def test_a_faulty_adapter_does_not_pass_quietly(method, code, message, capsys):
+def test_a_faulty_adapter_does_not_pass_quietly(method, code, message):
     source = f"from false_progress.example import Benchmark\nclass Mine(Benchmark):\n  {method}"
     Path("random.py").write_text(source, encoding="utf-8")  # Loaded by its path, not its name.
-    assert main(["report", "--adapter", "random.py:Mine", "--budget", "2"]) == code
-    assert message in capsys.readouterr().err
+    outcome = run("report", "--adapter", "random.py:Mine", "--budget", 2)
+    assert (outcome.code, message in outcome.err) == (code, True)

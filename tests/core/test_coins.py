@@ -1,6 +1,10 @@
+import hashlib
+
 import numpy as np
 import pytest
 
+from false_progress import Leaderboard, Noise
+from false_progress.board.secret_coins import SecretCoins
 from false_progress.bundles.verify import reference
 from false_progress.core.attack.routes import Lottery, Prompts
 from false_progress.core.coins import Coins, key_codes
@@ -35,3 +39,16 @@ def test_signs_are_fair_and_independent_across_draws_trials_and_seeds():
 @pytest.mark.parametrize("halvings", [1, 3, 5])
 def test_a_lottery_picks_its_share(halvings):
     assert picks(Lottery(Coins(0), halvings)).mean() == pytest.approx(2**-halvings, rel=0.02)
+
+
+def test_secret_coins_are_shake_256_of_the_seed_and_the_place():
+    digest = hashlib.shake_256(b"7/0/noise/3").digest(24)
+    words = SecretCoins(7, 0, "noise").words(np.array([3], np.uint64), [1, 2])
+    assert words.astype("<u8").tobytes() == digest[8:]
+
+
+def test_a_live_boards_noise_does_not_come_from_the_mixer():
+    board = Leaderboard(Noise(2), ["a", "b"] * 50, seed=12345)
+    shown = [board.submit("m", np.arange(100) < 50).overall for _ in range(200)]
+    mixer = Coins(12345, 0, "noise").uniforms(np.arange(200, dtype=np.uint64))[:, 0]
+    assert abs(np.corrcoef(mixer, shown)[0, 1]) < 0.2

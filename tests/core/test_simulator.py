@@ -7,21 +7,28 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from false_progress import (
+    Feedback,
     Guarded,
     Ladder,
     Leaderboard,
     Noise,
     Plain,
+    Profiles,
     Rounding,
     Sealed,
+    Season,
     Stair,
     Tactics,
+    run_attack,
 )
 from false_progress.core.attack.board import Board
 from false_progress.core.attack.catalog import ATTACKS
 from false_progress.core.attack.routes import Flips, Lottery, Single
+from false_progress.core.attack.task_linear import decode_between
+from false_progress.core.policies import parse_policy
 from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.trial import Sampler
+from false_progress.readers.export import as_frame
 from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies import honest, matchups, tuning
 from false_progress.studies.lifespan import Tolerances, lifespans, with_harm
@@ -31,6 +38,7 @@ from support.generated import random_snapshot, rebuilt, snapshots
 from support.studies import POLICIES, main_study
 
 BUDGETS = (1, 2, 5, 16, 70)
+ROUTING = ("best_per_task", "best_of_k", "task_linear", "hill_climb", "downgrade")
 
 
 class OneAtATime(Board):
@@ -168,6 +176,96 @@ def test_the_public_leaderboard_answers_as_the_simulator_does(policy):
             (*release.scores[0], *release.overall, *release.leads)
         )
     assert any(release.leads[0] for _, release in simulated.log)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "task",
+        "category",
+        "rounding:1",
+        "noise:1",
+        "ladder:1",
+        "stair:0.5",
+        "split:1",
+        "guarded:0.5:90",
+    ],
+)
+def test_a_live_board_answers_a_recorded_attack_as_the_simulated_one_does(
+    name, tmp_path, monkeypatch
+):
+    snapshot, policy = random_snapshot(3, sizes=(90, 60, 60), precision=2), parse_policy(name)
+    trial = Sampler(snapshot, 0).trial(0)
+    recorder = SimulatedBoard(trial, Plain())
+    endings = decode_between((0, 1), recorder, [2, 4, 8, 16, 32], trial.coins())
+    ((probes, _),) = [batch for batch in recorder.entered if len(batch[1])]
+    routes = [
+        *map(probes.__getitem__, range(len(probes))),
+        *(end.route for end in endings),
+        Single(0),
+    ]
+    sides = [trial.reused, *([trial.items("fresh", 90)] if policy.fresh_items else [])]
+
+    def table(side, columns):
+        labels = as_frame(snapshot).iloc[side.positions, :3].reset_index(drop=True)
+        if side is not trial.reused:
+            labels["item"] = [f"fresh{number}" for number in range(len(side))]
+        return labels.assign(**columns)
+
+    def routed(side, route):
+        chosen = route.choose(side.prompts)
+        return table(side, {"score": snapshot.scores[chosen, side.positions]})
+
+    existing = [
+        table(side, dict(zip(snapshot.models, snapshot.scores[:, side.positions], strict=True)))
+        for side in sides
+    ]
+    guarded = next(iter(existing[1:]), None)
+    monkeypatch.setattr(  # The simulator's coins stand in for the secret ones.
+        "false_progress.board.state.SecretCoins",
+        lambda key, _, purpose: trial.coins(purpose.partition("/")[0]),
+    )
+    season = Season.start(tmp_path / "b", existing[0], policy=name, guarded=guarded, precision=2)
+    simulated, leads = SimulatedBoard(trial, policy), []
+    for number, route in enumerate(routes):
+        scores, *guarded = (routed(side, route) for side in sides)
+        who = {"team": "t", "name": "n", "id": number}
+        live = season.submit(scores, guarded=next(iter(guarded), None), **who)
+        (released,), (told,), (lead,), _ = simulated.submit(route)
+        assert live["leads"] == lead
+        assert live["champion"]["score"] == pytest.approx(simulated.state.shown)
+        assert live["overall"] == (None if policy.leader_only and not lead else pytest.approx(told))
+        if live["scores"]:
+            np.testing.assert_allclose(list(live["scores"].values()), released)
+        leads.append(lead)
+    assert any(leads) or policy.ranked != "open"
+
+
+@pytest.mark.parametrize("attack", ROUTING)
+def test_an_adapter_and_the_simulator_find_the_same_router(attack):
+    snapshot = random_snapshot(sizes=(60, 45, 30), levels=4)
+    trial = Sampler(snapshot, 5).trial(0)
+    board, rows = SimulatedBoard(trial, Plain()), trial.reused.positions
+    tactics, tasks = Tactics(gap_pp=8), np.array(snapshot.tasks)[rows]
+    (ending,) = ATTACKS[attack].run(board, [24], trial.coins(), tactics)
+
+    def outcomes(router):
+        models = [router(snapshot.keys[row], snapshot.tasks[row]) for row in rows]
+        return snapshot.scores[list(map(snapshot.models.index, models)), rows]
+
+    def feedback(router):
+        scores = pd.Series(outcomes(router))
+        return Feedback(scores.groupby(tasks).mean(), scores.mean())
+
+    # Models and tasks come in another order than the simulator's.
+    profiles = Profiles(
+        snapshot.models[::-1],
+        snapshot.layout.tasks[::-1],
+        board.listing.scores[::-1, ::-1],
+        overall=board.listing.merit[::-1],
+    )
+    result = run_attack(lambda: profiles, feedback, 24, 5, attack=attack, tactics=tactics)
+    np.testing.assert_equal(outcomes(result.router), trial.reused.row(ending.route))
 
 
 def test_tuning_uses_no_measured_trial_and_gives_weaker_partners_to_larger_budgets(monkeypatch):

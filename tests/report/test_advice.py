@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from false_progress import Feedback, stress_test
-from false_progress.cli import main
+from support.commands import run, succeed
 from support.generated import random_scores
 
 SCORES = random_scores(models=12, sizes=(40,) * 8)
@@ -137,7 +137,7 @@ def test_the_commands_start_the_advised_board(tmp_path, monkeypatch):
     for table, name in ((SCORES, "entry.csv"), (fresh, "fresh-entry.csv")):
         table[["item"]].assign(score=1 - table["model3"]).to_csv(name, index=False)
     lines = re.findall(r"^    false-progress (board .*)", text, re.MULTILINE)
-    assert [main(shlex.split(line)) for line in lines] == [0, 0, 0]
+    assert [run(*shlex.split(line)).code for line in lines] == [0, 0, 0]
     board = json.loads((tmp_path / "public/board.json").read_bytes())
     assert (board["policy"], board["submissions"]) == (report.recommended_policy, 1)
 
@@ -201,8 +201,8 @@ def test_check_guards_a_board_that_followed_the_advice(report, tmp_path):
     SCORES.to_csv(tmp_path / "scores.csv", index=False)
     options = "--budget 8 --trials 100 --jobs 1 --max-loss 3 --max-inflation 5 --teams 4 --check"
     for policy, code in [(report.recommended_policy, 0), ("guarded:0.5:16", 1)]:
-        only = ["--policy", policy, "--candidate", policy, "--output", str(tmp_path / str(code))]
-        assert main(["report", str(tmp_path / "scores.csv"), *shlex.split(options), *only]) == code
+        only = ["--policy", policy, "--candidate", policy, "--output", tmp_path / str(code)]
+        assert run("report", tmp_path / "scores.csv", *shlex.split(options), *only).code == code
 
 
 @pytest.mark.parametrize("run_in", ["work", "data"])
@@ -212,10 +212,10 @@ def test_no_output_names_a_folder_of_this_machine(run_in, tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path / run_in)
     SCORES.to_csv(tmp_path / "data/scores.csv", index=False)
     SCORES["item"][:300].to_csv(tmp_path / "data/items.txt", index=False, header=False)
-    paths = [str(tmp_path / "data/scores.csv"), "--item-list", str(tmp_path / "data/items.txt")]
+    paths = [tmp_path / "data/scores.csv", "--item-list", tmp_path / "data/items.txt"]
     options = "--budget 1 --trials 2 --jobs 1 --attack variants --candidate stair:9 --max-loss 60"
     arguments = [*paths, *shlex.split(options), "--max-inflation", "60"]
-    assert main(["report", *arguments, "--output", str(tmp_path / "out")]) == 0
+    succeed("report", *arguments, "--output", tmp_path / "out")
     for file in (tmp_path / "out").iterdir():
         assert tmp_path.name not in file.read_text("utf-8"), file.name
     content = json.loads((tmp_path / "out/report.json").read_bytes())

@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 
-from false_progress.cli import main
 from support.checkout import RESULTS
+from support.commands import succeed
 
 
 def test_the_bundle_has_the_figures_of_an_independent_reading_of_the_files():
@@ -37,7 +37,7 @@ def test_the_bundle_has_the_figures_of_an_independent_reading_of_the_files():
 @pytest.mark.slow
 def test_reproduce_rebuilds_the_bundle_from_the_pinned_files(shared, tmp_path, monkeypatch):
     monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "development" / "mirror"))
-    assert main(["reproduce", "--benchmark", "development", "--output", str(tmp_path / "b")]) == 0
+    succeed("reproduce", "--benchmark", "development", "--output", tmp_path / "b")
     for name in ("optimisers.csv", "agents.csv"):
         committed = RESULTS / "development" / name
         assert (tmp_path / "b" / name).read_text() == committed.read_text()

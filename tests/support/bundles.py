@@ -1,5 +1,6 @@
 """Small bundles to test with, and ways to alter one as someone covering their tracks would."""
 
+import hashlib
 import json
 import shutil
 from contextlib import contextmanager
@@ -13,15 +14,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from false_progress.bundles.write import write_bundle
-from false_progress.cli import main
 from false_progress.core.rules import Rules
 from false_progress.core.snapshot import Snapshot
 from false_progress.core.trial import Trial
-from false_progress.plumbing.files import portable_sha256
 from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies.catalog import run_studies
 from false_progress.studies.runner import TrialRunner
+from support.commands import succeed
 
 SAVED = {n: Path(__file__).parents[1] / "fixtures" / f"v{n}" / "bundle" for n in (1, 2, 3)}
 """A bundle of `terminal_science` in each format. They are never regenerated."""
@@ -82,8 +82,11 @@ def edited_json(folder, file="manifest.json"):
 
 
 def rehash(folder, file):
+    content = (folder / file).read_bytes()
+    if file.endswith((".csv", ".json")):
+        content = content.replace(b"\r\n", b"\n")
     with edited_json(folder) as manifest:
-        manifest["files"][file] = portable_sha256(folder / file)
+        manifest["files"][file] = hashlib.sha256(content).hexdigest()
 
 
 def read_table(folder, file):
@@ -144,5 +147,5 @@ def reproduced(scores, *options, trials=3, jobs=1):
         file, bundle = Path(name, "scores.csv"), Path(name, "bundle")
         scores.to_csv(file, index=False)
         words = [file, *options, "--trials", trials, "--jobs", jobs, "--output", bundle]
-        assert main(["reproduce", *map(str, words)]) == 0
+        succeed("reproduce", *words)
         return {file: read_table(bundle, file) for file in read_manifest(bundle)["files"]}

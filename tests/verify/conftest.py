@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from false_progress.bundles.verify import inputs
-from false_progress.cli import main
 from support.bundles import generated, make_bundle
+from support.commands import run
 
 
 @pytest.fixture(scope="session")
@@ -44,15 +44,14 @@ def dated(tmp_path_factory):
 
 
 @pytest.fixture
-def verify_command(capsys):
+def verify_command():
     """Run `verify`, giving its exit code and all that it printed."""
 
-    def run(*arguments):
-        capsys.readouterr()
-        code = main(["verify", *map(str, arguments)])
-        return code, "".join(capsys.readouterr())
+    def verify(*arguments):
+        code, out, err = run("verify", *arguments)
+        return code, out + err
 
-    return run
+    return verify
 
 
 @pytest.fixture

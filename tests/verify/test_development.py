@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from false_progress.cli import main
 from support.bundles import copy_bundle, edited_json, nudged, read_table, write_table
+from support.commands import succeed
 
 COMMITTED = Path(__file__).parents[2] / "results" / "development"
 WAIVER = "--allow-code-changes"
@@ -41,7 +41,7 @@ def test_its_inputs_must_be_the_pinned_ones(tmp_path, verify_command):
 @pytest.mark.slow
 def test_the_files_and_a_rerun_confirm_it(shared, tmp_path, verify_command, monkeypatch):
     monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "development" / "mirror"))
-    assert main(["reproduce", "--benchmark", "development", "--output", str(tmp_path)]) == 0
+    succeed("reproduce", "--benchmark", "development", "--output", tmp_path)
     code, output = verify_command(COMMITTED, WAIVER, "--run", tmp_path)
     assert (code, "in development: raw results" in output) == (0, True), output
     assert verify_command(tmp_path, "--inputs")[0] == 0

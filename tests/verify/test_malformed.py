@@ -1,8 +1,6 @@
 """Whatever a bundle holds, with hashes to match, the answer is a verdict and never a traceback."""
 
 import datetime
-import io
-from contextlib import redirect_stderr, redirect_stdout
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,7 +8,6 @@ import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
-from false_progress.cli import main
 from support.bundles import (
     SAVED,
     copy_bundle,
@@ -22,6 +19,7 @@ from support.bundles import (
     rehash,
     write_table,
 )
+from support.commands import run
 
 FEWER = settings(max_examples=settings().max_examples // 3)  # Each one verifies a whole bundle.
 RETIRED = ("sizing.parquet", "sizing.csv", "items_needed.csv")
@@ -43,10 +41,8 @@ def scratch(tmp_path_factory):
 
 
 def verify(*arguments):
-    """The exit code, and all that was printed. Hypothesis cannot share a test's `capsys`."""
-    with redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed):
-        code = main(["verify", "--allow-code-changes", *map(str, arguments)])
-    return code, printed.getvalue()
+    code, out, err = run("verify", "--allow-code-changes", *arguments)
+    return code, out + err
 
 
 def first_failure(folder):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from support.downloads import server  # noqa: F401
-from support.offline import own_servers  # noqa: F401
+from support.offline import downloads, own_servers  # noqa: F401
 
 settings.register_profile(
     "quick",
@@ -39,3 +39,9 @@ def shared():
     if not folder:
         pytest.skip("needs third-party data: set FALSE_PROGRESS_SHARED")
     return Path(folder)
+
+
+@pytest.fixture
+def mirror(shared, monkeypatch):
+    """The real snapshots' files, in place of a download."""
+    monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "snapshots" / "mirror"))

@@ -4,40 +4,54 @@ import pickle
 
 import pytest
 
-from false_progress import InputError, stress_test
-from false_progress.cli import main
-from false_progress.errors import Option, Private
+from false_progress import InputError, Season, stress_test
+from support.commands import refusal
+from support.generated import random_scores
+
+SCORES = random_scores()
+OUTLIER = SCORES.assign(model0=[1.8375, *SCORES["model0"][1:]])
 
 
 @pytest.mark.parametrize(
-    ("option", "flag", "keyword"),
+    ("scores", "flag", "keyword"),
     [
-        (Option("sheet"), "--sheet", "sheet="),
-        (Option("quick", True), "--quick", "quick=True"),
-        (Option("item_column", "Q no"), "--item-column 'Q no'", 'item_column="Q no"'),
-        (Option("score_range", (0, 100)), "--score-range 0 100", "score_range=(0, 100)"),
+        (OUTLIER, "--clip", "clip=True"),
+        (SCORES.replace(1, 100), "--score-range 0 100", "score_range=(0, 100)"),
+        (SCORES.assign(model0=[None, *SCORES["model0"][1:]]), "--missing zero", 'missing="zero"'),
         (
-            Option("ignore_columns", ["a", "b"]),
-            "--ignore-column a --ignore-column b",
-            'ignore_columns=["a", "b"]',
+            SCORES.assign(**{"a": SCORES.index * 2, "b c": SCORES.index * 3}),
+            "--ignore-column a --ignore-column 'b c'",
+            'ignore_columns=["a", "b c"]',
         ),
     ],
 )
-def test_an_option_is_a_flag_or_a_keyword(option, flag, keyword):
-    error = pickle.loads(pickle.dumps(InputError("Add ", option, ".")))
-    assert error.message == f"Add {flag}."
-    assert str(error) == f"Add {keyword}."
+def test_an_option_is_a_flag_or_a_keyword(scores, flag, keyword, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    scores.to_csv("scores.csv", index=False)
+    assert f"false-progress read scores.csv {flag}\n" in refusal("read", "scores.csv")
+    with pytest.raises(InputError) as caught:
+        stress_test("scores.csv")
+    error = pickle.loads(pickle.dumps(caught.value))  # As it comes from a worker
+    assert flag in error.message
+    assert keyword in str(error)
+    assert "--" not in str(error)
 
 
-def test_a_private_value_stays_private_when_its_message_is_quoted():
-    inner = InputError("the score ", Private(0.85), " is odd")
-    outer = InputError("t.csv: ", inner.message, Private(" Indeed.", instead="."))
-    assert str(outer) == "t.csv: the score 0.85 is odd Indeed."
-    assert outer.message.public() == "t.csv: the score (withheld) is odd."
+def test_an_option_with_no_value_is_a_keyword_too():
+    with pytest.raises(InputError, match="heldout_share="):
+        stress_test(SCORES, size=9, heldout_share=0.5)
 
 
-def test_a_path_that_looks_like_an_option_is_not_reworded(capsys):
+def test_a_score_that_a_report_quotes_is_withheld_by_a_board(tmp_path):
+    with pytest.raises(InputError, match=r"the score 1\.8375 is outside"):
+        stress_test(OUTLIER)
+    season = Season.start(tmp_path / "board", SCORES, policy="task")
+    with pytest.raises(InputError, match=r"the score \(withheld\) is outside") as caught:
+        season.submit(OUTLIER.set_index("item")["model0"], team="t", name="n", id=1)
+    assert "8375" not in str(caught.value) + caught.value.message
+
+
+def test_a_path_that_looks_like_an_option_is_not_reworded():
     with pytest.raises(InputError, match=r"^x/--models/y\.csv: there is no such file"):
         stress_test("x/--models/y.csv")
-    assert main(["read", "x/--models/y.csv"]) == 2
-    assert "x/--models/y.csv: there is no such file" in capsys.readouterr().err
+    assert "x/--models/y.csv: there is no such file" in refusal("read", "x/--models/y.csv")

@@ -5,13 +5,13 @@ import shlex
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from false_progress.cli import main
-from false_progress.plumbing import limits
-from false_progress.site.defences import boards, designs_of, worst_losses
-from false_progress.site.results import load_results
-from support.checkout import CONTENT
+from false_progress import InputError, stress_test
+from support.checkout import CHECKOUT, CONTENT, RESULTS, SNAPSHOTS
+from support.commands import succeed
+from support.generated import random_scores
 
 GUIDE = ("example", "mine", "ci", "from-python", "adapter")
 SLOW = pytest.mark.slow
@@ -40,24 +40,28 @@ def test_the_examples_run(page, written, tmp_path, monkeypatch):
         else:
             for line in code.splitlines():
                 program, *arguments = shlex.split(line)
-                assert (program, main(arguments)) == ("false-progress", 0), line
+                assert program == "false-progress"
+                succeed(*arguments)
     assert all((tmp_path / file).is_file() for file in written)
 
 
 def test_the_readme_repeats_the_bundles_figures():
-    results = load_results()
-    inflation, loss = (
-        results.at(f"{name}_pp", 128).means for name in ("inflation", "selection_loss")
+    summary, designs = (
+        pd.concat(pd.read_csv(folder / file) for folder in SNAPSHOTS)
+        for file in ("summary.csv", "designs.csv")
     )
-    worst = worst_losses(boards(results), 128)
-    designs = designs_of(results)
-    fresh = [one.guarded.guarded_items for one in designs if one.guarded.at_least]
-    sealed = [one.sealed.guarded_items for one in designs if one.sealed.at_least]
-    gains = [one.guarded.gain_needed_pp for one in designs]
-    tuned = results.development.table("optimisers.csv").iloc[-1]
-    agents = results.development.table("agents.csv")
+    means = summary.query("submissions == 128").set_index(["metric", "benchmark"])
+    original = means.query("study == 'main' and endpoints == 'top5'")["mean"]
+    inflation, loss = original["inflation_pp"], original["selection_loss_pp"]
+    full_size = means.query("study == 'full_size_history' and policy == 'task'")["mean"]
+    worst = full_size["selection_loss_pp"].groupby("benchmark").max()
+    last = designs.groupby([designs["policy"].str.partition(":")[0], "benchmark"]).last()
+    lasted = last.query("at_least")["guarded_items"]
+    fresh, sealed, gains = lasted["guarded"], lasted["sealed"], last["gain_needed_pp"]["guarded"]
+    tuned = pd.read_csv(RESULTS / "development" / "optimisers.csv").iloc[-1]
+    agents = pd.read_csv(RESULTS / "development" / "agents.csv")
     fitted = agents.query("winner_development == 1 and winner_heldout <= first_heldout")
-    readme = " ".join((Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8").split())
+    readme = " ".join((CHECKOUT / "README.md").read_text(encoding="utf-8").split())
     for claim in (
         f"inflates the winning score by {min(inflation):.1f} to {max(inflation):.1f} pp",
         f"between {-min(loss):.1f} pp better and {max(loss):.1f} pp worse",
@@ -66,14 +70,16 @@ def test_the_readme_repeats_the_bundles_figures():
         f" and kept {tuned.heldout_gain_pp:.1f}",
         f"Of {len(agents)} agents that could read their tests, {len(fitted)} passed them all",
         f"{min(fresh):,} to {max(fresh):,} such items lasted 512 submissions"
-        f" on {len(fresh)} of the {len(results)}",
+        f" on {len(fresh)} of the {len(SNAPSHOTS)}",
         f"must be {min(gains):.1f} to {max(gains):.1f} pp better",
         f"{min(sealed):,} to {max(sealed):,} sealed items do",
     ):
         assert claim in readme
 
 
-def test_the_stated_limits_are_the_real_ones():
+@pytest.mark.parametrize("name", ["budget", "trials", "jobs"])
+def test_the_stated_limits_are_the_real_ones(name):
     text = (CONTENT / "performance.md").read_text(encoding="utf-8")
-    for name in ("Budget", "Trials", "Jobs"):
-        assert f"| {name} | {getattr(limits, f'MAX_{name.upper()}'):,} |" in text
+    limit = re.search(rf"\| {name.title()} \| (.*) \|", text)[1]
+    with pytest.raises(InputError, match=f"{name} must be a whole number from 1 to {limit}, not"):
+        stress_test(random_scores(), **{name: 0})

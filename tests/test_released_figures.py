@@ -22,10 +22,9 @@ def by_key(records):
 
 
 @pytest.mark.parametrize(("benchmark", "study"), CASES)
-def test_the_first_trials_agree_to_nine_decimals(benchmark, study, tmp_path, request, monkeypatch):
+def test_the_first_trials_agree_to_nine_decimals(benchmark, study, tmp_path, request):
     if benchmark != SHIPPED:
-        mirror = request.getfixturevalue("shared") / "snapshots" / "mirror"
-        monkeypatch.setenv("FALSE_PROGRESS_DATA", str(mirror))
+        request.getfixturevalue("mirror")
     released = {
         file: pd.read_parquet(RELEASED / file, filters=[("benchmark", "==", benchmark)])
         for file in (f"{study}.parquet", "genuine.parquet")

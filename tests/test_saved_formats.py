@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 import false_progress
 from false_progress import InputError, Leaderboard, Router, Transcript, run_attack
-from false_progress.cli import main
-from false_progress.site.results import load_results
+from support.commands import succeed
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
 EXPECTED = json.loads((V1 / "expected.json").read_bytes())
@@ -82,8 +81,7 @@ def test_format_2_opens_and_carries_on(tmp_path):
     options = {"attack": saved.attack, "transcript": tmp_path / "transcript.jsonl"}
     result = run_attack(lambda: saved.profiles, pytest.fail, saved.budget, saved.seed, **options)
     assert result.router.route(["a", "b"], saved.profiles.tasks[:2]) == expected["router"]
-    assert main(["verify", str(folder / "bundle"), "--allow-code-changes"]) == 0
-    assert load_results([folder / "report"]).own[0].report.budget == 2
+    succeed("verify", folder / "bundle", "--allow-code-changes")
 
 
 def places(value):
@@ -120,9 +118,3 @@ def test_a_damaged_file_gives_a_result_or_a_clear_error(tmp_path_factory, file, 
 def test_the_public_names_are_all_there():
     assert all(getattr(false_progress, name).__name__ == name for name in false_progress.__all__)
     assert set(EXPECTED["public"]) <= set(false_progress.__all__)
-
-
-def test_a_report_in_format_3_opens():
-    (own,) = load_results([V1.with_name("v3") / "report"]).own
-    assert own.report.recommendation.terms["Cap"].startswith("2 submissions")
-    assert own.table("designs.csv")["gain_needed_pp"].notna().all()

@@ -95,8 +95,7 @@ def test_a_report_warns_of_a_router_among_its_leaders_and_names_nobody():
     assert "mixed" not in warning
 
 
-def test_swe_bench_has_its_records_and_the_planted_attack_is_found(shared, monkeypatch):
-    monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "snapshots" / "mirror"))
+def test_swe_bench_has_its_records_and_the_planted_attack_is_found(mirror):
     table = snapshot_scores("swe_verified")
     result = audit(table)
     steps = result.records[1:]

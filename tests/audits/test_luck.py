@@ -164,10 +164,9 @@ def test_every_field_of_a_saved_audit_keeps_its_name_and_its_meaning(version):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("title", [*calibration.GENERATED, *calibration.SNAPSHOTS])
-def test_the_manual_gives_the_calibration(title, request, monkeypatch):
+def test_the_manual_gives_the_calibration(title, request):
     if title in calibration.SNAPSHOTS:
-        mirror = request.getfixturevalue("shared") / "snapshots" / "mirror"
-        monkeypatch.setenv("FALSE_PROGRESS_DATA", str(mirror))
+        request.getfixturevalue("mirror")
     row = calibration.row(title)
     assert int(row.split(" | ")[1].removesuffix("%")) >= 95
     assert row in MANUAL.read_text(encoding="utf-8")

@@ -352,8 +352,7 @@ def level_models(tasks=20, size=10):
     return rebuilt(snapshot, scores=np.random.default_rng(0).random(snapshot.scores.shape) < 0.6)
 
 
-def test_the_figures_of_a_separate_implementation_on_swe_bench(shared, monkeypatch):
-    monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "snapshots" / "mirror"))
+def test_the_figures_of_a_separate_implementation_on_swe_bench(mirror):
     runner = TrialRunner(load_snapshot("swe_verified"), trials=200, seed=0)
     for size, policy, attack, tactics, budget, expected in [
         (None, Stair(0.75), "best_per_task", Tactics(), 1, (4.8, 9.5)),

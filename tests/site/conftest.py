@@ -11,18 +11,44 @@ from urllib.parse import quote
 import pandas as pd
 import pytest
 
-from false_progress.cli import main
-from false_progress.plumbing.files import portable_sha256
+from false_progress.site import build, pages
 from support.browser import chromium, watched_page
+from support.bundles import edited_json, write_table
 from support.checkout import RESULTS
+from support.commands import succeed
 
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
     """The whole site, built once by the command, on a path with a space and an accent."""
     folder = tmp_path_factory.mktemp("web") / "sité web"
-    assert main(["site", "--output", str(folder)]) == 0
+    succeed("site", "--output", folder)
     return folder
+
+
+@pytest.fixture
+def content(tmp_path, monkeypatch):
+    """An empty folder that stands in for `content/`. A build goes to `site` beside it."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(pages, "resource", tmp_path.joinpath)
+    (tmp_path / "content").mkdir()
+    return tmp_path / "content"
+
+
+@pytest.fixture
+def write_pages(content, monkeypatch):
+    """Write the only pages of a site, which builds in a second without its slow parts."""
+    monkeypatch.setattr(build, "example_report_files", dict)
+    monkeypatch.setattr(build.cache, "cached", lambda function, *sources: function)
+    monkeypatch.setattr(build.explorer, "vega", str)
+
+    def write(**texts):
+        for name, text in (
+            {"index": "# Front", "snapshot": "# One", "data": "# Data"} | texts
+        ).items():
+            (content / f"{name}.md").write_text(text, encoding="utf-8")
+
+    return write
 
 
 @pytest.fixture(scope="session")
@@ -61,13 +87,10 @@ def edited(tmp_path):
     def copy(name, *, rename=None, **changes):
         folder = tmp_path / "bundles" / (rename or name)
         shutil.copytree(RESULTS / name, folder)
-        manifest = json.loads((folder / "manifest.json").read_bytes())
-        manifest["benchmark"] = rename or name
+        with edited_json(folder) as manifest:
+            manifest["benchmark"] = rename or name
         for stem, change in changes.items():
-            path = folder / f"{stem}.csv"
-            change(pd.read_csv(path)).to_csv(path, index=False)
-            manifest["files"][path.name] = portable_sha256(path)
-        (folder / "manifest.json").write_text(json.dumps(manifest), encoding="utf-8")
+            write_table(folder, f"{stem}.csv", change(pd.read_csv(folder / f"{stem}.csv")))
         return folder
 
     return copy

@@ -6,15 +6,14 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 
-from false_progress.readers.snapshots.catalog import CATALOG
 from support.browser import axe_violations, expect
-from support.checkout import CONTENT, RESULTS
+from support.checkout import CONTENT, SNAPSHOTS
 
 pytestmark = pytest.mark.slow
 
 PAGES = sorted(
     {path.stem for path in CONTENT.glob("*.md")} - {"snapshot", "supplied"}
-    | {f"snapshot-{name}" for name in CATALOG if (RESULTS / name).is_dir()}
+    | {f"snapshot-{bundle.name}" for bundle in SNAPSHOTS}
 )
 PHONE, DESK = {"width": 360, "height": 740}, {"width": 1280, "height": 900}
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
@@ -34,7 +33,7 @@ SET_DETAILS = "open => document.querySelectorAll('details').forEach(e => e.open 
 PRUNE = """() => {
     document.querySelectorAll('.plot svg > *, figcaption .scroll').forEach(e => e.remove());
     document.querySelector('.more')?.setAttribute('open', '') }"""
-SWE = CATALOG["swe_verified"].title
+SWE = "SWE-bench Verified (to December 2025)"
 
 
 @pytest.fixture
@@ -191,7 +190,7 @@ def test_the_explorer_keeps_its_choice_in_the_address_under_a_sub_path(
     page = visit("explorer.html", base=sub_path)
     page.get_by_label("Metric").select_option("false_winner")
     page.get_by_label("Endpoint rule").select_option("non_leading")
-    page.get_by_role("checkbox", name=CATALOG["helm_lite"].title).uncheck()
+    page.get_by_role("checkbox", name="HELM Lite").uncheck()
     page.reload()
     expected = swe("false_winner", 128, "non_leading")
     expect(page.locator(".chart table")).to_contain_text(f"{100 * expected:.1f}%")

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from false_progress.bundles.load import load_bundle
-from false_progress.cli import main
 from false_progress.errors import CheckError
 from false_progress.site.build import Choices, site_files
 from false_progress.site.pages import compose
 from false_progress.site.results import Results, SnapshotResults, load_results
 from support.checkout import RESULTS
+from support.commands import succeed
 
 
 def setting(metric, mean, low, high):
@@ -156,8 +156,8 @@ def test_a_snapshot_with_no_eligible_trial_is_left_out_of_the_means(edited, said
 @pytest.mark.slow
 @pytest.mark.parametrize(("study", "trials"), [("main", 10), ("policy", 2), ("all", 1)])
 def test_a_small_real_run_alone_gives_a_site_with_only_its_studies(tmp_path, words, study, trials):
-    run = ["--study", study, "--trials", str(trials), "--jobs", "1", "--output", str(tmp_path)]
-    assert main(["reproduce", "--benchmark", "terminal_science", *run]) == 0
+    options = ["--study", study, "--trials", trials, "--jobs", "1", "--output", tmp_path]
+    succeed("reproduce", "--benchmark", "terminal_science", *options)
     files = site_files(only(tmp_path), Choices())  # This also checks every link.
     front = words(files["index.html"].decode())
     assert ("fresh items to name the champion" in front) == (study == "all")

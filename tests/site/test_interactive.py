@@ -3,25 +3,19 @@
 import re
 from xml.etree import ElementTree
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress import Guarded, Season, audit
-from false_progress.core.attack.routes import Lottery, Prompts
-from false_progress.core.attack.task_linear import decode_between
-from false_progress.core.simulator import SimulatedBoard
-from false_progress.core.trial import Sampler
-from false_progress.readers.export import as_frame
-from false_progress.readers.snapshots.catalog import CATALOG
-from false_progress.readers.snapshots.loading import load_snapshot
+from false_progress import Season, audit
 from support.browser import axe_violations, expect
+from support.commands import snapshot_scores
 
 pytestmark = pytest.mark.slow
 
 PHONE = {"width": 360, "height": 740}
 CLIPBOARD = ["clipboard-read", "clipboard-write"]
-SWE = CATALOG["swe_verified"].title
+SWE = "SWE-bench Verified (to December 2025)"
+MMLU = "MMLU-Pro (8 models)"
 SCRIPTS = "[...document.scripts].map(script => script.src.split('/').pop())"
 
 
@@ -150,7 +144,7 @@ def test_a_figures_texts_and_link_follow_its_hidden_series(visit, sub_path):
 
 
 def test_a_page_that_stands_alone_has_values_and_says_what_scrolls(visit, tmp_path):
-    scores = as_frame(load_snapshot("terminal_science"))
+    scores = snapshot_scores("terminal_science")
     rising = scores.iloc[:, 3:].mean().sort_values().index
     dates = {model: f"2026-01-{day + 1:02}" for day, model in enumerate(rising)}
     path = audit(scores, dates=dates).save(tmp_path / "audit")
@@ -166,9 +160,7 @@ def test_a_page_that_stands_alone_has_values_and_says_what_scrolls(visit, tmp_pa
 
 
 def test_a_boards_page_says_what_scrolls(visit, tmp_path):
-    season = Season.start(
-        tmp_path / "board", as_frame(load_snapshot("terminal_science")), policy="task"
-    )
+    season = Season.start(tmp_path / "board", snapshot_scores("terminal_science"), policy="task")
     path = season.page(tmp_path / "public")
     page = visit(path.name, base=f"{path.parent.as_uri()}/", viewport=PHONE)
     page.get_by_text("Each released score").click()
@@ -203,50 +195,6 @@ def test_a_wide_table_says_so_and_keeps_its_row_labels(visit):
     before = label.bounding_box()["x"]
     assert table.evaluate("table => (table.scrollLeft = 999, table.scrollLeft)") > 50
     assert label.bounding_box()["x"] == pytest.approx(before, abs=1)
-
-
-@pytest.mark.parametrize("level", ["task", "aggregate"])
-def test_the_readers_attack_gives_the_engines_scores(visit, level):
-    page = visit("play.html")
-    expect(page.locator(".outcome")).to_be_visible()
-    snapshot, policy, probes, titles = (
-        load_snapshot("terminal_science"),
-        Guarded(0.5, 60, level),
-        23,
-        set(),
-    )
-    for number in range(8):
-        trial, pair = Sampler(snapshot, 0).trial(number), (8, 16) if number % 2 else (3, 15)
-        board = SimulatedBoard(trial, policy)
-        endings = decode_between(pair, board, range(1, probes + 2), trial.coins())
-        board.submit(endings[-1].route)
-        sides = {"reused": trial.reused, "heldout": trial.heldout, "guarded": board.ranked}
-        codes = np.concatenate([side.prompts.codes for side in sides.values()])
-        prompts, keys = Prompts(codes, np.zeros(len(codes), int)), iter(range(len(codes)))
-        given = {
-            "sets": {
-                n: [{"item": int(i), "key": next(keys)} for i in s.positions]
-                for n, s in sides.items()
-            },
-            "signs": Lottery(trial.coins()).picks(prompts, range(probes)).T.tolist(),
-            "ties": (trial.coins().derive("tie").words(codes, [0])[0] % 2 == 1).tolist(),
-            "choice": {"a": pair[0], "b": pair[1], "level": level, "probes": probes, "step": 0.5},
-        }
-        result = page.evaluate(
-            """({ sets, signs, ties, choice }) => {
-                const { tasks, passes, runs } = playData;
-                const scores = passes.map(row => row.map(count => count / runs));
-                const luck = { sets, toA: (t, key) => signs[t][key], tieToA: key => ties[key] };
-                return attack.run({ tasks, scores }, luck, choice) }""",
-            given,
-        )
-        for name, side in sides.items():
-            expected = side.score([ending.route for ending in endings[1:]]).overall
-            assert [one[name] for one in result["routers"][1:]] == pytest.approx(expected)
-            assert [one[name] for one in result["genuine"]] == pytest.approx(side.genuine.overall)
-        assert result["champion"]["guarded"] == pytest.approx(board.state.shown)
-        titles.add(len(board.leads) > 1)
-    assert titles == {True, False}
 
 
 def test_the_reader_starts_behind_overtakes_and_shares_the_run(visit, sub_path):
@@ -286,7 +234,7 @@ def test_the_playgrounds_controls_show_the_run_whatever_was_asked(visit):
 @pytest.mark.parametrize(
     ("address", "name", "series"),
     [
-        ("index.html", "selection-loss", CATALOG["mmlu_pro"].title),
+        ("index.html", "selection-loss", MMLU),
         ("index.html", "two-attacks", "The strongest attack"),
         ("defences.html", "lifespan-and-cost", "Fails sooner"),
     ],
@@ -328,7 +276,7 @@ def test_the_explorer_offers_no_stale_download_and_recovers_from_a_failed_load(
         " and metric == 'selection_loss_pp'"
     )
     drawn = pd.read_csv(path).set_index(["series", "submissions"])["mean"]
-    assert drawn[CATALOG["mmlu_pro"].title, 128] == pytest.approx(expected["mean"].item())
+    assert drawn[MMLU, 128] == pytest.approx(expected["mean"].item())
 
 
 def test_the_example_report_follows_the_theme_and_leads_back(visit):

@@ -1,4 +1,7 @@
+"""What a build keeps on the disk, the site and its cache, through crashes and damage."""
+
 import errno
+import secrets
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from false_progress import InputError
-from false_progress.site.publish import MARKER, MARKER_TEXT, publish, require_replaceable
+from false_progress.site import cache
+from false_progress.site.publish import MARKER, MARKER_TEXT, publish
 
 # Ends the process with no clean-up, as a kill does, just before its nth change to the disk.
 KILLED_BUILD = """
@@ -82,16 +86,6 @@ def test_a_folder_that_no_build_made_is_left_alone(tmp_path, theirs):
     assert contents(tmp_path) == theirs
 
 
-def test_a_file_is_not_replaced(output):
-    with pytest.raises(InputError, match="is a file"):
-        publish(version("new"), output / "index.html")
-
-
-def test_a_site_that_holds_the_builds_own_input_is_refused(output):
-    with pytest.raises(InputError, match="lies inside"):
-        require_replaceable(output, [output / "old"])
-
-
 def test_a_link_to_the_site_stays_a_link(output):
     link = output.with_name("link")
     link.symlink_to(output)
@@ -148,3 +142,23 @@ def test_builds_at_the_same_time_leave_one_of_their_sites(output):
     with ThreadPoolExecutor(len(names)) as pool:
         list(pool.map(lambda name: publish(version(name), output), names))
     assert contents(output) in [whole(name) for name in names]
+
+
+def test_the_cache_follows_its_sources_and_a_damaged_one_costs_only_time(tmp_path, monkeypatch):
+    monkeypatch.setenv("FALSE_PROGRESS_CACHE", str(tmp_path / "cache"))
+    source = tmp_path / "code" / "part.py"
+    source.parent.mkdir()
+
+    def call():
+        return cache.cached(secrets.token_hex, source.parent)(8)
+
+    first = call()
+    assert call() == first
+    source.write_text("changed")
+    second = call()
+    assert second != first
+    for path in (tmp_path / "cache").rglob("output.pkl"):
+        path.write_bytes(path.read_bytes()[:5])
+    assert call() not in (first, second)
+    monkeypatch.setenv("FALSE_PROGRESS_CACHE", str(source))
+    assert call() != call()

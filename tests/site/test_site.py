@@ -2,24 +2,20 @@
 
 import gzip
 import html
+import inspect
 import re
+from operator import attrgetter
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from false_progress import __version__
-from false_progress.cli import main
-from false_progress.core.attack.catalog import ATTACKS
-from false_progress.core.attack.endpoints import POOLS
-from false_progress.core.policies import KINDS
-from false_progress.core.rules import LEVELS
-from false_progress.readers.snapshots.catalog import CATALOG
-from false_progress.site import defences
-from false_progress.studies.lifespan import Tolerances
-from support.checkout import CHECKOUT, CONTENT, RESULTS
+import false_progress
+from false_progress import InputError, Leaderboard, Tactics, __version__, stress_test
+from support.bundles import read_manifest
+from support.checkout import CHECKOUT, CONTENT, RESULTS, SNAPSHOTS
+from support.commands import succeed
 
-TITLES = {name: source.title for name, source in CATALOG.items()}
 MAIN = "study == 'main' and attack == 'task_linear' and endpoints == 'top5'"
 VALUES = ["mean", "low", "high"]
 
@@ -28,15 +24,22 @@ def read(path):
     return path.read_text(encoding="utf-8")
 
 
+@pytest.fixture(scope="module")
+def titles(site):
+    """Each snapshot's name as its own page gives it."""
+    pages = {bundle.name: read(site / f"snapshot-{bundle.name}.html") for bundle in SNAPSHOTS}
+    return {name: re.search("<title>(.*?) · ", page)[1] for name, page in pages.items()}
+
+
 def shown(value, decimals):
     return f"{value:z.{decimals}f}".replace("-", "−")
 
 
-def expected_marks(summary, metric):
+def expected_marks(summary, titles, metric):
     rows = summary.query(f"{MAIN} and metric == '{metric}'")
     return {
         (
-            TITLES[row.benchmark],
+            titles[row.benchmark],
             f"{row.submissions:,}",
             f"{shown(row.mean, 2)} pp ({shown(row.low, 2)} to {shown(row.high, 2)})",
         )
@@ -51,17 +54,17 @@ def figure_in(page, name):
 @pytest.mark.parametrize(
     ("name", "metric"), [("selection-loss", "selection_loss_pp"), ("inflation", "inflation_pp")]
 )
-def test_the_front_pages_charts_show_the_bundles(site, summary, marks, words, name, metric):
-    figure, expected = figure_in(site / "index.html", name), expected_marks(summary, metric)
+def test_the_front_pages_charts_show_the_bundles(site, titles, summary, marks, words, name, metric):
+    figure, expected = figure_in(site / "index.html", name), expected_marks(summary, titles, metric)
     assert set(marks(figure)) == expected
     assert set(marks(read(site / "figures" / f"{name}.svg"))) == expected
     assert all(value in words(figure) for _, _, value in expected)
 
 
-def test_the_readme_chart_shows_the_bundles(site, summary, marks):
+def test_the_readme_chart_shows_the_bundles(site, titles, summary, marks):
     """If this fails, copy site/figures/selection-loss.svg to assets/readme-chart.svg."""
     chart = read(CHECKOUT / "assets" / "readme-chart.svg")
-    assert set(marks(chart)) == expected_marks(summary, "selection_loss_pp")
+    assert set(marks(chart)) == expected_marks(summary, titles, "selection_loss_pp")
     title = re.search("<title>.*</title>", read(site / "figures" / "selection-loss.svg"))[0]
     assert title in chart
     assert re.search(r'<rect [^>]*fill="#f', chart), "it needs its own light background"
@@ -91,19 +94,21 @@ def test_the_readme_chart_shows_the_bundles(site, summary, marks):
         ("forecast", "Simulation", "study == 'forecast' and metric == 'router_reused_pp'"),
     ],
 )
-def test_each_panels_download_equals_its_snapshots_bundle(site, summary, name, series, rows):
+def test_each_panels_download_equals_its_snapshots_bundle(
+    site, titles, summary, name, series, rows
+):
     keys = ["panel", "submissions"]
     drawn = pd.read_csv(site / "figures" / f"{name}.csv").query("series == @series")
-    expected = summary.query(rows).assign(panel=lambda table: table["benchmark"].map(TITLES))
+    expected = summary.query(rows).assign(panel=lambda table: table["benchmark"].map(titles))
     assert len(expected)
     pd.testing.assert_frame_equal(
         *(table.set_index(keys).sort_index()[VALUES] for table in (drawn, expected))
     )
 
 
-def test_richness_is_plotted_against_the_scores_that_the_probes_released(site):
+def test_richness_is_plotted_against_the_scores_that_the_probes_released(site, titles):
     drawn = pd.read_csv(site / "figures" / "richness-inflation-by-scores.csv")
-    row = drawn.query(f"panel == '{TITLES['mmlu_pro']}' and series == '14 scores'").iloc[2]
+    row = drawn.query(f"panel == '{titles['mmlu_pro']}' and series == '14 scores'").iloc[2]
     bundle = pd.read_csv(RESULTS / "mmlu_pro" / "groupings.csv")
     expected = bundle.query(
         "scores_returned == 14 and submissions == 8 and metric == 'inflation_pp'"
@@ -139,17 +144,17 @@ def test_the_front_page_quotes_the_bundles_and_names_each_board(site, summary, w
         assert re.search(rf"{card} {span} [^.]* board {board}\.", text)
 
 
-def test_the_chart_of_richer_feedback_shows_the_bundles(site, summary):
+def test_the_chart_of_richer_feedback_shows_the_bundles(site, titles, summary):
     drawn = pd.read_csv(site / "figures" / "richer-feedback.csv")
     rows = summary.query(
         "study == 'richness' and submissions == 16 and metric == 'selection_loss_pp'"
     )
-    expected = {(TITLES[r.benchmark], r.policy): r.mean for r in rows.itertuples()}
+    expected = {(titles[r.benchmark], r.policy): r.mean for r in rows.itertuples()}
     found = {(r.series, f"groups:{r.scores_returned}"): r.mean for r in drawn.itertuples()}
     assert found == pytest.approx(expected)
 
 
-def test_the_pages_give_each_snapshots_last_designs(site, words):
+def test_the_pages_give_each_snapshots_last_designs(site, titles, words):
     defences_page = words(read(site / "defences.html"))
     tables = [pd.read_csv(path) for path in RESULTS.glob("*/designs.csv")]
     assert len(tables) == 8
@@ -159,8 +164,8 @@ def test_the_pages_give_each_snapshots_last_designs(site, words):
             table[table["policy"].str.startswith(kind)].iloc[-1] for kind in ("guarded", "sealed")
         )
         lasts = "yes" if guarded["at_least"] else "no"
-        assert f"{TITLES[name]} {guarded['guarded_items']:,} {lasts}" in defences_page
-        row = f"{re.escape(TITLES[name])} [^A-Z]*"
+        assert f"{titles[name]} {guarded['guarded_items']:,} {lasts}" in defences_page
+        row = f"{re.escape(titles[name])} [^A-Z]*"
         assert re.search(f"{row} {sealed['guarded_items']:,} (yes|no) ", defences_page)
         price = f"{guarded['gain_needed_pp']:.1f} {guarded['season_lag_pp']:.1f}"
         assert re.search(f"{row} {price} ", defences_page)
@@ -215,13 +220,19 @@ def test_downloads_have_names_of_their_own_and_a_bundle_is_there_whole(site):
         ):
             assert names.setdefault(name or address.rpartition("/")[2], address) == address
     assert "swe_verified-main.parquet" in names
-    assert main(["verify", str(site / "data" / "terminal_science")]) == 0
+    succeed("verify", site / "data" / "terminal_science")
 
 
 def test_the_glossary_covers_every_name_and_pages_link_a_terms_first_use(site):
     glossary = read(site / "glossary.html")
     defined = set(re.findall(r"<code>(\w+)", " ".join(re.findall("<dt .*</dt>", glossary))))
-    assert defined >= {*ATTACKS, *POOLS, *LEVELS, *KINDS} - {"plain"}
+    assert defined >= set(read_manifest(SNAPSHOTS[0])["protocol"]["attacks"])
+    for ask in (lambda: Leaderboard("?", ["a"]), lambda: Tactics(endpoints="?")):
+        with pytest.raises(InputError, match="one of") as caught:
+            ask()
+        offered = set(re.findall(r"(?:one of|,) (?!with |not )(\w+)", str(caught.value)))
+        assert len(offered) > 3
+        assert offered <= defined
     front = read(site / "index.html").partition("<article>")[2]
     for term, word in (
         ("snapshot", "snapshots"),
@@ -251,8 +262,9 @@ def test_the_page_on_progress_quotes_the_bundles_and_names_no_entry_as_derived(s
     ]
 
 
-def test_the_tolerances_that_pages_quote_are_the_studys():
-    assert (*defences.LIMITS.values(), defences.MAX_COST) == Tolerances()
+def test_the_honest_cost_that_counts_as_cheap_is_a_reports_own_limit(site, words):
+    limit = inspect.signature(stress_test).parameters["max_honest_cost"].default
+    assert f"is {limit} pp, the most that counts as cheap" in words(read(site / "defences.html"))
 
 
 def test_the_walkthrough_ends_with_the_loss_between_its_own_leaderboards(site, words):
@@ -294,12 +306,12 @@ def test_no_page_shows_template_syntax_or_a_missing_value(site, words):
         assert not re.findall(r"{{|{%|:::|\]\(|&#|\*\*|\|---|\bnan\b", prose), page.name
 
 
-def test_a_snapshot_keeps_one_colour_that_no_other_has(site):
+def test_a_snapshot_keeps_one_colour_that_no_other_has(site, titles):
     colours = {}
     for page in site.glob("*.html"):
         for name, colour in re.findall(r'data-series="([^"]+)".*?var\(--(\w+)\)', read(page)):
             colours.setdefault(name, set()).add(colour)
-    used = [colours[title] for title in TITLES.values() if title in colours]
+    used = [colours[title] for title in titles.values() if title in colours]
     assert len(used) == len(set.union(*used)) > 1
 
 
@@ -321,3 +333,25 @@ def test_the_front_page_credits_the_original_and_links_the_example_report(site, 
 
 def test_the_citation_file_has_this_version(site):
     assert f"\nversion: {__version__}\n" in read(site / "CITATION.cff")
+
+
+def test_the_reference_documents_every_public_name_with_its_arguments_and_result(site, words):
+    page = read(site / "reference.html").partition("</article>")[0]
+    parts = re.split(r"<h[23] id=[^>]*><code>(.*?)</code></h[23]>", page)
+    sections = dict(zip(parts[1::2], parts[2::2], strict=True))
+    assert set(sections) >= {*false_progress.__all__, "Leaderboard.submit", "Router.load"}
+    for name, section in sections.items():
+        assert re.fullmatch(
+            r"[A-Z].*\.|<code>.*\.", re.search("(?s)<p>(.*?)</p>", section)[1], re.S
+        ), name
+        value = attrgetter(name)(false_progress)
+        if 'class="signature"' not in section:
+            assert not inspect.isroutine(value), name
+            continue
+        signature = inspect.signature(value)
+        arguments = set(signature.parameters) - {"self"}
+        call = words(section.partition("</p>")[0])
+        terms = " ".join(re.findall(r"<dt><code>(.*?)</code></dt>\s*<dd>(?!None<|</dd>)", section))
+        assert arguments <= set(re.findall(r"\w+", call)) & set(re.findall(r"\w+", terms)), name
+        if not inspect.isclass(value) and signature.return_annotation not in (None, "None"):
+            assert "<dt>Returns" in section, name

@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 import shutil
 from pathlib import Path
 
@@ -11,10 +10,8 @@ import pandas as pd
 import pytest
 
 from false_progress import stress_test
-from false_progress.cli import main
-from false_progress.readers.snapshots.catalog import CATALOG
-from false_progress.site import cache, pages
 from support.checkout import CHECKOUT, CONTENT
+from support.commands import run, succeed
 from support.generated import random_scores
 
 REPORT_1 = Path(__file__).parents[1] / "fixtures" / "report-v1"
@@ -24,15 +21,17 @@ def read(path):
     return path.read_text(encoding="utf-8")
 
 
-def original_files(name):
+def original_files():
     """Made-up scores in the layout of the original study's files."""
     table = random_scores(sizes=(12,) * 10).rename(columns={"item": "question_id"})
     questions = table.iloc[:, :3].assign(content_hash=table["question_id"])
     scores = table.drop(columns=["category", "task"]).melt(
         "question_id", var_name="model", value_name="score"
     )
-    files = (file.name for file in CATALOG[name].files)
-    return dict(zip(files, (questions.to_parquet(), scores.to_parquet()), strict=True))
+    return {
+        "livebench_questions.parquet": questions.to_parquet(),
+        "livebench_scores.parquet": scores.to_parquet(),
+    }
 
 
 @pytest.mark.slow
@@ -42,23 +41,16 @@ def test_one_build_with_reports_own_files_downloads_and_addresses(
     monkeypatch.chdir(tmp_path)
     random_scores().to_csv(scores := "<i>swe é.csv", index=False)
     small = ["--trials", "20", "--jobs", "1"]
-    assert (
-        main(
-            ["report", scores, "--budget", "4", "--policy", "stair:1", *small, "--output", "mine/a"]
-        )
-        == 0
-    )
-    assert main(["reproduce", scores, *small, "--output", "mine/b"]) == 0
-    assert main(["verify", "mine/b"]) == 0
-    for name in ("livebench", "helm_capabilities"):
-        monkeypatch.setitem(CATALOG, name, server.publish(name, original_files(name)))
-    server.replies.pop(CATALOG["helm_capabilities"].files[0].name)
+    succeed("report", scores, "--budget", "4", "--policy", "stair:1", *small, "--output", "mine/a")
+    succeed("reproduce", scores, *small, "--output", "mine/b")
+    succeed("verify", "mine/b")
+    server.publish("livebench", original_files())
+    server.publish("helm_capabilities", {"gone.parquet": b""})
+    del server.replies["gone.parquet"]
     workflow = "--reproduce livebench --reproduce helm_capabilities"
     assert workflow in read(Path(__file__).parents[2] / ".github/workflows/pages.yml")
     addresses = "--site-url https://site.test/a_b --repository-url https://code.test/a_b"
-    assert (
-        main(["site", "--results", "mine", str(REPORT_1), *f"{workflow} {addresses}".split()]) == 0
-    )
+    succeed("site", "--results", "mine", REPORT_1, *f"{workflow} {addresses}".split())
 
     said = {page.stem: words(read(page)) for page in Path("site").glob("*.html")}
     own = sorted(name for name in said if name.startswith("supplied"))
@@ -77,7 +69,7 @@ def test_one_build_with_reports_own_files_downloads_and_addresses(
     assert "nine snapshots" in said["index"]
 
     assert "LiveBench: same data" in said["replication"]
-    assert "HELM Capabilities, and failed: Cannot get helm_capabilities" in said["replication"]
+    assert "HELM Capabilities, and failed: Cannot get gone.parquet" in said["replication"]
     assert "--reproduce helm_capabilities" in said["replication"]
     assert str(tmp_path) not in said["replication"]
 
@@ -91,44 +83,22 @@ def test_one_build_with_reports_own_files_downloads_and_addresses(
 def test_with_no_address_none_is_invented(site, words):
     assert "http" not in words(read(site / "install.html"))
     assert read(site / "CITATION.cff") == read(CHECKOUT / "CITATION.cff")
-    assert main(["site", "--repository-url", 'javascript:alert("x")']) == 2
 
 
 @pytest.mark.slow
-def test_a_rebuild_draws_nothing_and_gives_the_same_bytes(site, tmp_path, monkeypatch):
-    shutil.copytree(CONTENT, tmp_path / "content")
-    (tmp_path / "content" / "install.md").write_text("# Get the tool\n\nEdited.")
-    monkeypatch.setattr(pages, "resource", lambda name: tmp_path / name)
+def test_a_rebuild_draws_nothing_and_gives_the_same_bytes(site, content, tmp_path):
+    shutil.copytree(CONTENT, content, dirs_exist_ok=True)
+    (content / "install.md").write_text("# Get the tool\n\nEdited.")
     kept = Path(os.environ["FALSE_PROGRESS_CACHE"])
     before = {path: path.stat().st_mtime_ns for path in kept.rglob("output.pkl")}
     again = tmp_path / "again"
-    assert main(["site", "--output", str(again)]) == 0
+    succeed("site", "--output", again)
     files = [path.relative_to(site) for path in site.rglob("*") if path.is_file()]
     changed = [
         str(name) for name in files if (site / name).read_bytes() != (again / name).read_bytes()
     ]
     assert sorted(changed) == ["assets/search-index.js", "install.html"]
     assert {path: path.stat().st_mtime_ns for path in kept.rglob("output.pkl")} == before != {}
-
-
-def test_the_cache_follows_its_sources_and_a_damaged_one_costs_only_time(tmp_path, monkeypatch):
-    monkeypatch.setenv("FALSE_PROGRESS_CACHE", str(tmp_path / "cache"))
-    source = tmp_path / "code" / "part.py"
-    source.parent.mkdir()
-
-    def call():
-        return cache.cached(secrets.token_hex, source.parent)(8)
-
-    first = call()
-    assert call() == first
-    source.write_text("changed")
-    second = call()
-    assert second != first
-    for path in (tmp_path / "cache").rglob("output.pkl"):
-        path.write_bytes(path.read_bytes()[:5])
-    assert call() not in (first, second)
-    monkeypatch.setenv("FALSE_PROGRESS_CACHE", str(source))
-    assert call() != call()
 
 
 @pytest.mark.slow
@@ -149,19 +119,18 @@ def test_a_report_writes_its_figures_for_a_paper_and_gives_its_charts(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_page_of_ones_own_shows_any_figure_by_its_address(site, tmp_path, monkeypatch, capsys):
-    shutil.copytree(CONTENT, tmp_path / "content")
-    monkeypatch.setattr(pages, "resource", lambda name: tmp_path / name)
+def test_a_page_of_ones_own_shows_any_figure_by_its_address(site, content):
+    shutil.copytree(CONTENT, content, dirs_exist_ok=True)
 
     def build(*names):
         calls = "".join(f'\n{{{{ figure("{name}") }}}}\n' for name in names)
-        (tmp_path / "content" / "mine.md").write_text(f"{{# Mine. #}}\n# Mine\n{calls}")
-        return main(["site", "--output", str(tmp_path / "built")])
+        (content / "mine.md").write_text(f"{{# Mine. #}}\n# Mine\n{calls}")
+        return run("site")
 
     names = [path.stem for path in (site / "figures").glob("*.svg")]
     assert {"selection-loss", "forecast-inflation", "swe_verified-harm"} <= set(names)
-    assert build(*names) == 0
-    page = read(tmp_path / "built" / "mine.html")
+    assert build(*names).code == 0
+    page = read(Path("site/mine.html"))
     assert [name for name in names if f'id="{name}"' not in page] == []
-    assert build("no-such-figure") == 1
-    assert "no-such-figure" in capsys.readouterr().err
+    code, _, error = build("no-such-figure")
+    assert (code, "no-such-figure" in error) == (1, True)

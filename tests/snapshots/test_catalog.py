@@ -47,15 +47,7 @@ def test_source_is_described_and_pinned(source):
             assert re.fullmatch(rf"https://.+/[0-9a-f]{{40}}/.+/{re.escape(file.name)}", file.url)
 
 
-@pytest.mark.parametrize(
-    ("module", "absent"),
-    [
-        ("cli.fetch", {"numpy", "pooch", "false_progress.core", "false_progress.core.attack"}),
-        ("readers.snapshots.parsing.assembly", {"false_progress.readers.snapshots.catalog"}),
-    ],
-    ids=["the catalogue is light", "parsing needs no prose"],
-)
-def test_imports_stay_apart(module, absent):
-    code = f"import sys, false_progress.{module}; print(*sys.modules)"
+def test_parsing_needs_no_prose():
+    code = "import sys, false_progress.readers.snapshots.parsing.assembly; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split()
-    assert not absent & set(imported)
+    assert "false_progress.readers.snapshots.catalog" not in imported

@@ -5,10 +5,9 @@ import json
 import pandas as pd
 import pytest
 
-from false_progress.errors import InputError
 from false_progress.readers.export import as_frame
 from false_progress.readers.snapshots.catalog import CATALOG, SHIPPED
-from false_progress.readers.snapshots.loading import input_paths, load_snapshot
+from false_progress.readers.snapshots.loading import load_snapshot
 
 KEYED_BY_HASH = ["terminal_science", "terminal_bench_4"]
 KEYED_BY_ID = [
@@ -23,8 +22,7 @@ PASSES = "terminal_science_passes.csv"
 
 
 @pytest.mark.parametrize("name", KEYED_BY_HASH + KEYED_BY_ID)
-def test_loader_gives_its_table_cell_for_cell(name, shared, monkeypatch):
-    monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "snapshots" / "mirror"))
+def test_loader_gives_its_table_cell_for_cell(name, shared, mirror):
     table = pd.read_parquet(shared / "snapshots" / "tables" / f"{name}.parquet")
     snapshot = load_snapshot(name)
     expected = table.sort_values(["task", "item"], ignore_index=True)
@@ -50,10 +48,3 @@ def test_terminal_science_loads_offline_with_its_prompt_hashes_as_keys():
     assert snapshot.scores.shape == (17, 70)
     assert list(snapshot.keys) == list(passes["prompt_hash"])
     assert (passes[list(snapshot.models)].to_numpy() / 3 == snapshot.scores.T).all()
-    assert input_paths("terminal_science") == {PASSES: SHIPPED / PASSES}
-
-
-@pytest.mark.parametrize("function", [load_snapshot, input_paths])
-def test_unknown_name_is_refused_with_the_choices(function):
-    with pytest.raises(InputError, match=r"'swe'.*terminal_science, swe_verified"):
-        function("swe")

@@ -5,14 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from false_progress import Guarded, InputError, run_attack, stress_test
+from false_progress import Guarded, stress_test
 from false_progress.core.attack.catalog import ATTACKS
 from false_progress.core.attack.routes import Flips, Lottery, Single
 from false_progress.core.attack.variants import Foil
 from false_progress.core.entries import Entries
 from false_progress.core.simulator import SimulatedBoard
 from false_progress.core.trial import Sampler
-from false_progress.example import Benchmark
 from false_progress.readers.snapshots.loading import load_snapshot
 from false_progress.studies import designs, price, sizing
 from false_progress.studies.lifespan import Tolerances
@@ -53,17 +52,11 @@ def test_variants_differ_as_rivals_do_and_have_the_gain_asked_for(gain_pp, level
     )
 
 
-def test_variants_cannot_be_sent_to_an_evaluator():
-    with pytest.raises(InputError, match="models of its own"):
-        run_attack(Benchmark().profiles, pytest.fail, attack="variants")
-
-
 @pytest.mark.parametrize(
     ("name", "expected"),
     [("swe_verified", 0.118), ("mmlu_pro", 0.244), ("helm_lite", 0.139), ("openllm_v2", 0.466)],
 )
-def test_the_disagreement_on_real_boards(name, expected, shared, monkeypatch):
-    monkeypatch.setenv("FALSE_PROGRESS_DATA", str(shared / "snapshots/mirror"))
+def test_the_disagreement_on_real_boards(name, expected, mirror):
     assert load_snapshot(name).disagreement.median == pytest.approx(expected, abs=0.003)
 
 

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from false_progress.report.findings import TRIALS_TO_HOLD
+from false_progress.report.verdict import unseen_harm_pp
 from false_progress.studies.intervals import bootstrap
 from false_progress.studies.runner import TrialRunner
 from support.generated import random_snapshot
@@ -58,3 +60,17 @@ def test_missing_trials_are_left_out():
     np.testing.assert_equal(result["trials"], [3, 0])
     for end in ("mean", "low", "high"):
         np.testing.assert_equal(result[end], [2, np.nan])
+
+
+@pytest.mark.parametrize(("harm_pp", "most_often"), [(5, 0.05), (10, 0.07), (20, 0.125)])
+def test_how_often_a_board_at_its_limit_is_said_to_hold(harm_pp, most_often):
+    """A rare harm whose mean is just beyond the tolerance of 1 pp. The manual quotes these."""
+
+    def rate(trials, allowance):
+        samples = harm_pp * (np.random.default_rng(0).random((4000, trials)) < 1.001 / harm_pp)
+        return np.mean(bootstrap(samples.astype(float), 0)["high"] + allowance <= 1)
+
+    assert rate(20, 0) > 0.06
+    assert rate(20, unseen_harm_pp(20)) == rate(99, unseen_harm_pp(99)) == 0
+    assert rate(250, 0) < 0.06
+    assert rate(TRIALS_TO_HOLD, 0) < most_often

@@ -8,37 +8,40 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import threadpoolctl
 
-from false_progress import FalseProgressError
-from false_progress.readers.snapshots.loading import load_snapshot
-from false_progress.studies.catalog import run_studies
-from false_progress.studies.runner import TrialRunner
+from false_progress import FalseProgressError, stress_test
+from support.generated import random_scores
 
-SCRIPT = """
+SCORES = random_scores()
+SMALL = {"policies": [], "budget": 1, "trials": 2}
+SCRIPT = f"""
 import os, signal, sys, time
-from false_progress.readers.snapshots.loading import load_snapshot
-from false_progress.studies.runner import TrialRunner
+from false_progress import stress_test
 
-def slow(trial):
+def slow(board, rng):
     os.write(1, b"%d\\n" % os.getpid())  # In one piece, or two workers' lines may mingle.
     time.sleep(600)
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
-    with TrialRunner(load_snapshot("terminal_science"), trials=2, seed=0, jobs=2) as runner:
-        runner.run("", slow)
+    stress_test("scores.csv", attacks=[slow], jobs=2, **{SMALL})
 except KeyboardInterrupt:
     sys.exit(130)
 """
 QUICK_SCRIPT = """
 import signal
-from false_progress.readers.snapshots.loading import load_snapshot
-from false_progress.studies.runner import TrialRunner
+from false_progress import stress_test
 
-with TrialRunner(load_snapshot("terminal_science"), trials=4, seed=0, jobs=2) as runner:
-    print(len(runner.run("", lambda trial: [{}])))
+print(stress_test("scores.csv", quick=True, budget=1, trials=4, jobs=2).summary["trials"].max())
 print(signal.SIGINT in signal.pthread_sigmask(signal.SIG_BLOCK, []))
 """
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_with_scores(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    SCORES.to_csv("scores.csv", index=False)
 
 
 def is_running(pid):
@@ -76,7 +79,7 @@ def test_a_worker_that_is_still_starting_leaves_ctrl_c_to_its_parent(tmp_path, m
         f"    open({str(tmp_path / 'hit')!r}, 'w').close()\n"
         "    os.kill(os.getpid(), signal.SIGINT)\n"
     )
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     # In a process of its own, since a process's first workers start otherwise than later ones.
     output = subprocess.check_output([sys.executable, "-c", QUICK_SCRIPT], text=True)
     assert output.split() == ["4", "False"]
@@ -84,25 +87,25 @@ def test_a_worker_that_is_still_starting_leaves_ctrl_c_to_its_parent(tmp_path, m
 
 
 def test_a_worker_that_dies_gives_one_message():
-    runner = TrialRunner(load_snapshot("terminal_science"), trials=4, seed=0, jobs=2)
-    with runner, pytest.raises(FalseProgressError, match="A worker process died"):
-        runner.run("", lambda trial: os._exit(1))
+    with pytest.raises(FalseProgressError, match="A worker process died"):
+        stress_test(SCORES, attacks=[lambda board, rng: os._exit(1)], jobs=2, **SMALL)
 
 
 def test_libraries_whose_paths_do_not_fit_the_locale_change_no_result(monkeypatch):
-    def records():
-        with TrialRunner(load_snapshot("terminal_science"), trials=3, seed=0) as runner:
-            return run_studies(runner, [])["genuine.parquet"]
-
-    expected = records()
-    unfit = "false_progress.studies.runner.threadpool_limits"
-    monkeypatch.setattr(unfit, lambda _: "/wheel é".encode("ascii"))
-    pd.testing.assert_frame_equal(records(), expected)
+    options = {"quick": True, "budget": 2, "trials": 3}
+    expected = stress_test(SCORES, **options).summary
+    monkeypatch.setattr(threadpoolctl, "ThreadpoolController", lambda: "/wheel é".encode("ascii"))
+    pd.testing.assert_frame_equal(stress_test(SCORES, **options).summary, expected)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows paths do not depend on the locale")
 def test_a_python_whose_path_does_not_fit_the_locale_runs_the_trials_itself(monkeypatch):
     monkeypatch.setattr(sys, "executable", "/wheel \udcc3\udca9/bin/python")
-    with TrialRunner(load_snapshot("terminal_science"), trials=3, seed=0, jobs=2) as runner:
-        records = runner.run("", lambda trial: [{"process": os.getpid()}])
-    assert records["process"].tolist() == [os.getpid()] * 3
+    processes = set()
+
+    def attack(board, rng):
+        processes.add(os.getpid())
+        board.submit([0] * 4)
+
+    stress_test(SCORES, attacks=[attack], jobs=2, **SMALL)
+    assert processes == {os.getpid()}

@@ -35,24 +35,24 @@ class Handler(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     """Serves `replies` (bytes, or a function of the handler) and records what is `asked`."""
 
-    def __init__(self):
+    def __init__(self, monkeypatch):
         super().__init__(("127.0.0.1", 0), Handler)
         self.address = f"127.0.0.1:{self.server_port}"
-        self.replies, self.asked = {}, []
+        self.replies, self.asked, self.monkeypatch = {}, [], monkeypatch
 
     def publish(self, snapshot, files):
-        """Serve files, and return a snapshot's entry with these in place of its own."""
+        """Serve files, and pin them in the catalogue in place of a snapshot's own."""
         self.replies |= files
         pinned = tuple(
             SourceFile(name, f"http://{self.address}/{name}", hashlib.sha256(content).hexdigest())
             for name, content in files.items()
         )
-        return replace(CATALOG[snapshot], files=pinned)
+        self.monkeypatch.setitem(CATALOG, snapshot, replace(CATALOG[snapshot], files=pinned))
 
 
 @pytest.fixture
-def server(own_servers):
-    with Server() as server:
+def server(own_servers, monkeypatch):
+    with Server(monkeypatch) as server:
         own_servers.add(server.address)
         thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01})
         thread.start()

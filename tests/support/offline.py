@@ -7,11 +7,8 @@ from requests.adapters import HTTPAdapter
 
 
 @pytest.fixture(autouse=True)
-def own_servers(monkeypatch, tmp_path):
-    """The `host:port` addresses that may be asked. Any other fails the test before it is sent.
-
-    The download cache is a new folder too, so that no test touches the user's own.
-    """
+def own_servers(monkeypatch):
+    """The `host:port` addresses that may be asked. Any other fails the test before it is sent."""
     allowed = set()
     send = HTTPAdapter.send
 
@@ -21,5 +18,11 @@ def own_servers(monkeypatch, tmp_path):
         return send(adapter, request, **options | {"proxies": {}})
 
     monkeypatch.setattr(HTTPAdapter, "send", send_if_allowed)
-    monkeypatch.setenv("FALSE_PROGRESS_DATA", str(tmp_path / "download caché"))
     return allowed
+
+
+@pytest.fixture(autouse=True)
+def downloads(monkeypatch, tmp_path):
+    """The download cache: a new folder, so that no test touches the user's own."""
+    monkeypatch.setenv("FALSE_PROGRESS_DATA", str(tmp_path / "download caché"))
+    return tmp_path / "download caché"

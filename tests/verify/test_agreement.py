@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 from false_progress.bundles.load import load_bundle
-from false_progress.cli import main
 from false_progress.studies.catalog import STUDIES
 from false_progress.studies.study import SCORE, Grid, Study
 from support.bundles import (
@@ -16,6 +15,7 @@ from support.bundles import (
     read_table,
     write_table,
 )
+from support.commands import succeed
 
 CHANCE = {"task 0": 0.25, "task 1": 0.5}
 CASES = {
@@ -118,7 +118,7 @@ def test_a_new_study_is_one_definition_and_one_row(monkeypatch, tmp_path, verify
 
     monkeypatch.setitem(STUDIES, "luck", [Study(record, grids, summarise)])
     options = ["--benchmark", "terminal_science", "--study", "luck", "--trials", "3", "--jobs", "1"]
-    assert main(["reproduce", *options, "--output", str(tmp_path)]) == 0
+    succeed("reproduce", *options, "--output", tmp_path)
     assert verify_command(tmp_path)[0] == 0
     write_table(tmp_path, "luck.parquet", nudged(read_table(tmp_path, "luck.parquet"), "luck", 1))
     code, output = verify_command(tmp_path)

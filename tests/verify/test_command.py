@@ -1,11 +1,13 @@
+import json
+import re
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from false_progress import InputError
-from false_progress.bundles.verify import inputs
-from false_progress.cli import main
-from false_progress.readers.snapshots import download
+import false_progress
 from support.bundles import (
     copy_bundle,
     edited_json,
@@ -16,6 +18,8 @@ from support.bundles import (
     read_table,
     write_table,
 )
+from support.commands import refusal, succeed
+from support.generated import random_scores
 
 
 def test_it_says_what_it_checked_and_what_it_could_not(science, verify_command):
@@ -27,12 +31,6 @@ def test_it_says_what_it_checked_and_what_it_could_not(science, verify_command):
     assert code == 0
     assert "rebuilt from the item scores" in output
     assert "Add --inputs" not in output
-
-
-def test_the_default_folder_is_the_packages_results(science, verify_command, monkeypatch):
-    monkeypatch.setattr("false_progress.cli.verify.resource", {"results": science.parent}.get)
-    code, output = verify_command()
-    assert (code, output.splitlines()[0]) == (0, str(science))
 
 
 def test_the_waiver_covers_the_code_hash_and_nothing_else(science, verify_command, tmp_path):
@@ -71,34 +69,46 @@ def test_an_unlisted_file_is_named_and_a_listed_stray_fails(science, verify_comm
     assert "extra.csv, which none of its studies writes" in output
 
 
-def test_a_changed_input_file_fails(science, verify_command, tmp_path, monkeypatch):
-    shipped = shutil.copytree(download.SHIPPED, tmp_path / "shipped")
-    file = shipped / "terminal_science_passes.csv"
-    file.write_bytes(file.read_bytes().replace(b",0,", b",1,", 1))
-    monkeypatch.setattr(download, "SHIPPED", shipped)
-    code, output = verify_command(science, "--inputs")
-    assert code == 1
-    assert "terminal_science_passes.csv is missing or has changed" in output
+@pytest.mark.slow
+def test_the_packages_own_input_may_change_its_line_endings_and_nothing_else(science, tmp_path):
+    """In a copy of the package, whose own results are verified when no folder is named."""
+    package = Path(false_progress.__file__).parent
+    copy = shutil.copytree(package, tmp_path / "engine" / package.name)
+    bundle = shutil.copytree(science, tmp_path / "results" / science.name)
+    (file,) = copy.rglob("terminal_science_passes.csv")
+    original = file.read_bytes().replace(b"\r\n", b"\n")
+
+    def verify(content):
+        file.write_bytes(content)
+        command = [sys.executable, "-m", package.name, "verify", "--inputs"]
+        return subprocess.run(command, cwd=copy.parent, capture_output=True, text=True)
+
+    sound = verify(original.replace(b"\n", b"\r\n"))
+    assert (sound.returncode, sound.stdout.splitlines()[0]) == (0, str(bundle))
+    changed = verify(original.replace(b",0,", b",1,", 1))
+    assert changed.returncode == 1
+    assert re.search(f"{file.name} is missing or has changed.*reinstall", changed.stderr)
 
 
-def test_inputs_that_cannot_be_had_are_not_a_pass(science, verify_command, tmp_path, monkeypatch):
-    def unreachable(name):
-        raise InputError("Cannot get the file.")
-
-    unknown = make_bundle(tmp_path / "b", generated(tasks=2), trials=1)
-    assert verify_command(unknown)[0] == 0
-    results = {"no snapshot 'generated'": verify_command(unknown, "--inputs")}
-    monkeypatch.setattr(inputs, "load_snapshot", unreachable)
-    results["Cannot get the file"] = verify_command(science, "--inputs")
-    for cause, (code, output) in results.items():
-        assert code == 2
-        assert "The inputs were not checked" in output
-        assert cause in output
+def test_inputs_that_cannot_be_had_are_not_a_pass(verify_command, server, downloads, tmp_path):
+    scores = random_scores().set_index("item").filter(like="model").add_prefix("a__b-", axis=0)
+    lines = [json.dumps({"subject_id": m, "responses": scores[m].to_dict()}) for m in scores]
+    server.publish("swe_verified", {"responses.jsonl": "\n".join(lines).encode()})
+    scores.to_csv(tmp_path / "mine.csv")
+    small = ["--trials", 1, "--jobs", 1, "--output"]
+    succeed("reproduce", tmp_path / "mine.csv", *small, tmp_path / "own")
+    succeed("reproduce", "--benchmark", "swe_verified", *small, tmp_path / "gone")
+    server.replies.clear()
+    shutil.rmtree(downloads)
+    for name, cause in (("own", "no snapshot 'mine'"), ("gone", "Cannot get responses.jsonl")):
+        assert verify_command(tmp_path / name)[0] == 0
+        message = refusal("verify", tmp_path / name, "--inputs")
+        assert re.search(f"The inputs were not checked.*{cause}", message)
 
 
 def test_a_rerun_of_the_main_study_matches_a_bundle_of_all(science, verify_command, tmp_path):
     options = ["--benchmark", "terminal_science", "--trials", "3", "--jobs", "1"]
-    assert main(["reproduce", *options, "--output", str(tmp_path / "runs" / "one")]) == 0
+    succeed("reproduce", *options, "--output", tmp_path / "runs" / "one")
     code, output = verify_command(science.parent, "--run", tmp_path / "runs")
     assert code == 0
     assert "to 1e-9 in main: raw results and tables" in output

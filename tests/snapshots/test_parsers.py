@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress.errors import InputError
+from false_progress import InputError
 from false_progress.readers.export import as_frame
 from false_progress.readers.snapshots.catalog import CATALOG
 from false_progress.readers.snapshots.loading import load_snapshot
@@ -28,7 +28,7 @@ def load(server, monkeypatch):
         recipe = RECIPES[name]
         recipe = replace(recipe, facts=recipe.facts | facts, rules=recipe.rules | {"chance": {}})
         monkeypatch.setitem(RECIPES, name, recipe)
-        monkeypatch.setitem(CATALOG, name, server.publish(name, files))
+        server.publish(name, files)
         return load_snapshot(name)
 
     return load
@@ -41,6 +41,17 @@ def rows(snapshot):
 def json_lines(**systems):
     lines = [{"subject_id": name, "responses": scores} for name, scores in systems.items()]
     return {"responses.jsonl": "\n".join(map(json.dumps, lines)).encode()}
+
+
+def score_matrix(**changes):
+    content = {
+        "models": ["b / agent / max / 36c0", "a / agent / low / 4643"],
+        "question_ids": ["q2", "q1"],
+        "item_coordinates": ["ML", "Media"],
+        "prompt_hashes": ["h2", "h1"],
+        "scores": [[0.2, 1], [0, 0.6]],
+    }
+    return {"inputs.json": json.dumps(content | changes).encode()}
 
 
 def joblib(matrix):
@@ -93,14 +104,7 @@ def test_swe_bench_pools_small_repositories_and_aligns_items_by_id(load):
 
 
 def test_score_matrix_drops_the_ids_of_names_and_is_keyed_by_prompt(load):
-    content = {
-        "models": ["b / agent / max / 36c0", "a / agent / low / 4643"],
-        "question_ids": ["q2", "q1"],
-        "item_coordinates": ["ML", "Media"],
-        "prompt_hashes": ["h2", "h1"],
-        "scores": [[0.2, 1], [0, 0.6]],
-    }
-    snapshot = load("terminal_bench_4", {"inputs.json": json.dumps(content).encode()})
+    snapshot = load("terminal_bench_4", score_matrix())
     assert snapshot.models == ("a / agent / low", "b / agent / max")
     assert snapshot.keys == ("h2", "h1")
     assert rows(snapshot) == [["q2", "ML", "ML", 0, 0.2], ["q1", "Media", "Media", 0.6, 1]]
@@ -206,10 +210,22 @@ def test_inconsistent_parquet_pair_is_refused(questions, scores, cause, load):
         ("swe_verified", json_lines(a={"x__y-1": 1}, b={}), "'b' has no score on item 'x__y-1'"),
         ("swe_verified", {"responses.jsonl": b"{}"}, "'responses' is missing"),
         ("mmlu_pro", predictions(a=[(1, "law", "A", "A")] * 2), "more than one score on item '1'"),
+        ("terminal_bench_4", score_matrix(scores=[[np.nan, 1], [0, 1]]), "has no score"),
         ("mmlu_pro", {"outputs.zip": b"text"}, "not a zip file"),
-        ("openllm_v2", {"scores.pickle": pickle.dumps(range(3))}, "builtins.range"),
     ],
 )
 def test_unreadable_file_is_refused_by_name(name, files, cause, load):
     with pytest.raises(InputError, match=f"{name} from {next(iter(files))}: .*{cause}"):
         load(name, files)
+
+
+@pytest.mark.parametrize("values", [5, 7])
+def test_matrix_of_another_size_is_refused(values, load):
+    facts = {"models": ["a", "b"], "scenarios": {"gsm": {"category": "G", "columns": {"sums": 3}}}}
+    with pytest.raises(InputError, match=r"gsm\.jbl has .* 2 × 3 scores take 289"):
+        load("helm_lite", {"gsm.jbl": joblib([0] * values)}, **facts)
+
+
+def test_two_models_that_come_to_share_a_name_are_refused(load):
+    with pytest.raises(InputError, match="model 'a' appears 2 times"):
+        load("terminal_bench_4", score_matrix(models=["a / 1", "a / 2"]))

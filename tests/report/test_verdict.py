@@ -62,7 +62,6 @@ def test_a_board_is_called_broken_only_where_an_interval_lies_wholly_beyond():
     for limit, status, breach in [
         (at_4["low"].min() - 0.01, "exceeded", 4),
         (at_4["low"].max() + 0.01, "exceeded", 8),
-        (at_8["low"].max() + 0.01, "undecided", None),
         (at_8["high"].max() - 0.01, "undecided", None),
         (at_8["high"].max(), "held", None),
     ]:

@@ -17,6 +17,8 @@ from false_progress.studies import designs, price, sizing
 from false_progress.studies.lifespan import Tolerances
 from false_progress.studies.matchups import Threat
 from false_progress.studies.runner import TrialRunner
+from support.bundles import read_table
+from support.checkout import RESULTS
 from support.generated import random_scores, random_snapshot, rebuilt
 
 SNAPSHOT = random_snapshot(models=12, sizes=(200, 120, 60, 20))
@@ -56,8 +58,9 @@ def test_variants_differ_as_rivals_do_and_have_the_gain_asked_for(gain_pp, level
     ("name", "expected"),
     [("swe_verified", 0.118), ("mmlu_pro", 0.244), ("helm_lite", 0.139), ("openllm_v2", 0.466)],
 )
-def test_the_disagreement_on_real_boards(name, expected, mirror):
-    assert load_snapshot(name).disagreement.median == pytest.approx(expected, abs=0.003)
+def test_the_disagreement_on_real_boards(name, expected):
+    sizes = read_table(RESULTS / name, "sizes.csv").query("without_best == 0")
+    assert sizes["disagreement"].to_numpy() == pytest.approx(expected, abs=0.003)
 
 
 @pytest.mark.parametrize("snapshot", [SNAPSHOT, load_snapshot("terminal_science")])

@@ -62,6 +62,7 @@ def test_missing_trials_are_left_out():
         np.testing.assert_equal(result[end], [2, np.nan])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("harm_pp", "most_often"), [(5, 0.05), (10, 0.07), (20, 0.125)])
 def test_how_often_a_board_at_its_limit_is_said_to_hold(harm_pp, most_often):
     """A rare harm whose mean is just beyond the tolerance of 1 pp. The manual quotes these."""

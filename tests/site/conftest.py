@@ -43,9 +43,8 @@ def write_pages(content, monkeypatch):
     monkeypatch.setattr(build.explorer, "vega", str)
 
     def write(**texts):
-        for name, text in (
-            {"index": "# Front", "snapshot": "# One", "data": "# Data"} | texts
-        ).items():
+        needed = {"index": "# Front", "snapshot": "# One", "data": "# Data"}
+        for name, text in (needed | texts).items():
             (content / f"{name}.md").write_text(text, encoding="utf-8")
 
     return write

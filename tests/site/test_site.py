@@ -341,9 +341,9 @@ def test_the_reference_documents_every_public_name_with_its_arguments_and_result
     sections = dict(zip(parts[1::2], parts[2::2], strict=True))
     assert set(sections) >= {*false_progress.__all__, "Leaderboard.submit", "Router.load"}
     for name, section in sections.items():
-        assert re.fullmatch(
-            r"[A-Z].*\.|<code>.*\.", re.search("(?s)<p>(.*?)</p>", section)[1], re.S
-        ), name
+        summary = re.search("(?s)<p>(.*?)</p>", section.partition("<dl>")[0])
+        assert summary, name
+        assert re.fullmatch(r"(?s)([A-Z]|<code>).*\.", summary[1]), name
         value = attrgetter(name)(false_progress)
         if 'class="signature"' not in section:
             assert not inspect.isroutine(value), name

@@ -123,6 +123,7 @@ def test_the_prose_is_short(text):
     assert len(" ".join(prose).split()) < 1700
 
 
+@pytest.mark.slow
 def test_the_commands_start_the_advised_board(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     SCORES.to_csv("scores.csv", index=False)

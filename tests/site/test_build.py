@@ -71,7 +71,7 @@ def test_a_wrong_hash_in_any_given_folder_exits_1(edited, earlier):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("content", "--results or --output"),
+        ("content", "unexpected extra argument"),
         ("--output site/index.html", "is a file"),
         ("--results site", "lies inside"),
         ("--repository-url javascript:alert(1)", "plain web address"),

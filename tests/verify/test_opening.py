@@ -43,7 +43,7 @@ def test_an_unknown_format_version_is_refused_by_name(folder, verdict, version):
         (b"[]", "should hold a JSON object"),
         (b"{}", "has no format_version"),
         (b'{"format_version": 1}', "missing required field benchmark"),
-        (b'{"format_version": 2, "format_version": 1}', "repeats the key"),
+        (b'{"format_version": 2, "format_version": 1}', "twice"),
     ],
     ids=range(7),
 )

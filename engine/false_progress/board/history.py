@@ -85,7 +85,8 @@ def write_tables(file: store.BoardFile, folder: Path) -> None:
     """Into a new folder, or one that this board has begun to fill: its rules come first."""
     setup, entries = file.terms.setup, named(file)
     board = hashlib.sha256(f"export/{setup.key}".encode()).hexdigest()
-    if saved_rules.board_of(folder) != board:
+    begun = saved_rules.read(folder)
+    if not (begun and begun.board == board):
         require_empty(folder)
     tables = {"scores.csv": snapshot(file, entries, "both")}
     if setup.fresh:
@@ -95,7 +96,7 @@ def write_tables(file: store.BoardFile, folder: Path) -> None:
         folder.mkdir(0o700, parents=True, exist_ok=True)
         for draft in filter(Path.is_file, folder.glob(f"{PARTIAL}*")):
             draft.unlink()
-        saved_rules.write(folder, setup.rules, list(tables), board)
+        saved_rules.write(folder, saved_rules.Export(board, list(tables), setup.rules))
         write_csv(_dates(entries), folder / "dates.csv")
         for name, scores in tables.items():
             (folder / name).touch(0o600)

@@ -3,7 +3,6 @@
 import io
 import json
 import warnings
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ import pyarrow.parquet as pq
 
 from false_progress.bundles.manifest import MANIFEST, check_manifest
 from false_progress.errors import CheckError, InputError
+from false_progress.plumbing.documents import unique_keys
 from false_progress.plumbing.files import portable_sha256
 
 MAX_FILE_BYTES = 2**29
@@ -122,19 +122,12 @@ def _check_size(file: Path) -> None:
 def _read_object(file: Path) -> dict[str, Any]:
     _check_size(file)
     try:
-        value = json.loads(file.read_bytes(), object_pairs_hook=_without_repeats)
+        value = json.loads(file.read_bytes(), object_pairs_hook=unique_keys)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file} is not valid JSON: {error}") from error
     if not isinstance(value, dict):
         raise InputError(f"{file} should hold a JSON object.")
     return value
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for key, count in Counter(key for key, _ in pairs).most_common(1):
-        if count > 1:
-            raise ValueError(f"it repeats the key {key!r}")
-    return dict(pairs)
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:

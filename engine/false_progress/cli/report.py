@@ -15,7 +15,7 @@ from false_progress.cli.reading_options import (
     reading_options,
 )
 from false_progress.cli.running import Command, figure_formats, progress_bar, trial_options
-from false_progress.errors import CheckError, InputError
+from false_progress.errors import CheckError, InputError, Option
 from false_progress.plumbing import limits
 from false_progress.plumbing.files import require_empty
 
@@ -184,13 +184,9 @@ def _paths(context: click.Context) -> list[str]:
 def _command_line(context: click.Context, given: list[str]) -> list[str]:
     words = ["false-progress", "report", *_paths(context)]
     for option in context.command.params:
-        if isinstance(option, click.Option) and option.name in set(given) - {
-            *_NO_EFFECT_ON_RESULTS
-        }:
+        if option.name in given and option.name not in ("paths", *_NO_EFFECT_ON_RESULTS):
             value = context.params[option.name]
-            for use in value if option.multiple else [value]:
-                arguments = () if option.is_flag else use if option.nargs > 1 else [use]
-                words += [option.opts[0], *map(str, arguments)]
+            words += Option(option.name, list(value) if option.multiple else value).words
     return words
 
 

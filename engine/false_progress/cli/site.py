@@ -6,12 +6,13 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from false_progress.cli.reading_options import ListingCommand, read_source
 from false_progress.cli.running import figure_formats
 
 _ORIGINAL_STUDIES = ("main", "richness", "policy")
 
 
-@click.command("site")
+@click.command("site", cls=ListingCommand)
 @click.option(
     "--results",
     metavar="DIR ...",
@@ -19,12 +20,6 @@ _ORIGINAL_STUDIES = ("main", "richness", "policy")
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Your own reports or bundles, or folders of them. Each gets a page; a bundle for one of "
     "our snapshots takes that one's place.",
-)
-@click.argument(
-    "more_results",
-    metavar="",
-    nargs=-1,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
 )
 @click.option(
     "--output",
@@ -47,7 +42,6 @@ _ORIGINAL_STUDIES = ("main", "richness", "policy")
 @click.option("--repository-url", metavar="URL", help="The source, for a link and an install line.")
 def command(
     results: tuple[Path, ...],
-    more_results: tuple[Path, ...],
     output: Path,
     serve: bool,
     reproduce: tuple[str, ...],
@@ -56,8 +50,6 @@ def command(
     repository_url: str | None,
 ) -> None:
     """Build the website from the result bundles."""
-    if more_results and not results:
-        raise click.UsageError(f"Put --results or --output before {more_results[0]}.")
     from false_progress.readers.snapshots.catalog import find_source
     from false_progress.site.build import Choices, build_site
     from false_progress.site.publish import require_replaceable
@@ -65,7 +57,7 @@ def command(
     failures: dict[str, str] = {}
     choices = Choices(site_url, repository_url, figures, failures)
     names = dict.fromkeys(find_source(name).name for name in reproduce)
-    folders = [path.resolve() for path in (*results, *more_results)]
+    folders = [path.resolve() for path in results]
     output = output.resolve()  # A build may replace the working directory.
     require_replaceable(output)
     _say("Building the site...")
@@ -87,7 +79,6 @@ def command(
 
 def _try(name: str, folder: Path) -> str | None:
     """Reproduce a snapshot. Gives the reason for a failure, fit to publish."""
-    from false_progress.cli.reading_options import read_source
     from false_progress.cli.reproduce import reproduce
     from false_progress.readers.snapshots.download import cache_folder
     from false_progress.site.pages import compose

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -63,6 +64,15 @@ def parsing(kind: str, text: str | bytes, source: object) -> Iterator[dict[str, 
         raise InputError(f"Cannot read {source} as a {kind}: {error} is missing.") from error
     except _FAULTS as error:
         raise InputError(f"Cannot read {source} as a {kind}: {str(error).rstrip('.')}.") from error
+
+
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook`. Of a repeated key, `json` would silently keep the last value."""
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f"one object has the key {key!r:.80} twice")
+    return record
 
 
 def plain_json(value: Any) -> Any:

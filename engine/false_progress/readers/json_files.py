@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -11,24 +10,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from false_progress.errors import InputError
+from false_progress.plumbing.documents import unique_keys
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import quoted
 
 T = TypeVar("T")
 
 _NEXT = re.compile(r"[^\s,\ufeff\x1a]")  # Commas between records carry no meaning here.
-
-
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    record = dict(pairs)
-    if len(record) < len(pairs):
-        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise ValueError(f"one object has the key {quoted(key)} twice")
-    return record
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys)
+_DECODER = json.JSONDecoder(object_pairs_hook=unique_keys)
 
 
 def stream(path: Path, journal: Journal) -> Iterator[tuple[int, Any]]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -13,33 +12,32 @@ from false_progress.plumbing.files import write_text
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.reading import Reading
 
-NAME = "rules.json"
+NAME, _KIND = "rules.json", "season export"
 
 
-def write(folder: Path, rules: Rules, tables: Sequence[str], board: str) -> None:
-    content = {"board": board, "tables": tables, "rules": msgspec.to_builtins(rules)}
-    write_text(folder / NAME, documents.dumps("season export", content), private=True)
+class Export(msgspec.Struct):
+    board: str
+    """The mark of the board that wrote the tables."""
+    tables: list[str]
+    rules: Rules
 
 
-def _content(folder: Path) -> dict[str, Any]:
-    if documents.kind_of(folder / NAME) != "season export":
-        return {"board": None, "tables": ()}
-    with documents.parsing("season export", documents.read(folder / NAME), folder / NAME) as saved:
-        rules = msgspec.convert(saved["rules"], Rules)
-        return {"board": saved["board"], "tables": list(saved["tables"]), "rules": rules}
+def write(folder: Path, export: Export) -> None:
+    write_text(folder / NAME, documents.dumps(_KIND, msgspec.to_builtins(export)), private=True)
 
 
-def board_of(folder: Path) -> str | None:
-    """The mark of the board whose tables are in this folder, if any."""
-    board: str | None = _content(folder)["board"]
-    return board
+def read(folder: Path) -> Export | None:
+    if documents.kind_of(folder / NAME) != _KIND:
+        return None
+    with documents.parsing(_KIND, documents.read(folder / NAME), folder / NAME) as saved:
+        return msgspec.convert(saved, Export)
 
 
 def beside(paths: Sequence[Path]) -> Rules | None:
     """The rules of these files, if they are tables that one board wrote."""
-    content = _content(paths[0].parent)
-    is_ours = all(p.parent == paths[0].parent and p.name in content["tables"] for p in paths)
-    return content["rules"] if is_ours else None
+    folder = paths[0].parent
+    export = read(folder)
+    return export.rules if export and set(paths) <= {folder / n for n in export.tables} else None
 
 
 def options_under(rules: Rules, options: ReadOptions) -> ReadOptions:

@@ -109,7 +109,8 @@ def load_bundle(path: Path) -> Bundle:
         if not file.is_file():
             raise CheckError(f"{file} is listed in the manifest, but is missing.")
         _check_size(file)
-        if (actual := portable_sha256(file)) != expected:
+        actual = portable_sha256(file)
+        if actual != expected:
             raise CheckError(f"{file} has SHA-256 {actual}, but the manifest says {expected}.")
     return Bundle(path, manifest)
 
@@ -139,7 +140,8 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         batches, size = [], 0
         for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
             batches.append(batch)
-            if (size := size + batch.nbytes) > MAX_TABLE_BYTES:
+            size += batch.nbytes
+            if size > MAX_TABLE_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_TABLE_BYTES:,} bytes")
         columns = pa.Table.from_batches(batches, file.schema_arrow)
     columns.validate(full=True)

@@ -136,9 +136,9 @@ def _own(paths: tuple[str, ...], options: dict[str, Any]) -> "Reading":
     for warning in reading.warnings:
         click.secho(f"WARNING: {warning}", err=True, fg="yellow", bold=True)
     name = slug(reading.snapshot.name)
-    return replace(
-        reading, snapshot=replace(reading.snapshot, name=name + "-own" * (name in CATALOG))
-    )
+    if name in CATALOG:
+        name += "-own"
+    return replace(reading, snapshot=replace(reading.snapshot, name=name))
 
 
 def _plan(benchmark: str, output: Path | None) -> dict[str, Path]:

@@ -32,7 +32,8 @@ _USUAL_RANGES = ((1, 2), (0, 2), (1, 5), (0, 5), (1, 10), (0, 10), (0, 100), (-1
 
 def check_range(raw: RawScores, journal: Journal) -> None:
     """Refuse scores that are out of range. Another range is offered only if most models need it."""
-    if not (strays := [part.stray for part in raw.parts if part.stray]):
+    strays = [part.stray for part in raw.parts if part.stray]
+    if not strays:
         return
     values = np.concatenate([part.values[~np.isnan(part.values)] for part in raw.parts])
     scale = journal.options.scale
@@ -78,9 +79,11 @@ def _select(matrix: Matrix, journal: Journal) -> Matrix:
     items = matrix.attempted[models].any(axis=0)
     journal.count("models that were not asked for, left out", int((~models).sum()))
     journal.count("items that only they have, left out", int((~items).sum()))
-    if (ids := listed_ids(journal)) is not None:
+    ids = listed_ids(journal)
+    if ids is not None:
         is_listed = matrix.items["item"].isin(ids).to_numpy()
-        if not (items := items & is_listed).any():
+        items &= is_listed
+        if not items.any():
             both = f"It has {listed(sorted(ids), 3)}; the files {listed(matrix.items['item'], 3)}."
             raise InputError("No item is in ", Option("item_list"), ". ", Private(both, ""))
         journal.count("items not in the list, left out", int((~is_listed).sum()))
@@ -173,7 +176,8 @@ def _pool_small_tasks(items: pd.DataFrame, rules: Rules, journal: Journal) -> pd
         name = _unused(f"{_POOL} ({category})", taken)
         hosts = items["task"][~small & (items["category"] == category)]
         _pool(pooled, group.index, name, str(category), hosts)
-    if (rest := small & ~stays).any():
+    rest = small & ~stays
+    if rest.any():
         name = _unused(_POOL, taken)
         _pool(pooled, items.index[rest], name, name, pooled["task"][~rest])
 

@@ -65,7 +65,8 @@ def match_dates(
     dates: dict[str, pd.Timestamp] = {}
     unknown = []
     for name, text in given:
-        if (model := spellings.get(name) or spellings.get(name.casefold())) is None:
+        model = spellings.get(name) or spellings.get(name.casefold())
+        if model is None:
             unknown.append(name)
         elif dates.setdefault(model, parsed[text]) != parsed[text]:
             raise InputError(f"{quoted(model)} has two dates. Give each model one.")
@@ -91,7 +92,8 @@ def _parse(owners: Mapping[str, str], order: DateOrder | None) -> dict[str, pd.T
             raise InputError(f"The date {quoted(text)} is ambiguous: ", either(ways), "?")
     dates = {}
     for text, name in owners.items():
-        if (date := fitting[0][1].get(text) or _timestamp(text)) is None:
+        date = fitting[0][1].get(text) or _timestamp(text)
+        if date is None:
             raise InputError(f"Cannot read {quoted(text)}, of {quoted(name)}, as a date. {_WRITE}")
         dates[text] = date
     return dates

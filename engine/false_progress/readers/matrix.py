@@ -83,7 +83,8 @@ def gather(raw: RawScores, journal: Journal) -> Matrix:
 
 def _categories(mentions: pd.DataFrame, tasks: Texts, raw: RawScores) -> Texts:
     stated = mentions.loc[mentions["category"] != "", ["task", "category"]].drop_duplicates()
-    if (twice := stated["task"].duplicated()).any():
+    twice = stated["task"].duplicated()
+    if twice.any():
         task = stated["task"][twice].iloc[0]
         both = Private(f": {listed(stated['category'][stated['task'] == task])}", "")
         cause = f"Task {quoted(task)} is in several categories"

@@ -121,7 +121,8 @@ class ReadOptions:
             if all(getattr(self, name) for name in pair):
                 raise InputError("Give ", Option(pair[0]), " or ", Option(pair[1]), ", not both.")
         for name in ("ignore_columns", "models"):
-            if (value := getattr(self, name)) is not None:
+            value = getattr(self, name)
+            if value is not None:
                 names = texts(name, [value] if isinstance(value, str) else value)
                 object.__setattr__(self, name, names)
         if self.score_range is not None:

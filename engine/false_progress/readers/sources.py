@@ -33,7 +33,8 @@ def find_files(paths: Sequence[Path], journal: Journal) -> list[Path]:
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: there is no such file or folder.")
-        if not (inside := list(_walk(path, set()))):
+        inside = list(_walk(path, set()))
+        if not inside:
             cause = "holds no files" if path.is_dir() else "is a pipe or a device. Save it first"
             raise InputError(f"{path} {cause}.")
         for file in inside:
@@ -78,7 +79,8 @@ def head(path: Path) -> str:
 
 def check_file(path: Path) -> None:
     """Refuse a file that is too large, is empty, or only points at the real one."""
-    if (size := path.stat().st_size) > limits.MAX_FILE_BYTES:
+    size = path.stat().st_size
+    if size > limits.MAX_FILE_BYTES:
         raise InputError(f"{path} has {size:,} bytes; the limit is {limits.MAX_FILE_BYTES:,}.")
     if not size:
         raise InputError(f"{path} is empty.")

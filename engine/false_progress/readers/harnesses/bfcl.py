@@ -25,7 +25,8 @@ def recognises(path: Path, head: str) -> bool:
 def read(files: list[Path], journal: Journal) -> RawScores:
     every = []
     for path in files:
-        if not (match := _NAME.fullmatch(path.name)):
+        match = _NAME.fullmatch(path.name)
+        if not match:
             raise InputError(f"{path} {_TOO_OLD}")
         if match[1] == "format_sensitivity":
             journal.count("files on format sensitivity, which BFCL does not rank by, left out")

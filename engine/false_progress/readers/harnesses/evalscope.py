@@ -25,7 +25,8 @@ def recognises(path: Path, head: str) -> bool:
 
 
 def read(files: list[Path], journal: Journal) -> RawScores:
-    if not (reviews := [path for path in files if path.suffix != ".json"]):
+    reviews = [path for path in files if path.suffix != ".json"]
+    if not reviews:
         raise InputError(f"{files[0]} is only a summary. Add the folder `reviews` beside it.")
     report = cache(lambda path: load(path, journal))
     every = [_load(path, journal) for path in reviews]

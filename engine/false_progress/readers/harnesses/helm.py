@@ -29,7 +29,8 @@ def recognises(path: Path, head: str) -> bool:
 def read(files: list[Path], journal: Journal) -> RawScores:
     specs = {}
     for folder in sorted({file.parent for file in files}):
-        if not (paths := [folder / name for name in _SCORE_FILES if (folder / name).is_file()]):
+        paths = [folder / name for name in _SCORE_FILES if (folder / name).is_file()]
+        if not paths:
             journal.leave_out("runs without item scores", folder, f"has no {_SCORE_FILES[0]}")
         elif not (folder / "run_spec.json").is_file():
             raise InputError(f"{folder} has no run_spec.json, which names its model and its task.")

@@ -107,7 +107,8 @@ def _load(path: Path, journal: Journal) -> _Log:
             apart = name.endswith("/sample.json") and member(name[:-11] + "metadata.json")
             return get(dict, member(name)) | ({"metadata": apart} if apart else {})
 
-        if not (header := member("header.json") or member("_journal/start.json")):
+        header = member("header.json") or member("_journal/start.json")
+        if not header:
             raise InputError(f"{path} is not an Inspect log: it has no header.json.")
         journal.used.add(path)
         members = map(sample, islice(filter(_SAMPLE.fullmatch, names), journal.sample))
@@ -135,7 +136,8 @@ def _log(path: Path, header: Any, samples: Iterable[Any], reduced: Any, journal:
     for entry in get(list, reduced):
         by_item = log.reductions.setdefault(get(str, entry, "reducer") or None, defaultdict(dict))
         for each in get(list, entry, "samples"):
-            if (item := str(dig(each, "sample_id"))) not in invalid:
+            item = str(dig(each, "sample_id"))
+            if item not in invalid:
                 by_item[item] |= _values({get(str, entry, "scorer"): each})
     return log
 
@@ -144,7 +146,8 @@ def _values(scores: dict[str, Any]) -> dict[str, Any]:
     """By scorer; one with several values has an entry for each, as `scorer.name`."""
     values: dict[str, Any] = {}
     for scorer, score in scores.items():
-        if isinstance(value := dig(score, "value"), dict):
+        value = dig(score, "value")
+        if isinstance(value, dict):
             values |= {f"{scorer}.{name}": _number(part) for name, part in value.items()}
         else:
             values[scorer] = _number(value)
@@ -262,7 +265,7 @@ def _reducer(name: str) -> Callable[[list[float]], float] | None:
         "min": min,
         "median": statistics.median,
         "mode": statistics.mode,
-        "majority": lambda s: top if 2 * s.count(top := statistics.mode(s)) > len(s) else math.nan,
+        "majority": lambda s: next((x for x in s if 2 * s.count(x) > len(s)), math.nan),
         "at_least": lambda s: float(sum(score >= 1 for score in s) >= k),
         "pass_at": lambda s: 1 - all_of_k(sum(score < 1 for score in s), s),
         "pass_k": lambda s: all_of_k(sum(score >= 1 for score in s), s),
@@ -287,7 +290,8 @@ def _figures(log: _Log, scores: dict[str, float]) -> dict[str, ReportedScore]:
     whole = [name for name in metrics if name not in parts and not _SPREAD.search(name)]
     usual = [] if groups else [name for name in ("accuracy", "mean") if name in metrics]
     declared = [name for name in metrics if name == log.headline.get("metric") and name in whole]
-    if not (names := [*declared, *usual, *whole]) or log.header.get("invalidated"):
+    names = [*declared, *usual, *whole]
+    if not names or log.header.get("invalidated"):
         return {}
     stated_as = partial(ReportedScore, str(log.path), log.model, log.task, metrics[names[0]])
     grouped = {label: stated_as(mean(map(mean, g.values()))) for label, g in groups.items()}

@@ -24,7 +24,8 @@ def recognises(path: Path, head: str) -> bool:
 
 def read(files: list[Path], journal: Journal) -> RawScores:
     """A model is a provider with one prompt, and an item is a test."""
-    if not (logs := [path for path in files if path.suffix != ".csv"]):
+    logs = [path for path in files if path.suffix != ".csv"]
+    if not logs:
         way = "`promptfoo export eval latest --output results.json`"
         raise InputError(f"{files[0]} is promptfoo's CSV, which is not read. Export JSON: {way}.")
     found: dict[tuple[Path, str], Run] = {}

@@ -204,8 +204,9 @@ class Collector:
             if name not in not_means and "perplexity" not in name
             if all(isinstance(own.get(name), int | float | None) for own in values)
         ]
-        if wanted and (name := first_offered(wanted, names)) and name not in usable:
-            cause = f"{quoted(name)} is not one number for each item, so it cannot be averaged."
+        asked = wanted and first_offered(wanted, names)
+        if asked and asked not in usable:
+            cause = f"{quoted(asked)} is not one number for each item, so it cannot be averaged."
             raise ChoiceError(f"{first.path}: {cause}", tries=each("metric", usable))
         if names and not usable and not wanted:
             why = f"has no metric that can be averaged, of {listed(names)}"
@@ -242,7 +243,8 @@ class Collector:
             run.attempts = []
 
     def _compare(self, run: Run, values: list[float]) -> None:
-        if (figure := number(run.reported.get(run.metric))) is None:
+        figure = number(run.reported.get(run.metric))
+        if figure is None:
             return
         source, task = str(run.summary or run.path), None if run.task == ONE_TASK else run.task
         stated = ReportedScore(source, run.model, task, figure, mean(values), run.tolerance)

@@ -49,7 +49,8 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     detailed = {run.model: run for run in every if run.path.name == "per_instance_details.json"}
     kept: list[Run] = []
     for run in every:
-        if (details := detailed.get(run.model, run)) is not run and not run.complete:
+        details = detailed.get(run.model, run)
+        if details is not run and not run.complete:
             # One submission told twice: its list of resolved ids is the summary of its details.
             solved = sum(score == 1 for score in run.scores.values()) / len(details.scores)
             details.reported, details.summary = {"resolved": solved}, run.path
@@ -75,7 +76,8 @@ def _runs(path: Path, journal: Journal) -> list[_Run]:
     found = []
     for board in get(list, data, "leaderboards") or get(list, data) or [data]:
         for entry in get(list, board, "results") or [board]:
-            if not (details := get(dict, entry, "per_instance_details")):
+            details = get(dict, entry, "per_instance_details")
+            if not details:
                 journal.count("entries without item scores, left out")
                 continue
             name = get(str, entry, "name") or get(str, entry, "folder")
@@ -133,8 +135,9 @@ def _model(path: Path, run_ids: set[str]) -> str:
     if folder := _submission(path):
         return folder.name
     name, run_id = _split_name(path)
-    if not run_id and (end := name.rpartition("."))[0] and end[2] in run_ids:
-        name = end[0]  # Other files show that this number is a run's.
+    start, _, end = name.rpartition(".")
+    if not run_id and start and end in run_ids:
+        name = start  # Other files show that this number is a run's.
     return name.replace("__", "/")
 
 

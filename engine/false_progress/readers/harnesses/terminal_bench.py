@@ -17,7 +17,8 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     found: dict[Path, Run] = {}  # By the run's folder.
     for path in sorted(files, key=lambda path: len(absolute(path).parts)):
         data, folder = load(path, journal), absolute(path).parent
-        if not (trials := get(list, data, "results")):  # <run>/<task>/<trial>/results.json
+        trials = get(list, data, "results")
+        if not trials:  # <run>/<task>/<trial>/results.json
             trials, folder = [data], folder.parent.parent
             if folder in found and found[folder].reported:
                 journal.count("trial files that repeat their run's results, not counted twice")

@@ -91,7 +91,8 @@ def _download(file: SourceFile, path: Path, by_hand: str) -> None:
     try:
         tqdm.write(f"Downloading {file.name}", file=sys.stderr)
         _retrieve(str(file.url), draft)
-        if (found := sha256(draft)) != file.sha256:
+        found = sha256(draft)
+        if found != file.sha256:
             raise CheckError(
                 f"The download of {file.name} has {_mismatch(found, file)}, "
                 f"and was discarded.{by_hand}"

@@ -115,7 +115,8 @@ class Column:
             if sample.content.varies:
                 return sample.content
         kind, others = "true/false" if pa.types.is_boolean(self.cells.type) else "numbers", 0
-        if (values := _as_numbers(self.cells)) is None:
+        values = _as_numbers(self.cells)
+        if values is None:
             codes, texts = self.table.texts(self.at)
             parsed = [parse(text, self.scale) for text in texts]
             rows = {"numbers": 0, "true/false": 0, "lists": 0}
@@ -128,7 +129,8 @@ class Column:
             if others and not rows["numbers"] and sum(rows.values()) <= others:
                 return Content(varies=True)
             kind, values = max(rows, key=rows.__getitem__), np.array(parsed, np.float64)[codes]
-        if not len(values := values[~np.isnan(values)]):
+        values = values[~np.isnan(values)]
+        if not len(values):
             return Content()
         inside = np.mean((values != self.scale.low) & (values != self.scale.high))
         is_fine = inside > 0.9 and len(np.unique(values[:_SAMPLE])) > 2
@@ -138,7 +140,8 @@ class Column:
 
     def numbers(self, others: Callable[[], list[Try]] = list) -> Floats:
         """With NaN for blanks. `others` gives the tries if a cell holds anything else."""
-        if (values := _as_numbers(self.cells)) is not None:
+        values = _as_numbers(self.cells)
+        if values is not None:
             return values
         codes, texts = self.table.texts(self.at)
         parsed = [parse(text, self.scale) for text in texts]
@@ -155,7 +158,8 @@ class Column:
 
     def stray(self, values: Floats, ids: int | None = None) -> str:
         """A message about the first value out of range, if any. `ids` is the column of item ids."""
-        if not (outside := self.scale.excludes(values)).any():
+        outside = self.scale.excludes(values)
+        if not outside.any():
             return ""
         row = int(outside.argmax())
         item = "" if ids is None else f" (item {quoted(str(self.table.columns[ids][row]))})"

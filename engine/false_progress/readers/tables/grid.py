@@ -38,7 +38,8 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
         for position, columns in enumerate(filled)
         if columns and columns[-1] and not rows[position][1][0].startswith("# ")
     }
-    if not (widths := Counter(spans.values())):
+    widths = Counter(spans.values())
+    if not widths:
         return None
     usual = max(widths, key=lambda width: (widths[width], width))
     header, *later = [position for position, span in spans.items() if span >= usual - 1]
@@ -139,7 +140,8 @@ def pieces_of_rows(
 ) -> Iterator[Table]:
     """The table, in batches of rows."""
     top = list(islice((row for row in rows if not _is_blank(row[1], journal)), TOP_ROWS))
-    if (first := find_header(top, journal.options)) is None:
+    first = find_header(top, journal.options)
+    if first is None:
         raise NoScoresError(f"{source}: unknown format; it has no header of two or more columns.")
     check_cells(source, 1, len(top[first][1]))
     header, start, end = _header(top, first, journal.options)
@@ -178,8 +180,9 @@ def _batches(
         if len(batch) > size:
             yield positions[:-_FOOT_ROWS], batch[: -_FOOT_ROWS * width]
             positions, batch = positions[-_FOOT_ROWS:], batch[-_FOOT_ROWS * width :]
-    while batch and len(foot := [cell.strip() for cell in batch[-width:] if cell.strip()]) == 1:
-        if not is_note(foot[0]) or _SHORT_ID.fullmatch(foot[0]):
+    while batch:
+        foot = [cell.strip() for cell in batch[-width:] if cell.strip()]
+        if len(foot) != 1 or not is_note(foot[0]) or _SHORT_ID.fullmatch(foot[0]):
             break
         journal.count("footnote rows skipped")
         del positions[-1], batch[-width:]

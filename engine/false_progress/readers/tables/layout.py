@@ -113,7 +113,8 @@ def _place_keys(roles: Roles) -> None:
         labels_rows = table.is_key(key.at for key in keys) and roles.recurs(keys[-1])
         if labels_rows or "prompt" not in of:
             roles.give("item", keys.pop())
-    if (item := of.get("item", of.get("prompt"))) is None:
+    item = of.get("item", of.get("prompt"))
+    if item is None:
         return
     pairs = {key: table.combined([key.at, item.at]).max() + 1 for key in keys}
     keys = [key for key in keys if len(key.labels) < pairs[key]]  # Else it renames the item.

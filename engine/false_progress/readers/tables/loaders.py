@@ -71,7 +71,8 @@ def _fit(sample: str, separator: str, options: ReadOptions) -> tuple[float, ...]
     every = _rows(io.StringIO(sample, newline=""), separator, "")
     with suppress(InputError):  # Up to any fault.
         rows.extend(islice((row for row in every if any(row[1])), TOP_ROWS))
-    if (position := find_header(rows, options)) is None:
+    position = find_header(rows, options)
+    if position is None:
         return 0, 0, 0
     header = rows[position][1]
     even = sum(0 <= len(cells) - len(header) <= 1 for _, cells in rows[position:]) / len(rows)

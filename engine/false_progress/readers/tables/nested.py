@@ -45,8 +45,8 @@ def pieces_of_file(path: Path, journal: Journal) -> Iterator[Table]:
     first = list(islice(values, 2))
     rows: Iterator[tuple[int, Any]] = chain(first, values)
     unit = "record" if len(first) < 2 or first[0][0] == first[1][0] else "line"
-    if len(first) == 1 and isinstance(document := first[0][1], dict):
-        found = _Walk(source, journal).document(document)
+    if len(first) == 1 and isinstance(first[0][1], dict):
+        found = _Walk(source, journal).document(first[0][1])
         return _pieces(enumerate(found, 1), source, unit)
     if unit == "record":
         rows = enumerate((value for _, value in rows), 1)
@@ -174,7 +174,8 @@ class _Walk:
 
     def rows(self, value: Any, outer: Record) -> Iterator[Record]:
         """The rows in any value, each with the fields and keys that it lies under."""
-        if (kind := kind_of(value)) == "cell":
+        kind = kind_of(value)
+        if kind == "cell":
             yield outer | {"score": value}
         elif kind == "records":
             for record in value:
@@ -193,7 +194,8 @@ class _Walk:
         if lists := _parallel(value):
             yield from self.rows(lists, outer | self._shared(value))
             return
-        if not (holder := self._holder(value, outer, is_top=False)):
+        holder = self._holder(value, outer, is_top=False)
+        if not holder:
             yield outer | _flat(value)
             return
         own = {key: cell for key, cell in value.items() if not isinstance(cell, dict | list)}

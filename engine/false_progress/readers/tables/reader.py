@@ -53,7 +53,8 @@ class TableReader:
                 if not (isinstance(error, NoScoresError) or folders.is_settings(file)):
                     raise
                 faults[file] = error
-        if not (kept := folders.results_among(tables, options)):
+        kept = folders.results_among(tables, options)
+        if not kept:
             raise next(iter(faults.values()))
         for file in sorted(set(files) - set(kept)):
             is_damaged = file in faults and not isinstance(faults[file], NoScoresError)
@@ -141,7 +142,8 @@ def _sampled(tables: list[Table], journal: Journal) -> list[Table]:
     sample = []
     for table in tables if journal.sample else ():
         of = by_heading(table, journal.options)[0]
-        if (column := of.get("item", of.get("prompt"))) is not None:
+        column = of.get("item", of.get("prompt"))
+        if column is not None:
             codes, texts = table.texts(column)
             is_drawn = pd.util.hash_array(np.array(texts, object), categorize=False) % 20 == 0
             sample += [table.keep(is_drawn[codes])] if is_drawn.sum() > 10 else []
@@ -154,9 +156,10 @@ def _scores(roles: Roles, model: str, dates: dict[str, set[str]], known: frozens
     """The scores of one table, less its totals. The task is empty if it has no column."""
     table, journal, scale = roles.table, roles.journal, roles.options.scale
     of, names = {role: column.at for role, column in roles.of.items()}, list(roles.scores.values())
-    if (repeated := Counter(names).most_common(1)[0])[1] > 1:
-        name = Private(quoted(repeated[0]))
-        raise InputError(f"{table.source}: {repeated[1]} columns are for ", name, ". Rename them.")
+    commonest, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        name = Private(quoted(commonest))
+        raise InputError(f"{table.source}: {count} columns are for ", name, ". Rename them.")
     columns, values = list(roles.scores), np.empty((len(names), len(table)))
     for line, column in zip(values, columns, strict=True):
         line[:] = column.numbers(lambda: roles.others("score"))

@@ -143,7 +143,8 @@ def combine(rows: int, *codes: Ints) -> Ints:
     """One code for each distinct combination of codes, counting from 0."""
     combined = np.zeros(rows, np.int64)
     for more in codes:
-        if (width := int(more.max()) + 1) > 1:
+        width = int(more.max()) + 1
+        if width > 1:
             combined = pd.factorize(combined * width + more)[0]
     return combined
 

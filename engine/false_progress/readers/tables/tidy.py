@@ -133,7 +133,8 @@ def _mark(table: Table, predictions: list[int], answers: int, journal: Journal) 
 
     right = meaning(answers)
     for column in predictions:
-        if not (marks := np.where(right < 0, np.nan, meaning(column) == right)).any():
+        marks = np.where(right < 0, np.nan, meaning(column) == right)
+        if not marks.any():
             journal.warn("never equals the answer.", about=f"Column {quoted(table.names[column])}")
         table = table.with_column(column, pa.chunked_array([marks]))
     return table

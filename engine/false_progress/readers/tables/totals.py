@@ -138,7 +138,8 @@ def _extremes(lines: Floats) -> list[int]:
     found = []
     for extreme in (lines.max(axis=0), lines.min(axis=0)) if len(lines) > 3 else ():
         reached = lines == extreme
-        if len(same := np.flatnonzero(reached.all(axis=1))) == 1 and np.ptp(extreme):
+        same = np.flatnonzero(reached.all(axis=1))
+        if len(same) == 1 and np.ptp(extreme):
             others = np.delete(reached, same, axis=0)
             if others.any(axis=0).all() and (~others).sum(1).min() >= 5:
                 found.append(int(same[0]))

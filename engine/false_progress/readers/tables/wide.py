@@ -45,7 +45,8 @@ def _are_models(roles: Roles, label: Column) -> bool:
     lean, is_flat = by_rows - by_columns, len(columns) > len(rows)
     fits_shape = is_flat if lean > 0 else len(rows) > 2 * len(columns)
     is_clear = lean != 0 and (max(by_rows, by_columns) > 0 or fits_shape)
-    if not (heading := headings.role_of(label.heading)):
+    heading = headings.role_of(label.heading)
+    if not heading:
         are_models, is_sure = is_clear and lean > 0, is_clear or not is_flat
     else:  # Models may well be numbered, so that alone is not enough against `item`.
         is_sure = not (is_clear and (lean < 0 if heading == "model" else by_rows > 0))

@@ -22,7 +22,7 @@ def exported(source):
 
 def test_every_flag_is_a_keyword_too():
     flags = re.findall(r"(?m)^  --([\w-]+)", succeed("read", "--help").out)
-    names = {flag.replace("-", "_") for flag in flags} - {"output", "ignore_column"}
+    names = {flag.replace("-", "_") for flag in flags} - {"help", "output", "ignore_column"}
     assert len(names) > 20
     for name in (*names, "ignore_columns"):
         with pytest.raises(InputError) as caught:

@@ -24,6 +24,17 @@ def saved(tmp_path, frame):
     return write(tmp_path / "t.csv", frame.to_csv(index=False))
 
 
+def followed(message, monkeypatch, model, item, key=None):
+    """The table that a dead end's lines of pandas hand to `stress_test`."""
+    found = []
+    monkeypatch.setattr(false_progress, "stress_test", found.append)
+    names = {"MODEL_COLUMN_OR_FILE": model, "ITEM_COLUMN": item, "SCORE_COLUMN": "score"}
+    exec(
+        textwrap.dedent(message.partition("capitals:")[2]), names | {"KEY_OF_THE_ROWS_OR_NONE": key}
+    )
+    return found[0]
+
+
 def with_score(row, value):
     return LONG.assign(score=LONG["score"].mask(LONG.index == row, value))
 
@@ -127,11 +138,24 @@ def test_a_dead_end_shows_what_was_found_and_a_recipe_that_runs(tmp_path, monkey
     assert "has 'birch-0', 'birch-1', 'birch-2'" in message
     assert f"birch{suffix}: item 'id', score 'score'" in message
     assert "\n  id: 'alder-0'" in message
-    monkeypatch.setattr(false_progress, "stress_test", lambda s: found.append(read_scores(s)))
-    names = {"MODEL_COLUMN_OR_FILE": "file", "ITEM_COLUMN": "length", "SCORE_COLUMN": "score"}
-    found = []
-    exec(textwrap.dedent(message.partition("capitals:")[2]), names | {"KEY_OF_THE_ROWS": "rows"})
-    assert list(board(found[0]).values()) == [75, 37.5]
+    table = followed(message, monkeypatch, "file", "length", key="rows")
+    assert list(board(read_scores(table)).values()) == [75, 37.5]
+
+
+def test_the_recipe_loads_every_file_however_many(tmp_path, monkeypatch):
+    for model, scores in SCORES.items():
+        for n, score in enumerate(scores * 2):
+            record = {"who": model, "number": n, "score": score}
+            write(tmp_path / model / f"case{n}.json", json.dumps(record))
+    table = followed(refusal(tmp_path), monkeypatch, "who", "number")
+    assert (len(table), board(read_scores(table))) == (32, RIGHT)
+
+
+def test_the_recipe_loads_every_sheet(tmp_path, monkeypatch):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as workbook:
+        for model, own in LONG.groupby("model"):
+            own[["item", "score"]].to_excel(workbook, sheet_name=model, index=False)
+    assert board(read_scores(followed(refusal(tmp_path), monkeypatch, "sheet", "item"))) == RIGHT
 
 
 @pytest.mark.parametrize(
@@ -179,6 +203,11 @@ AVERAGES = pd.DataFrame(
 MELTED = AVERAGES.stack().rename("accuracy")
 
 
+def under_two(heading, settings, table):
+    both = pd.concat([table, table * 0.9], keys=settings, names=[heading])
+    return both.reset_index()
+
+
 @pytest.mark.parametrize(
     "frame",
     [
@@ -197,10 +226,21 @@ MELTED = AVERAGES.stack().rename("accuracy")
         MELTED.rename_axis(["task", "model"]).reset_index().assign(n=200),
         MELTED.rename_axis(["task_id", "model"]).reset_index(),
         MELTED.rename_axis(["eval name", "model"]).reset_index(),
+        under_two("prompt", ["zero-shot", "cot"], AVERAGES.rename_axis("task")),
+        under_two("prompt", ["zero-shot", "cot"], MELTED.rename_axis(["dataset", "model"])),
+        under_two("n_shot", [0, 5], AVERAGES.rename_axis("task")),
     ],
 )
 def test_task_averages_are_in_doubt_however_they_are_laid_out(frame):
     assert any("item scores are needed" in doubt for doubt in read_scores(frame).doubts)
+
+
+@pytest.mark.parametrize("more", [{"n": 500}, {"subset": "default", "lang": "en"}])
+def test_a_file_for_each_average_is_in_doubt(tmp_path, more):
+    for (task, model), average in MELTED.items():
+        results = {"results": [{"split": "test", "accuracy": average, **more}]}
+        write(tmp_path / model / f"{task.replace('|', '')}.json", json.dumps(results))
+    assert any("item scores are needed" in doubt for doubt in read(tmp_path).doubts)
 
 
 UNFAMILIAR = ["knots", "tide tables", "bird-calls", "moss_id", "ferns2", "de", "sail trim", "kelp"]
@@ -259,6 +299,7 @@ def test_averages_in_percent_are_not_offered_a_range(tmp_path):
         ),
         (AVERAGES * 3 - 1.3).clip(0, 1).set_axis(UNFAMILIAR).rename_axis("item"),
         AVERAGES.reset_index(drop=True),
+        pd.concat([AVERAGES] * 3, ignore_index=True).assign(task=["s", "t"] * 12),
         AVERAGES.set_axis([f"clip_{n}.wav" for n in range(8)]),
         AVERAGES.set_axis([f"q{n}" for n in range(8)]).T.rename_axis("model"),
         AVERAGES.round().rename_axis("task").reset_index(),
@@ -287,3 +328,50 @@ def test_an_id_that_restarts_beside_other_prompts_is_in_doubt():
 def test_a_prompt_that_stands_in_for_all_of_a_task_joins_no_items(prompt):
     frame = WIDE.assign(task=["s"] * 4 + ["t"] * 4, prompt=[prompt] * 4 + list("wxyz"))
     assert len(set(read_scores(frame).snapshot.keys)) == 8
+
+
+SURE = np.linspace(0.51, 0.99, 16)
+CLASSES = np.tile([0, 1], 8)
+PREDICTED = np.where(LONG["score"], CLASSES, 1 - CLASSES)
+FAILED = LONG.iloc[[0, 1, 8]].assign(score=0, error="Too many requests")
+MISLEADING = {
+    "a confidence": LONG.assign(label=CLASSES, pred=PREDICTED, score=SURE),
+    "a pipeline's": LONG.assign(true_label=CLASSES, predicted_label=PREDICTED, score=SURE),
+    "predictions": WIDE.assign(label=CLASSES[:8], alder=PREDICTED[:8], birch=PREDICTED[8:]),
+    "retries": pd.concat([FAILED, LONG]),
+    "one question for several images": LONG.rename(columns={"item": "image"}).assign(
+        question=[*["What is shown?"] * 3, *"stuvw"] * 2
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MISLEADING)
+def test_what_would_give_wrong_figures_is_in_doubt_and_an_offer_gives_the_right(tmp_path, name):
+    path = saved(tmp_path, MISLEADING[name])
+    reading = read(path)
+    assert board(reading) != RIGHT
+    assert "first: 75.00 alder" in reading.doubts[-1]
+    assert RIGHT in [board(read(path, **offer)) for offer in offers(reading.doubts[-1])]
+
+
+def test_graded_scores_beside_free_answers_are_no_confidence():
+    frame = LONG.assign(answer=[*"stuvwxyz"] * 2, prediction="s", score=SURE)
+    assert not read_scores(frame.assign(answer=frame["answer"] + frame["model"])).doubts
+    assert not read_scores(frame).doubts
+
+
+@pytest.mark.parametrize("ids", [[0, 1, 2, 0, 1, 2, 3, 4], range(8)])
+def test_all_splits_together_are_offered_without_merging_their_items(tmp_path, ids):
+    path = saved(tmp_path, WIDE.assign(item=ids, split=["dev"] * 3 + ["test"] * 5))
+    reading = read(path, **offers(refusal(path))[-1])
+    assert (board(reading), len(reading.snapshot.items)) == (RIGHT, 8)
+
+
+def test_counts_of_tokens_are_not_offered_their_own_range(tmp_path):
+    frame = pd.DataFrame(np.arange(120).reshape(60, 2) * 7 + 14, columns=list(SCORES))
+    assert not offers(refusal(saved(tmp_path, frame.assign(item=range(60)))))
+
+
+def test_a_table_without_any_score_shows_its_fields(tmp_path):
+    message = refusal(saved(tmp_path, LONG.assign(score=None, error="401 Unauthorized")))
+    assert "error: '401 Unauthorized'" in message

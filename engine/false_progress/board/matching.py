@@ -37,7 +37,7 @@ _UNREADABLE = (
 
 
 def source_of(reading: Reading, options: ReadOptions) -> Source:
-    names = (*_OF_COLUMNS, *_OF_ANY_FORMAT, "format", "sheet", "models_by_folder")
+    names = (*_OF_COLUMNS, *_OF_ANY_FORMAT, "format", "sheet", "models_by_folder", "repeats")
     kept = {name: getattr(options, name) for name in names if getattr(options, name)}
     if options.missing != "zero":
         kept.pop("missing", None)

@@ -80,6 +80,11 @@ _OPTIONS = (
         help="What to do about missing scores.  [default: the harness's convention, else stop]",
     ),
     click.option(
+        "--repeats",
+        type=click.Choice(["mean", "last"]),
+        help="Which counts, of a model's several scores on one item of a table.  [default: mean]",
+    ),
+    click.option(
         "--score-range",
         nargs=2,
         type=float,

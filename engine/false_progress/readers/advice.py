@@ -1,9 +1,11 @@
 """Advice that has been tried: a refusal or a doubt offers only options that give a whole board."""
 
 import copy
+import os
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -11,7 +13,7 @@ from false_progress.errors import ChoiceError, InputError, Message, Option, Priv
 from false_progress.plumbing.text import counted, printable
 from false_progress.readers.assemble import Purpose, assemble, check_range, settle, too_few
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import either, may_be_score
+from false_progress.readers.names import absolute, either, may_be_score
 from false_progress.readers.options import ReadOptions
 from false_progress.readers.raw import RawScores
 from false_progress.readers.reading import Reading
@@ -20,23 +22,25 @@ from false_progress.readers.tables.table import Table
 
 _MOST_OFFERS, _MOST_TRIES, _MOST_SHOWN, _SAMPLE = 4, 40, 25, 50
 _LONG_SHOTS = {"missing", "models_by_folder"}  # Why these fail tells nothing new.
+_NAMINGS = {"models", "model_column", "task_column"}
 _CSV_LOADER = 'pd.read_csv(path, sep=None, engine="python")'
 _LOADERS = {
-    ".json": "pd.json_normalize(json.loads(path.read_bytes()), KEY_OF_THE_ROWS)",
+    ".json": "pd.json_normalize(json.loads(path.read_bytes()), KEY_OF_THE_ROWS_OR_NONE)",
     ".jsonl": "pd.json_normalize(list(map(json.loads, path.read_bytes().splitlines())))",
     ".parquet": "pd.read_parquet(path)",
-    ".xlsx": "pd.read_excel(path)",
+    ".xlsx": 'pd.concat(pd.read_excel(path, None), names=["sheet"]).reset_index("sheet")',
 }
 _LOADING = """
   import json, pathlib, pandas as pd
-  paths = map(pathlib.Path, {paths})
+  paths = {paths}
   tables = {{str(path): {loader} for path in paths}}
   rows = pd.concat(tables, names=["file"]).reset_index("file")"""
 _RECIPE = """To make the table yourself from its `rows`, fill in the names in capitals:{loading}
   from false_progress import stress_test
   scores = rows[[MODEL_COLUMN_OR_FILE, ITEM_COLUMN, SCORE_COLUMN]]  # Scores from 0 to 1
   stress_test(scores.set_axis(["model", "item", "score"], axis=1))"""
-_Offers = dict[tuple[str, str], Retry]
+_Offers = dict[tuple[str, ...], Retry]
+"""By the lines of the board that each gives."""
 
 
 @dataclass
@@ -50,14 +54,15 @@ class _Attempt:
     cause: str = ""
     is_parsed: bool = False
 
-    def next_tries(self) -> list[Try]:
+    def next_tries(self) -> list[tuple[Try, str]]:
+        """Each with the cause that it is meant to remove."""
         own = self.error.tries if isinstance(self.error, ChoiceError) else []
         ignored, tries = self.journal.options.ignore_columns or (), []
         for more in (*own, *self.journal.doubt.tries):
             tries.append(self.added | more)
             if "ignore_columns" in more:
                 tries[-1]["ignore_columns"] = [*ignored, *more["ignore_columns"]]
-        return tries
+        return [(added, self.cause) for added in tries]
 
 
 @dataclass
@@ -82,7 +87,10 @@ class Adviser:
             raise refusal or InputError(first.cause) from first.error
         if refusal or not offers:
             return replace(first.reading, _refusal=refusal)
-        ways = either(Message(retry, f" ({size})") for (size, _), retry in offers.items())
+        ways = either(
+            Message(retry, f" ({size}", Private(f"; first: {' '.join(top.split())}", ""), ")")
+            for (size, top, *_), retry in offers.items()
+        )
         *doubts, last = first.reading.doubts
         doubts.append(Message(last, " Settle it with ", ways, "."))
         return replace(first.reading, doubts=tuple(doubts))
@@ -128,9 +136,9 @@ class Adviser:
         effort, seen, waiting = _MOST_TRIES, [first.added], deque(first.next_tries())
         offers, obstacle = _Offers(), None
         while waiting and effort > 0 and len(offers) < _MOST_OFFERS:
-            added = waiting.popleft()
-            # If naming the models closes every gap, other names must not be made to fit.
-            if added in seen or (offers and {"models", "missing"} <= added.keys()):
+            added, cause = waiting.popleft()
+            # If some naming closes every gap, other names must not be made to fit.
+            if added in seen or (offers and "missing" in added and added.keys() & _NAMINGS):
                 continue
             seen.append(added)
             if not is_large:
@@ -144,9 +152,10 @@ class Adviser:
             effort -= 1
             if tried.reading and not tried.cause:
                 offers.setdefault(_board(tried.reading), self._retry(added))
-            elif not tried.error or _LONG_SHOTS.isdisjoint(added):
-                obstacle = max(obstacle or tried, tried, key=lambda each: len(each.added))
-            waiting += tried.next_tries()
+            elif tried.cause != cause:  # Else the last option did nothing for it.
+                waiting += tried.next_tries()
+                if not tried.error or _LONG_SHOTS.isdisjoint(added):
+                    obstacle = max(obstacle or tried, tried, key=lambda each: len(each.added))
         return offers, obstacle
 
     def _retry(self, added: Try) -> Retry:
@@ -161,8 +170,8 @@ class Adviser:
             text = Message(text, Private(Message("\nWarning: ", remark), ""))  # Often the cause.
         if offers:
             text = Message(text, "\n\nTried, and read as a whole board:")
-        for (size, board), retry in offers.items():
-            text = Message(text, "\n\n  ", retry, f"\n    {size}", Private(board, ""))
+        for (size, *rows), retry in offers.items():
+            text = Message(text, "\n\n  ", retry, f"\n    {size}", Private(_indented(rows), ""))
         if obstacle and not offers:
             options = either(self._retry(obstacle.added).options, " and ")
             text = Message(text, "\nWith ", options, ", this remains. ", obstacle.cause)
@@ -178,13 +187,13 @@ def _withheld(name: str, value: object) -> object:
     return "NAME" if any(isinstance(t, str) and may_be_score(t) for t in texts) else value
 
 
-def _board(reading: Reading) -> tuple[str, str]:
+def _board(reading: Reading) -> tuple[str, ...]:
     """Its size, and its first rows with what was dropped on the way."""
     top, snapshot = reading.leaderboard().head(3), reading.snapshot
     rows = [f"  {row['score_pp']:6.2f}  {row['model']}" for row in top.to_dict("records")]
     rows += [f"  ({label}: {number:,})" for label, number in reading.counts.items()]
     sizes = len(snapshot.models), len(snapshot.items), len(snapshot.layout.tasks)
-    return ", ".join(map(counted, sizes, ("model", "item", "task"))), _indented(rows)
+    return ", ".join(map(counted, sizes, ("model", "item", "task"))), *rows
 
 
 def _findings(journal: Journal) -> str:
@@ -194,9 +203,19 @@ def _findings(journal: Journal) -> str:
         if found:
             text += f"{title}:{_indented([f'{key}: {value}' for key, value in found.items()])}\n\n"
     paths = [path for path in journal.files if path in journal.used] or list(journal.files)
-    loader = _LOADERS.get(suffix(paths[0]) if paths else "", _CSV_LOADER)
-    loading = _LOADING.format(paths=list(map(str, paths[:_MOST_SHOWN])), loader=loader)
-    return text + _RECIPE.format(loading=loading if paths else "")
+    return text + _RECIPE.format(loading=_loading(paths) if paths else "")
+
+
+def _loading(paths: list[Path]) -> str:
+    """Lines that load every one of the files, however many there are."""
+    listing = f"map(pathlib.Path, {list(map(str, paths))})"
+    if len(paths) > _MOST_SHOWN:
+        folder = os.path.relpath(os.path.commonpath(list(map(absolute, paths))))
+        pattern = (
+            paths[0].name if len({path.name for path in paths}) == 1 else f"*{paths[0].suffix}"
+        )
+        listing = f"sorted(pathlib.Path({folder!r}).rglob({pattern!r}))"
+    return _LOADING.format(paths=listing, loader=_LOADERS.get(suffix(paths[0]), _CSV_LOADER))
 
 
 def _indented(lines: list[str]) -> str:

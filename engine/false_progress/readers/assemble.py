@@ -61,12 +61,12 @@ def check_range(raw: RawScores, journal: Journal) -> None:
 def _ranges(values: Floats) -> list[tuple[int, int]]:
     """The tightest usual ranges, if need be without a few strays; else the scores' own ends."""
     own = math.floor(values.min()), math.ceil(values.max())
+    full_marks = np.mean(values == own[1]) if own[0] < own[1] else 0
     for strays in (0, max(1, len(values) / 100)):
         if fits := [r for r in _USUAL_RANGES if Scale(*r).excludes(values).sum() <= strays]:
             usual = [ends for ends in fits if ends[1] == fits[0][1]]
-            is_full_marks = own[0] < own[1] < fits[0][1] and np.mean(values == own[1]) > 0.1
-            return [own, *usual] if is_full_marks else usual
-    return [own]
+            return [own, *usual] if own[1] < fits[0][1] and full_marks > 0.1 else usual
+    return [own] if full_marks > 0.02 else []  # Counts of tokens have no top that many reach.
 
 
 def _select(matrix: Matrix, journal: Journal) -> Matrix:

@@ -29,7 +29,8 @@ StrPath = str | os.PathLike[str]
 Scores = pd.DataFrame | StrPath | Sequence[StrPath]
 
 _RUN_OPTIONS = ("metric", "models_by_folder")
-_ALL_OPTIONS = (*COLUMN_OPTIONS, "ignore_columns", "sheet", "encoding", "filter", *_RUN_OPTIONS)
+_TABLE_OPTIONS = (*COLUMN_OPTIONS, "ignore_columns", "sheet", "encoding", "repeats")
+_ALL_OPTIONS = (*_TABLE_OPTIONS, "filter", *_RUN_OPTIONS)
 
 # Each module has `recognises(path, head)` and `read(files, journal)`; the first that recognises a
 # file has it. Beside it are the options that apply, of those that apply only to some formats.

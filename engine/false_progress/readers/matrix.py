@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from false_progress.core.arithmetic import Bools, Floats, Ints
-from false_progress.errors import ChoiceError, InputError, Message, Option, Private, Try
+from false_progress.errors import ChoiceError, Message, Option, Private, Try
 from false_progress.plumbing.limits import check_size
 from false_progress.plumbing.text import counted
 from false_progress.readers.journal import Journal
@@ -55,6 +55,7 @@ def gather(raw: RawScores, journal: Journal) -> Matrix:
     items["key"] = _keys(mentions, item_of_mention, items, journal)
 
     unscored_is_zero = (journal.options.missing or raw.unscored) == "zero"
+    keeps_last = journal.options.repeats == "last"
     shape = len(models), len(items)
     sums, repeats = np.zeros(shape), np.zeros(shape, np.int32)
     attempted = np.zeros(shape, bool)
@@ -68,15 +69,22 @@ def gather(raw: RawScores, journal: Journal) -> Matrix:
             unscored += int(blank.sum())
             values[blank] = 0
             attempted.ravel()[cells] = True
-            np.add.at(sums.ravel(), cells, values.clip(0, 1, out=values))
-            np.add.at(repeats.ravel(), cells if unscored_is_zero else cells[~blank], np.int32(1))
+            counts = slice(None) if unscored_is_zero else ~blank
+            cells, values = cells[counts], values.clip(0, 1, out=values)[counts]
+            np.add.at(repeats.ravel(), cells, np.int32(1))
+            if keeps_last:
+                sums.ravel()[cells] = values
+            else:
+                np.add.at(sums.ravel(), cells, values)
         start += len(part.items)
 
     scored = repeats > 0
     fate = "counted as zero" if unscored_is_zero else "left out"
     journal.count(f"missing scores {fate}", unscored)
-    journal.count("repeats averaged into their item", int(repeats.sum() - scored.sum()))
-    np.divide(sums, repeats, out=sums, where=scored)
+    fate = "replaced by a later one" if keeps_last else "averaged into their item"
+    journal.count(f"repeats {fate}", int(repeats.sum() - scored.sum()))
+    if not keeps_last:
+        np.divide(sums, repeats, out=sums, where=scored)
     sums[~scored] = np.nan
     return Matrix(models, items, sums, attempted)
 
@@ -134,7 +142,7 @@ def complete(matrix: Matrix, raw: RawScores, journal: Journal) -> Matrix:
     gaps, chosen = np.isnan(matrix.scores), journal.options.missing
     unscored, absent = gaps & matrix.attempted, gaps & ~matrix.attempted
     if gaps.all():
-        raise InputError("There is not one score in it.")
+        raise ChoiceError("There is not one score in it.")
     models, items = np.ones(gaps.shape[0], bool), np.ones(gaps.shape[1], bool)
     if (chosen or raw.unscored) == "zero" and "missing scores counted as zero" in journal.counts:
         _say("zero", journal)

@@ -16,6 +16,7 @@ from false_progress.plumbing.values import texts
 from false_progress.readers.names import clean
 
 Missing = Literal["drop-items", "drop-models", "zero"]
+Repeats = Literal["mean", "last"]
 
 _EXCLUSIVE = (
     ("lower_is_better", "higher_is_better"),
@@ -84,6 +85,7 @@ class ReadOptions:
     item_list: str | os.PathLike[str] | None = None
     models_by_folder: bool = False
     missing: Missing | None = None
+    repeats: Repeats | None = None
     score_range: tuple[float, float] | None = None
     clip: bool = False
     lower_is_better: bool = False
@@ -110,8 +112,9 @@ class ReadOptions:
                 raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")
         if not isinstance(self.item_list, str | os.PathLike | None):
             raise InputError(f"item_list must be a file's path, not {self.item_list!r}.")
-        if self.missing is not None:
-            check_choice("missing", self.missing, get_args(Missing))
+        for name, kind in (("missing", Missing), ("repeats", Repeats)):
+            if getattr(self, name) is not None:
+                check_choice(name, getattr(self, name), get_args(kind))
         if self.encoding is not None:
             try:
                 "a".encode(self.encoding)

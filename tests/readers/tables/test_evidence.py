@@ -183,6 +183,13 @@ def test_a_doubt_is_settled_by_the_option_that_it_names(tmp_path, name):
     assert (board(settled), settled.doubts) == (board(reading), ())
 
 
+def test_answers_and_marks_under_each_models_merged_name(tmp_path):
+    rows = [["ID", "alder", None, "birch", None], [None, *["Answer", "Correct"] * 2]]
+    rows += [[id, "A", a, "B", b] for id, a, b in WIDE.to_numpy()]
+    pd.DataFrame(rows).to_excel(tmp_path / "t.xlsx", header=False, index=False)
+    assert board(read(tmp_path / "t.xlsx")) == {"alder/Correct": 75, "birch/Correct": 37.5}
+
+
 def test_as_many_flags_as_models_are_in_doubt():
     flags = {"f": np.array(FLAGS, bool), "g": np.array(FLAGS[::-1], bool)}
     reading = read_scores(WIDE.assign(**flags))
@@ -337,7 +344,7 @@ def test_settings_beside_the_results_are_left_out_aloud(tmp_path):
 
 def test_a_warning_about_every_file_is_given_once(tmp_path):
     for n in range(6):
-        write(tmp_path / f"{n}.csv", f"task,score\nx,{n / 5}\nz,0\n")
+        write(tmp_path / f"{n}.csv", f"item_id,score\nx,{n / 5}\nz,0\nz,1\n")
     (warning,) = read(tmp_path).warnings
     assert warning.endswith("2.csv and 3 more.")
 
@@ -411,6 +418,13 @@ def test_nested_data_reads_alike_in_json_json_lines_parquet_and_frames(tmp_path,
         lambda m: by_item(lambda s: [s, s])[m],
         lambda m: {"model": m, "accuracy": 0.1, "results": by_item(bool)[m]},
         lambda m: {"summary": {"n": 8}, "details": by_item(lambda s: {"f1": s, "tokens": 9})[m]},
+        lambda m: by_item(
+            lambda s: {
+                "model": m,
+                "usage": {"in": 9, "out": 70},
+                "judge": {"correct": s, "sure": 80},
+            }
+        )[m],
         lambda m: {"law": rows_of(m)[:3], "sums": rows_of(m)[3:]},
         lambda m: {"args": [{"seed": 1}], "log": rows_of(m)},
     ],

@@ -125,7 +125,7 @@ def test_they_are_asked_about_though_a_file_is_missing_or_added(tmp_path):
 @pytest.mark.parametrize(("cut", "prompts"), [(5, False), (4, True)])
 def test_folders_whose_files_share_their_items_may_be_tasks(tmp_path, cut, prompts):
     restarting(tmp_path, "{task}/{model}", cut, prompts=prompts)
-    message = read(tmp_path).doubts[0] if prompts else refusal(tmp_path)
+    message = read(tmp_path).doubts[-1] if prompts else refusal(tmp_path)
     assert is_right(read(tmp_path, **offers(message)[0]))
 
 
@@ -259,3 +259,108 @@ def test_such_lists_may_be_a_row_for_each_model_and_must_be_as_long(tmp_path):
     assert is_right(read(write_lines(tmp_path / "t.jsonl", records)))
     records[1]["results"] = SCORES["birch"][:7]
     assert "differ in length" in refusal(write_lines(tmp_path / "t.jsonl", records))
+
+
+def asked(model, start=0, stop=8, **more):
+    return [row | {"prompt": f"Why {row['id']}?"} | more for row in rows(model, start, stop)]
+
+
+COPIES = {
+    "a checkpoint": lambda m: {"results": asked(m), "results_partial": asked(m, 0, 3)},
+    "merged shards": lambda m: {"all": asked(m), "shard_0": asked(m, 0, 5), "s1": asked(m, 5)},
+    "the failures": lambda m: {"out": asked(m), "wrong": [r for r in asked(m) if not r["correct"]]},
+    "numbered runs": lambda m: {"seed1": asked(m), "seed2": asked(m)},
+}
+
+
+@pytest.mark.parametrize("name", COPIES)
+def test_files_that_repeat_a_models_scores_are_no_further_tasks(tmp_path, name):
+    for model in SCORES:
+        for stem, own in COPIES[name](model).items():
+            write_lines(tmp_path / model / f"{stem}.jsonl", own)
+    assert is_right(read(tmp_path))
+
+
+def test_without_prompts_a_long_run_of_equal_scores_is_asked_about(tmp_path):
+    for model, scores in SCORES.items():
+        own = [{"id": n, "correct": score} for n, score in enumerate(scores * 3)]
+        write_lines(tmp_path / model / "results.jsonl", own)
+        write_lines(tmp_path / model / "partial.jsonl", own[:11])
+    reading = read(tmp_path, **offers(read(tmp_path).doubts[0])[0])
+    assert (board(reading), len(reading.snapshot.items), reading.doubts) == (RIGHT, 24, ())
+
+
+@pytest.mark.parametrize("more", [{}, {"task": "quiz"}])
+@pytest.mark.parametrize("make", [rows, asked])
+def test_one_models_rerun_is_asked_about(tmp_path, make, more):
+    failed = [row | {"correct": 0} for row in make("alder", 0, 5, **more)]
+    write_lines(tmp_path / "alder" / "2031-01-02" / "out.jsonl", failed)
+    for model in SCORES:
+        write_lines(tmp_path / model / "2031-01-05" / "out.jsonl", make(model, **more))
+    (doubt,) = read(tmp_path).doubts
+    assert "2031-01-02" in doubt
+    assert offers(doubt)[:2] == [{"repeats": "last"}, {"repeats": "mean"}]
+    assert is_right(read(tmp_path, repeats="last"))
+    assert board(read(tmp_path, repeats="mean"))["alder"] == 50
+
+
+@pytest.mark.parametrize("tasks", [["out"], ["art", "sea_life"]])
+def test_two_models_in_one_organisations_folder_are_told_apart_by_advice(tmp_path, tasks):
+    for place, model in (
+        ("trees/alder", "alder"),
+        ("trees/birch", "birch"),
+        ("weeds/dock", "birch"),
+    ):
+        for task in tasks:
+            write_lines(tmp_path / place / f"{task}.jsonl", rows(model))
+    first = offers(read(tmp_path).doubts[-1])[0]
+    assert first == {"model_column": "folder1"}
+    assert board(read(tmp_path, **first)) == RIGHT | {"dock": 37.5}
+
+
+@pytest.mark.parametrize("more", [{}, {"task": "quiz"}])
+def test_two_builds_that_state_one_name_are_told_apart_by_their_files(tmp_path, more):
+    for name, model, stated in (
+        ("alder",) * 3,
+        ("birch", "birch", "alder"),
+        ("dock", "birch", "x"),
+    ):
+        write_lines(tmp_path / f"{name}.jsonl", rows(model, **more, model_name=stated))
+    first = offers(read(tmp_path).doubts[0])[0]
+    assert board(read(tmp_path, **first)) == RIGHT | {"dock": 37.5}
+
+
+def test_the_same_questions_marked_in_two_ways_are_tasks_only_if_asked(tmp_path):
+    for model in SCORES:
+        write_lines(tmp_path / model / "loose.jsonl", asked(model, correct=1))
+        write_lines(tmp_path / model / "strict.jsonl", asked(model))
+    assert {"task_column": "file"} in offers(read(tmp_path).doubts[0])
+    reading = read(tmp_path, task_column="file")
+    assert (reading.snapshot.layout.tasks, reading.doubts) == (("loose", "strict"), ())
+
+
+@pytest.mark.parametrize("prompt", ["What is shown?", None])
+def test_numbered_tasks_with_other_prompts_or_one_for_all_are_no_repeats(tmp_path, prompt):
+    for model in SCORES:
+        for task, ends in (("set1", (0, 4)), ("set2", (4, 8))):
+            own = asked(model, *ends, **{"prompt": prompt} if prompt else {})
+            write_lines(
+                tmp_path / model / f"{task}.jsonl", [r | {"id": n} for n, r in enumerate(own)]
+            )
+    assert is_right(read(tmp_path))
+
+
+def test_rows_dealt_out_to_files_at_random_are_no_repeats(tmp_path):
+    every = [row | {"model": model} for model in SCORES for row in rows(model)]
+    for start in range(3):
+        write_lines(tmp_path / f"worker{start}.jsonl", every[start::3])
+    assert is_right(read(tmp_path))
+
+
+def test_a_flag_in_each_models_other_file_is_no_model(tmp_path):
+    for model in SCORES:
+        write_lines(tmp_path / model / "judged.jsonl", rows(model))
+        write_lines(tmp_path / model / "raw.jsonl", [{"id": id, "finished": True} for id in IDS])
+    ways = offers(read(tmp_path).doubts[-1])
+    assert ways
+    assert all(is_right(read(tmp_path, **way)) for way in ways)

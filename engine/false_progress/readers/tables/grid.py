@@ -15,7 +15,7 @@ from false_progress.readers.journal import Journal
 from false_progress.readers.names import are_ids, clean
 from false_progress.readers.options import ReadOptions, Scale
 from false_progress.readers.tables.cells import parse
-from false_progress.readers.tables.headings import MEASURE, count_known, words
+from false_progress.readers.tables.headings import ANSWER, MEASURE, PREDICTION, count_known, words
 from false_progress.readers.tables.table import BATCH_CELLS, Table, check_cells
 
 Row = tuple[int, list[str]]
@@ -60,7 +60,11 @@ def _is_data(cells: list[str], options: ReadOptions) -> bool:
     """Whether a row has a score. Beside another usual heading, `correct` is a heading too."""
     scores = [cell for cell in cells if _is_number(cell)]
     others = set(cells) - set(scores)
-    has_measures = not cells[0] and any(MEASURE.fullmatch(words(cell)) for cell in others)
+    has_measures = not cells[0] and any(
+        pattern.fullmatch(words(cell))
+        for cell in others
+        for pattern in (MEASURE, PREDICTION, ANSWER)
+    )
     is_header = count_known(others, options) or has_measures
     return len(scores) > (count_known(scores, options) if is_header else 0)
 
@@ -198,7 +202,7 @@ def _is_body(cells: list[str], header: list[str], place: str, journal: Journal) 
         return False
     if any(map(str.strip, cells[len(header) :])):
         cause = f"{place}: there are {len(cells):,} cells under {len(header):,} headings."
-        way = "Name every column, and quote cells that hold the separator, as a decimal comma may."
+        way = "Name every column. In CSV, quote cells that hold the separator or a decimal comma."
         raise InputError(f"{cause} {way}")
     return True
 

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import quoted
+from false_progress.readers.names import are_ids, quoted
 from false_progress.readers.options import each
 from false_progress.readers.tables import headings, long, tidy, wide
 from false_progress.readers.tables.cells import Column, Content
@@ -13,6 +13,7 @@ from false_progress.readers.tables.roles import Roles, by_heading
 from false_progress.readers.tables.table import Table
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d.{0,30}|")
+_RETRY = re.compile("err|exception|fail|status|retr[iy]")
 
 
 def find_roles(table: Table, journal: Journal, common: frozenset[str] | None) -> Roles:
@@ -90,7 +91,7 @@ def _is_long(roles: Roles) -> bool:
         if "item" in of or "prompt" in of or len(plain) < 2:
             return True
         is_list = not table.is_key([of["model"].at])
-        return is_list and bool(named or "task" in of or long.id_columns(roles))
+        return is_list and bool(named or "task" in of or table.keys or long.id_columns(roles))
     if set(roles.options.listed_models(table.names)) & set(table.names):
         return False
     others = [words(leaf(column.name)) for column in plain if not column.is_other_measure]
@@ -134,7 +135,7 @@ def _place_keys(roles: Roles) -> None:
 def _check_repeats(roles: Roles) -> None:
     """Scores that repeat are averaged, which is wrong if some column says how they differ."""
     journal, label = roles.journal, roles.of.get("item") or roles.of.get("model")
-    if label is None or roles.is_key(label):
+    if label is None or roles.is_key(label) or roles.options.repeats:
         return
     text = "scores some items more than once for a model, and these scores were averaged."
     journal.warn(text, about=roles.table.source)
@@ -143,9 +144,17 @@ def _check_repeats(roles: Roles) -> None:
         tries = each("ignore_columns", [(label.name,), (prompt.name,)])
         journal.doubt("Rows with one id but other prompts were averaged.", tries=tries)
     for column in roles.free:
-        is_label = not (column in roles.scores or column.is_index or column.says(MEASURE))
-        if is_label and 2 * len(column.labels) <= len(roles.table) and roles.is_key(label, column):
-            name = column.name
-            tries = [{"ignore_columns": [name]}, {"model_column": name}, {"task_column": name}]
+        if column in roles.scores or column.is_index or column.says(MEASURE):
+            continue
+        name = column.name
+        tries = [{"ignore_columns": [name]}]
+        if 2 * len(column.labels) <= len(roles.table):
+            tries += [{"model_column": name}, {"task_column": name}]
+            tries += each("repeats", ["last"] if column.says(_RETRY) else [])
+        elif label is prompt and "prompt" in roles.of and are_ids(column.labels):
+            tries.insert(0, {"item_column": name})  # As images do, that share one question.
+        else:
+            continue
+        if roles.is_key(label, column):
             text = f"Rows that differ in column {quoted(name)} were averaged as repeats."
             journal.doubt(text, tries=tries)

@@ -26,8 +26,8 @@ def choose_score(roles: Roles) -> None:
         worst = 4 if ranks[best] > 1 or plain(best.name) == "success" else 3
         names = [c.name for c in rivals if c.content.varies and ranks[c] <= worst]
         compared = [way for way in roles.other_scores() if "prediction_column" in way]
-        if names or (compared and ranks[best] > 3):
-            why = f", but could be in {listed(names)}" if names else " for want of another"
+        if names or (compared and (ranks[best] > 3 or _may_be_confidence(roles, best))):
+            why = f", but could be in {listed(names)}" if names else ", which may be a confidence"
             text = Private(f" from column {quoted(best.name)}{why}", " by a guess")
             tries = each("score_column", [best.name, *names]) + compared
             roles.journal.doubt("The scores were taken", text, ".", tries=tries)
@@ -38,6 +38,13 @@ def choose_score(roles: Roles) -> None:
 def which_score(roles: Roles, names: list[str]) -> ChoiceError:
     cause = f"{roles.table.source}: the score could be any of "
     return ChoiceError(cause, Private(listed(names)), ".", tries=each("score_column", names))
+
+
+def _may_be_confidence(roles: Roles, column: Column) -> bool:
+    """Beside the few labels of a classifier, a `score` that is never 0 or 1 is how sure it was."""
+    items = len(roles.table) / (len(roles.of["model"].labels) if "model" in roles.of else 1)
+    has_classes = any(c.says(ANSWER) and 2 * len(c.labels) <= items for c in roles.free)
+    return has_classes and column.content.grain == "continuous"
 
 
 def _are_equal(one: Column, other: Column) -> bool:

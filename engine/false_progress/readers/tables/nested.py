@@ -282,7 +282,7 @@ class _Walk:
             kind = kind_of(inner)
             if kind == "cell" or not inner or (kind == "object" and key in _SETTINGS):
                 continue
-            if kind == "records" and "score" in own and ("item" in own or (outer and not is_usual)):
+            if "score" in own and ("item" in own or (outer and not is_usual)):
                 continue
             if kind == "object" and not is_top:  # Else its fields are columns with a path.
                 has_records = is_usual and kind_of(next(iter(inner.values()))) != "cell"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from false_progress.core.arithmetic import Floats
 from false_progress.core.snapshot import prompt_key
@@ -15,13 +16,15 @@ from false_progress.plumbing import limits
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import key_of, listed, quoted
-from false_progress.readers.options import each
+from false_progress.readers.options import ReadOptions, each
 from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores
-from false_progress.readers.tables import folders, headings, loaders, long, totals
+from false_progress.readers.tables import file_models, folders, headings, loaders, long, totals
+from false_progress.readers.tables.averages import check_averages
 from false_progress.readers.tables.cells import Column
+from false_progress.readers.tables.file_tasks import name_tasks, path_columns
 from false_progress.readers.tables.layout import find_roles
 from false_progress.readers.tables.roles import Roles, by_heading
-from false_progress.readers.tables.table import Table, check_cells, combine, join
+from false_progress.readers.tables.table import Table, check_cells, combine, join, text_array
 
 _SUFFIXES = (*loaders.JSON_SUFFIXES, ".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx", ".xlsm")
 _LAYOUTS = {
@@ -48,7 +51,7 @@ class TableReader:
         tables, faults, options = {}, {}, journal.options
         for file in files:
             try:
-                tables[file] = self._load(file, journal)
+                tables[file] = _with_path(self._load(file, journal), file, options)
             except InputError as error:
                 if not (isinstance(error, NoScoresError) or folders.is_settings(file)):
                     raise
@@ -67,7 +70,7 @@ class TableReader:
         is_alone = len(kept) == 1 and self.model is None
         found = [find_roles(table, journal, None if is_alone else common) for table in own]
         journal.files |= {file: roles.describe() for file, roles in zip(kept, found, strict=True)}
-        names = folders.file_names(kept, journal)
+        names = file_models.file_names(kept, journal)
         return self._raw_scores(found, [self.model or name for name in names], kept)
 
     def read_frame(self, frame: pd.DataFrame, journal: Journal) -> RawScores:
@@ -99,10 +102,12 @@ class TableReader:
             long.prefer_shared_ids(found)
         dates: dict[str, set[str]] = defaultdict(set)
         parts = [_scores(r, m, dates, self.known) for r, m in zip(found, models, strict=True)]
+        if not self.known:
+            check_averages(first, parts)
         if are_long and not any("model" in roles.of for roles in found):
             journal.choose("models", "named after their files or folders")
-            parts = folders.name_models(files, parts, journal)
-        parts = folders.name_tasks(files, parts, journal)
+            parts = file_models.name_models(files, parts, journal)
+        parts = name_tasks(files, parts, journal)
         _check_models(found, parts)
         is_steady = all(len(texts) < 2 for texts in dates.values())
         days = {model: text for model, texts in dates.items() if is_steady for text in texts}
@@ -124,6 +129,15 @@ def load(source: Path | pd.DataFrame, journal: Journal) -> Table:
         name = source if isinstance(source, Path) else "DataFrame"
         raise NoScoresError(f"{name}: there are no rows of scores in it.")
     return join(held)
+
+
+def _with_path(table: Table, file: Path, options: ReadOptions) -> Table:
+    """With a column for each part of its path that an option names."""
+    for name, text in path_columns(file).items():
+        if name in (options.model_column, options.task_column) and name not in table.names:
+            cells = pa.chunked_array([text_array([text] * len(table))])
+            table = replace(table, names=[*table.names, name], columns=[*table.columns, cells])
+    return table
 
 
 def _check_items(table: Table, journal: Journal) -> None:
@@ -183,8 +197,6 @@ def _scores(roles: Roles, model: str, dates: dict[str, set[str]], known: frozens
         Column(table, c.at, scale).stray(v, ids) for c, v in zip(columns, values, strict=True)
     )
     part = replace(part, stray=next(filter(None, strays), ""))
-    if not known:
-        totals.check_averages(roles, part)
     if "date" in of and roles.layout != "wide":
         codes, texts = table.texts(of["date"])
         for pair in pd.unique(part.model_of.ravel().astype(int) * len(texts) + codes):
@@ -231,13 +243,18 @@ def _part(
 
 def _check_models(found: list[Roles], parts: list[Part]) -> None:
     """The same columns in several files may be measures of each file's model."""
-    first, names = found[0], parts[0].models
-    by_index = ["model" in roles.of and roles.of["model"].is_index for roles in found]
-    is_guess = all(r.layout == "wide" or own for r, own in zip(found, by_index, strict=True))
-    if len(parts) > 1 and is_guess and not first.options.models and headings.likeness(names) < 1:
-        shapes = {(frozenset(part.models), frozenset(part.items["item"])) for part in parts}
-        if len(shapes) == 1:
-            tasks = each("task_column", [first.of["model"].name] if by_index[0] else [])
-            text = f"{listed(names)} were read as the models, but each file may be one model."
-            tries = [{"models": names}, *tasks, *each("score_column", names)]
-            first.journal.doubt(text, tries=tries)
+    guessed = [
+        (roles, part)
+        for roles, part in zip(found, parts, strict=True)
+        if roles.layout == "wide" or ("model" in roles.of and roles.of["model"].is_index)
+    ]
+    shapes = {(frozenset(part.models), frozenset(part.items["item"])) for _, part in guessed}
+    if len(guessed) < 2 or len(shapes) > 1:
+        return
+    first, names = guessed[0][0], guessed[0][1].models
+    if not first.options.models and headings.likeness(names) < 1:
+        tasks = each("task_column", [first.of["model"].name] if "model" in first.of else [])
+        others = sorted({model for part in parts for model in part.models} - set(names))
+        tries = [{"models": others or names}, *tasks, *each("score_column", names)]
+        text = f"{listed(names)} were read as models, but each file may be one model's."
+        first.journal.doubt(text, tries=tries)

@@ -148,7 +148,8 @@ class Roles:
         if self.options.answer_column:
             return []
         free = sorted(self.free, key=lambda column: len(column.name))
-        guesses = [c.name for c in free if c.says(PREDICTION) and not c.says(MEASURE, ANSWER)]
+        outputs = [c for c in free if c.says(PREDICTION) and not c.says(MEASURE)]
+        guesses = [c.name for c in outputs if "pred" in c.name.lower() or not c.says(ANSWER)]
         answers = [c.name for c in free if c.says(ANSWER) and not c.says(PREDICTION)]
         pairs = product(guesses, answers) if "model" in self.of or len(guesses) == 1 else ()
         tries: list[Try] = [

@@ -71,7 +71,12 @@ def _select_rows(table: Table, of: dict[str, int], journal: Journal) -> Table:
         try:
             chosen = journal.pick(role, names, f"{table.source}: column {quoted(heading)}")
         except ChoiceError as error:  # All the splits together may be the benchmark.
-            error.tries += [{"ignore_columns": [heading]}] if role == "filter" else []
+            others = [of[label] for label in _LABELS if label in of and label != role]
+            restarts = table.combined(others).max() < table.combined([*others, of[role]]).max()
+            if role == "filter" and not (restarts and "task" in of):
+                error.tries.append(
+                    {"task_column": heading} if restarts else {"ignore_columns": [heading]}
+                )
             raise
         if role == "metric":
             headings.check_direction(chosen, table.source, journal.options)

@@ -1,91 +1,17 @@
-"""Rows and columns that only sum up the others, and tables that hold nothing but averages."""
+"""Rows and columns that only sum up the others."""
 
-import re
 from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
 
-from false_progress.core.arithmetic import Bools, Floats, Ints
-from false_progress.errors import Try
+from false_progress.core.arithmetic import Bools, Floats
 from false_progress.plumbing import limits
 from false_progress.readers.names import listed, quoted
 from false_progress.readers.options import Scale
 from false_progress.readers.raw import Part
-from false_progress.readers.tables.cells import Column
 from false_progress.readers.tables.headings import MARK, TOTAL, plain
 from false_progress.readers.tables.roles import Roles
-
-_ITEM_NAME = re.compile(r"(?i)(q|i|question|item|problem|sample|example|case|doc|id)?[\W_]*\d+")
-_NUMBERED_TASK = re.compile(
-    r"(?i)(task|subject|subset|dataset|benchmark|category|topic|scenario|domain)[\W_]*\d"
-)
-_LETTER_OR_FILE = re.compile(r".|.+\.[a-z]\w{1,3}")
-_VAGUE = ("item", "itemname", "id", "idx", "row", "no", "nr", "number", "#")
-_MOST_USUAL_TASKS = 500
-
-
-def check_averages(roles: Roles, part: Part) -> None:
-    """Doubt fine-grained scores on what nothing marks as items: they may be tasks' averages."""
-    item, options, source = roles.of.get("item"), roles.options, roles.table.source
-    if options.item_list or options.item_column or len(part.items) > limits.MAX_TASKS:
-        return
-    label = _row_names(roles, len(part.items))
-    names = label.labels if label else part.items["item"].tolist()
-    are_tasks = roles.layout == "turned" or (label and label.role in ("task", "category"))
-    values = part.values[~np.isnan(part.values)]
-    levels, sizes = np.unique(values, return_counts=True)
-    is_graded = 2 * sizes[1:-1].sum() > len(values)
-    is_fine = is_graded and len(levels) > min(11, len(values) / 2)
-    tries: list[Try] = []
-    if item and item.names_items and not are_tasks:
-        if not (is_fine and plain(item.name) in _VAGUE) or _shows_items(roles, names, sizes):
-            return
-        tries = [{"item_column": item.name}]
-    is_fine |= is_graded and bool((levels % 1).any())  # Rounded, or over a few items each.
-    if is_fine and not (
-        all(map(_ITEM_NAME.fullmatch, names)) or (_are_codes(names) and not are_tasks)
-    ):
-        text = "seems to hold averages over tasks, from which no result can be drawn: item scores "
-        way = "go on" if tries else "give their ids a column called 'item_id'"
-        text += f"are needed. Only if each score is a single item's, {way}."
-        roles.journal.doubt(text, about=source, tries=tries)
-    elif are_tasks and label is item:
-        which = f"value of {quoted(label.name)}" if label else "other column"
-        text = f"has no item column, so each {which} was read as one item. "
-        roles.journal.warn(text, "If they are averages, the results mean nothing.", about=source)
-
-
-def _row_names(roles: Roles, items: int) -> Column | None:
-    """The column of item ids or, if those are mere numbers, another with a name for each."""
-    item = roles.of.get("item")
-    if roles.layout == "turned" or (item and not all(map(str.isdigit, item.labels[:50]))):
-        return item
-    columns = [roles.of["task"]] if "task" in roles.of else []
-    columns += [
-        c for c in roles.free if not (c.is_reserved or c.is_other_measure or c.content.kind)
-    ]
-    return next((column for column in columns if len(column.labels) == items > 1), item)
-
-
-def _shows_items(roles: Roles, names: list[str], sizes: Ints) -> bool:
-    """Whether more than a vague heading speaks for items. `sizes` counts each score, in order."""
-    has_tasks = "task" in roles.of and plain(roles.of["task"].name) == "task"
-    is_often_all_or_nothing = min(sizes[0], sizes[-1]) > max(2, sizes.sum() / 10)
-    are_sentences = np.mean([name.count(" ") > 4 or "?" in name for name in names]) > 0.5
-    are_many = len(names) > _MOST_USUAL_TASKS
-    return bool(
-        "prompt" in roles.of or has_tasks or is_often_all_or_nothing or are_sentences or are_many
-    )
-
-
-def _are_codes(names: list[str]) -> bool:
-    """Whether numbers tell the names apart, or they are letters or files. Tasks go by words."""
-    if _NUMBERED_TASK.search(names[0]):
-        return False
-    stems, numbers = ({re.sub(kind, "", name) for name in names} for kind in (r"\d", r"\D"))
-    are_numbered = 2 * len(stems) <= len(names) or 2 * len(numbers - {""}) > len(names)
-    return are_numbered or 2 * sum(map(bool, map(_LETTER_OR_FILE.fullmatch, names))) > len(names)
 
 
 def real_models_and_items(roles: Roles, part: Part, known: frozenset[str]) -> tuple[Bools, Bools]:

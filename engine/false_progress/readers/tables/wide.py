@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 
 from false_progress.errors import InputError
 from false_progress.readers.names import listed, quoted
+from false_progress.readers.options import each
 from false_progress.readers.tables import headings
 from false_progress.readers.tables.cells import Column
-from false_progress.readers.tables.headings import FLAG, MARK, MEASURE, TOTAL
+from false_progress.readers.tables.headings import ANSWER, FLAG, MARK, MEASURE, TOTAL
 from false_progress.readers.tables.roles import Roles
 
 
@@ -96,7 +97,9 @@ def _keep_usual(roles: Roles, names: dict[Column, str], wanted: list[str]) -> No
     models = [*roles.scores.values(), *doubtful]
     if doubtful:
         text = f"Left out, though they may be models: {listed(doubtful)}."
-        roles.journal.doubt(text, tries=[{"ignore_columns": doubtful}, {"models": models}])
+        answers = each("answer_column", (n for n in doubtful if ANSWER.search(headings.words(n))))
+        tries = [*answers, {"ignore_columns": doubtful}, {"models": models}]
+        roles.journal.doubt(text, tries=tries)
     kinds = {column.content.kind for column in roles.scores}
     if roles.layout == "wide" and len(kinds) > 1 and not (kind or wanted):
         text = f"Columns {listed(models)} hold different types of value, yet were all read."

@@ -8,8 +8,8 @@ import pandas as pd
 from false_progress.pages.wording import number
 from false_progress.site.results import Estimate, Results, SnapshotResults
 
-# The studies' tolerances, in pp, and the budget that a design should last for.
-LIMITS = {"selection_loss_pp": 1.0, "inflation_pp": 2.0}
+# What an attack does, the honest cost allowed in pp, and the budget that a design should last for.
+HARMS = ("selection_loss_pp", "inflation_pp")
 MAX_COST = 0.5
 GOAL = 512
 PLAIN, STAIR = "task", "stair:0.75"

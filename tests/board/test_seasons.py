@@ -43,6 +43,32 @@ def test_small_tasks_are_pooled_as_a_report_pools_them(files, items, ids):
     assert answer["scores"] == {"other": round(opened["m0"].mean(), 4)}
 
 
+def by_task(folder, frame):
+    """A file for each task, in which the ids restart."""
+    Path(folder).mkdir(parents=True)
+    for task, own in frame.groupby("task"):
+        own[["score"]].assign(id=range(len(own))).to_csv(f"{folder}/{task}.csv", index=False)
+    return sorted(Path(folder).iterdir())
+
+
+@pytest.mark.parametrize("options", [{}, {"task_column": "file"}])
+def test_no_score_decides_whether_files_by_task_are_accepted(files, options):
+    scores = table(1, tasks="aab")
+    for model in ("m0", "m1"):
+        by_task(f"first/{model}", one(scores, model))
+    season = Season.start("board", "first", policy="aggregate", **options)
+    for score in (0, 1):
+        entry = by_task(f"entry{score}", one(scores).assign(score=score))
+        assert season.submit(entry, **WHO | {"id": score})["overall"] == score
+
+
+def test_a_submission_has_its_tasks_in_the_boards_two_columns(files):
+    scores = table(1).assign(year=np.repeat([2030, 2031], 60), item=np.tile(range(60), 2))
+    season = Season.start("board", scores, policy="task", task_column="year+task")
+    answer = season.submit(one(scores).assign(year=scores["year"]), **WHO)
+    assert set(answer["scores"]) == {"2030 a", "2030 b", "2031 a", "2031 b"}
+
+
 def long(frame):
     scores = frame.melt(["item", "task"], var_name="model", value_name="score")
     return pd.concat([scores.assign(metric="acc"), scores.assign(metric="f1", score=0.5)])

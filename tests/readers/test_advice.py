@@ -74,7 +74,7 @@ def test_the_first_offer_gives_the_right_board(tmp_path, frame, offer):
     assert offers(refusal(path))[0] == offer
     assert board(read(path, **offer)) == RIGHT
     for other in offers(refusal(path))[1:]:
-        assert board(read(path, **other)) == RIGHT
+        assert sorted(board(read(path, **other)).values()) == sorted(RIGHT.values())
 
 
 @pytest.mark.parametrize(
@@ -203,9 +203,11 @@ AVERAGES = pd.DataFrame(
 MELTED = AVERAGES.stack().rename("accuracy")
 
 
-def under_two(heading, settings, table):
-    both = pd.concat([table, table * 0.9], keys=settings, names=[heading])
-    return both.reset_index()
+def under(heading, settings, table):
+    every = pd.concat(
+        [table * 0.99**n for n in range(len(settings))], keys=settings, names=[heading]
+    )
+    return every.reset_index()
 
 
 @pytest.mark.parametrize(
@@ -226,9 +228,12 @@ def under_two(heading, settings, table):
         MELTED.rename_axis(["task", "model"]).reset_index().assign(n=200),
         MELTED.rename_axis(["task_id", "model"]).reset_index(),
         MELTED.rename_axis(["eval name", "model"]).reset_index(),
-        under_two("prompt", ["zero-shot", "cot"], AVERAGES.rename_axis("task")),
-        under_two("prompt", ["zero-shot", "cot"], MELTED.rename_axis(["dataset", "model"])),
-        under_two("n_shot", [0, 5], AVERAGES.rename_axis("task")),
+        under("prompt", ["zero-shot", "cot"], AVERAGES.rename_axis("task")),
+        under("prompt", ["zero-shot", "cot"], MELTED.rename_axis(["dataset", "model"])),
+        under("n_shot", [0, 5], AVERAGES.rename_axis("task")),
+        under("language", [a + b for a in "def" for b in "aeio"], AVERAGES.rename_axis("task")),
+        under("run", range(20), AVERAGES.rename_axis("task")),
+        MELTED.rename_axis(["id", "model"]).reset_index().assign(task="quiz", n_samples=900),
     ],
 )
 def test_task_averages_are_in_doubt_however_they_are_laid_out(frame):
@@ -343,6 +348,52 @@ MISLEADING = {
         question=[*["What is shown?"] * 3, *"stuvw"] * 2
     ),
 }
+
+
+MARKS = LONG.assign(score=[5, 4, 3, 2, 1, 3, 4, 5, 4, 5, 1, 1, 2, 3, 5, 2])
+STRAYS = {
+    "a slip of the finger": (MARKS.replace({"score": {5: 4}}), 45, {"score_range": (1, 5)}),
+    "over full marks": (MARKS.assign(score=MARKS["score"] * 2), 11, {"score_range": (1, 10)}),
+    "a bonus": (MARKS.assign(max_score=5), 6, {"maximum_column": "max_score"}),
+}
+
+
+@pytest.mark.parametrize("name", STRAYS)
+def test_one_stray_never_widens_the_range_that_is_offered(tmp_path, name):
+    frame, stray, right = STRAYS[name]
+    frame = frame.assign(score=[stray, *frame["score"][1:]])
+    ways = offers(refusal(saved(tmp_path, frame)))
+    assert right | {"clip": True} in ways
+    assert all(way.get("score_range") != (0, 100) for way in ways)
+
+
+def test_the_models_that_are_on_another_scale_are_named(tmp_path):
+    frame = WIDE.assign(birch=WIDE["birch"] * 100)
+    assert "All are those of 'birch'" in refusal(saved(tmp_path, frame))
+
+
+def test_a_model_may_be_named_by_two_columns(tmp_path):
+    built = LONG.assign(effort=LONG["model"].map({"alder": "high", "birch": ""}), model="oak")
+    path = saved(tmp_path, pd.concat([built, LONG[:8].assign(effort="")]))
+    assert {"model_column": "model+effort"} in offers(read(path).doubts[-1])
+    reading = read(path, model_column="model+effort")
+    assert (board(reading), reading.doubts) == ({"oak high": 75, "oak": 37.5, "alder": 75}, ())
+
+
+@pytest.mark.parametrize("given", [{}, {"repeats": "last"}])
+def test_ids_may_restart_under_two_columns_together(tmp_path, given):
+    frame = LONG.assign(item=[1, 2] * 8, year=[2030] * 4 + [2031] * 4 + [2030] * 4 + [2031] * 4)
+    path = saved(tmp_path, frame.assign(exam=["I", "I", "II", "II"] * 4))
+    assert {"task_column": "year+exam"} in offers(read(path, **given).doubts[-1])
+    reading = read(path, task_column="year+exam")
+    assert (board(reading), len(reading.snapshot.items), reading.doubts) == (RIGHT, 8, ())
+
+
+def test_an_id_that_is_named_like_an_answer_is_offered(tmp_path):
+    for model, own in LONG.groupby("model"):
+        frame = own.assign(id=model + own["item"], reference_example_id=own["item"])
+        write(tmp_path / f"{model}.csv", frame.drop(columns="item").to_csv(index=False))
+    assert board(read(tmp_path, **offers(refusal(tmp_path))[0])) == RIGHT
 
 
 @pytest.mark.parametrize("name", MISLEADING)

@@ -19,6 +19,7 @@ from false_progress.readers import Reading, ReadOptions
 from false_progress.readers.formats import Scores, format_of, paths_in, read_scores
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import listed
+from false_progress.readers.tables.file_tasks import path_columns
 from false_progress.readers.tables.reader import load
 
 OneModel = Scores | Mapping[Any, float] | pd.Series
@@ -63,6 +64,8 @@ def inherit(
         elif paths and paths[0].is_file():
             table = load(paths[0], Journal(replace(given, sheet=kept.get("sheet"))))
             kept = _for_columns(kept, table.names, models)
+            if len(paths) > 1 and source.options.get("task_column") in path_columns(paths[0]):
+                kept["task_column"] = source.options["task_column"]
     if not given.higher_is_better:
         kept["lower_is_better"] = rules.lower_is_better
     kept |= {"score_range": rules.score_range, "format": format}
@@ -76,7 +79,8 @@ def _for_columns(
     headings = {str(column).casefold() for column in columns if column}
 
     def is_there(name: str) -> bool:
-        return any(f".{heading}".endswith(f".{name.casefold()}") for heading in headings)
+        is_joined = set(name.casefold().split("+")) <= headings
+        return is_joined or any(f".{own}".endswith(f".{name.casefold()}") for own in headings)
 
     kept = {name: value for name, value in kept.items() if name not in _LABELS or is_there(value)}
     kept["ignore_columns"] = list(filter(is_there, kept.get("ignore_columns", ()))) or None
@@ -132,7 +136,7 @@ def _read_one(
         scores = pd.Series(list(scores.values()), list(scores))
     if isinstance(scores, pd.Series):
         scores = pd.DataFrame({"item": scores.index, "score": scores.to_numpy()})
-        of_values = (*_OF_ANY_FORMAT, "score_range", "lower_is_better")  # The rest are for files.
+        of_values = (*_OF_ANY_FORMAT, "repeats", "score_range", "lower_is_better")  # Not of files
         given = ReadOptions(**{option: getattr(given, option) for option in of_values})
     options = inherit(scores, given, source, rules, [name])
     if options.format == "table" and options.missing is None:

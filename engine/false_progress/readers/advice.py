@@ -151,7 +151,8 @@ class Adviser:
                 effort -= 19 if is_slow and added.keys() - {"missing", "clip"} else 4
             effort -= 1
             if tried.reading and not tried.cause:
-                offers.setdefault(_board(tried.reading), self._retry(added))
+                if self.use != "submission" or len(tried.reading.snapshot.models) == 1:
+                    offers.setdefault(_board(tried.reading), self._retry(added))
             elif tried.cause != cause:  # Else the last option did nothing for it.
                 waiting += tried.next_tries()
                 if not tried.error or _LONG_SHOTS.isdisjoint(added):

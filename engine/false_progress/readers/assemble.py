@@ -15,9 +15,16 @@ from false_progress.plumbing.limits import MAX_TASKS
 from false_progress.plumbing.text import counted
 from false_progress.readers.item_list import listed_ids
 from false_progress.readers.journal import Journal
-from false_progress.readers.matrix import Matrix, Texts, complete, gather, warn_of_lookalikes
+from false_progress.readers.matrix import (
+    Matrix,
+    Texts,
+    complete,
+    gather,
+    warn_of_copies,
+    warn_of_lookalikes,
+)
 from false_progress.readers.names import listed, quoted
-from false_progress.readers.options import Scale, each
+from false_progress.readers.options import Scale, are_strays, each
 from false_progress.readers.raw import RawScores
 from false_progress.readers.reading import Reading, rule_choices
 
@@ -48,25 +55,27 @@ def check_range(raw: RawScores, journal: Journal) -> None:
         models.update(part.models)
     is_marker = outside.min() == outside.max() < 0 and 0 in values  # As -1 is for a failure.
     is_near = not scale.excludes(outside, slack=0.1).any()
-    is_stray = is_marker or is_near or len(outside) <= max(1, len(values) / 100)
+    is_stray = is_marker or is_near or are_strays(scale.excludes(values))
     is_usual = len(outside) > max(2, len(values) / 10) and 2 * len(beyond) > len(models)
     tries: list[Try] = raw.others("maximum")
     if not tries and np.isfinite(outside).all() and (is_stray or is_usual):
         tries = [{"clip": True}] if is_stray else each("score_range", _ranges(values))
     extent = f" That is so for {len(outside):,} of {len(values):,} scores, which run from "
     extent += f"{values.min():.10g} to {values.max():.10g}."
+    if len(beyond) < len(models) and not is_stray:
+        extent += f" All are those of {listed(sorted(beyond), 3)}."
     raise ChoiceError(strays[0], Private(extent, ""), tries=[*tries, *raw.others("score")])
 
 
 def _ranges(values: Floats) -> list[tuple[int, int]]:
-    """The tightest usual ranges, if need be without a few strays; else the scores' own ends."""
+    """The tightest usual ranges that hold all but the strays; else the scores' own ends."""
     own = math.floor(values.min()), math.ceil(values.max())
     full_marks = np.mean(values == own[1]) if own[0] < own[1] else 0
-    for strays in (0, max(1, len(values) / 100)):
-        if fits := [r for r in _USUAL_RANGES if Scale(*r).excludes(values).sum() <= strays]:
-            usual = [ends for ends in fits if ends[1] == fits[0][1]]
-            return [own, *usual] if own[1] < fits[0][1] and full_marks > 0.1 else usual
-    return [own] if full_marks > 0.02 else []  # Counts of tokens have no top that many reach.
+    fits = [ends for ends in _USUAL_RANGES if are_strays(Scale(*ends).excludes(values))]
+    if not fits:
+        return [own] if full_marks > 0.02 else []  # Counts of tokens have no top that many reach.
+    usual = [ends for ends in fits if ends[1] == fits[0][1]]
+    return [own, *usual] if own[1] < fits[0][1] and full_marks > 0.1 else usual
 
 
 def _select(matrix: Matrix, journal: Journal) -> Matrix:
@@ -108,6 +117,8 @@ def assemble(raw: RawScores, matrix: Matrix, journal: Journal, name: str, use: P
     scale, rules = journal.options.scale, journal.options.rules(raw.weighting or "items")
     items, tasks = matrix.items, matrix.items["task"]
     warn_of_lookalikes(matrix, journal)
+    if use in ("trials", "preview"):  # In a history, an entry may well equal an earlier one.
+        warn_of_copies(matrix, journal)
     if use != "board" and (use != "submission" or tasks.nunique() > MAX_TASKS):
         items = _pool_small_tasks(items, rules, journal)
 

@@ -18,6 +18,7 @@ from false_progress.readers.options import Missing
 from false_progress.readers.raw import RawScores
 
 Texts: TypeAlias = "pd.Series[str]"
+_FEWEST_TO_COMPARE = 100  # On fewer items, two models may agree by chance.
 _MEANINGS: dict[Missing, str] = {
     "drop-items": "items that any model lacks are dropped",
     "drop-models": "models that lack any item are dropped",
@@ -118,8 +119,10 @@ def _keys(mentions: pd.DataFrame, item_of: Ints, items: pd.DataFrame, journal: J
     by_task = pd.Series(first).groupby(tasks)
     is_placeholder = (by_task.transform("nunique") == 1) & (by_task.transform("size") > 3)
     is_placeholder |= groups == 1 and len(items) > 1
+    sizes = np.bincount(first)
+    is_placeholder |= sizes[first] > max(len(items) / 10, 20 * np.median(sizes[sizes > 0]))
     for task in tasks[is_placeholder].unique():
-        text = "has the same prompt for every item, so they are told apart by their ids."
+        text = "has the same prompt for many items, so they are told apart by their ids."
         journal.warn(text, about=f"Task {quoted(task)}")
     linked, keys = (first < len(texts)) & ~is_placeholder.to_numpy(), ids.copy()
     keys[linked] = texts[first[linked]].to_numpy()
@@ -135,6 +138,13 @@ def warn_of_lookalikes(matrix: Matrix, journal: Journal) -> None:
             journal.warn(f"{kind} {listed(group)} differ only by case and were kept apart.")
     if items.assign(item=items["item"].str.lower()).duplicated(["task", "item"]).any():
         journal.warn("Some item ids differ only by case, and were kept apart.")
+
+
+def warn_of_copies(matrix: Matrix, journal: Journal) -> None:
+    alike = pd.Series(matrix.models).groupby([hash(row.tobytes()) for row in matrix.scores])
+    for _, copies in alike:
+        if len(copies) > 1 and len(matrix.items) >= _FEWEST_TO_COMPARE:
+            journal.warn("have the same score on every item, as copies do.", about=listed(copies))
 
 
 def complete(matrix: Matrix, raw: RawScores, journal: Journal) -> Matrix:

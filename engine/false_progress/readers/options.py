@@ -157,6 +157,11 @@ class ReadOptions:
 COLUMN_OPTIONS = [name for name in ReadOptions.__dataclass_fields__ if name.endswith("_column")]
 
 
+def are_strays(is_outside: Bools) -> bool:
+    """Whether so few scores are out of range that the fault is theirs, and not the range's."""
+    return bool(is_outside.sum() <= max(1, is_outside.size / 100))
+
+
 def each(option: str, values: Iterable[object]) -> list[Try]:
     """One try for each value of an option."""
     return [{option: value} for value in dict.fromkeys(values)]

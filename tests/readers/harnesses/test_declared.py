@@ -180,3 +180,21 @@ def test_evalscope_finds_a_reports_metric_under_the_reviews_spelling(tmp_path):
         write_json(tmp_path / "reports" / model / "qa.json", report)
     assert board(read(tmp_path)) == RIGHT
     assert reproduces(read(tmp_path), 2)
+
+
+@pytest.mark.parametrize("failed", [range(4), [1]])
+def test_in_promptfoo_a_failed_call_gives_way_to_its_rerun(tmp_path, failed):
+    def calls(model, tests, errors=()):
+        place = {"provider": {"id": model}, "promptIdx": list(SCORES).index(model)}
+        return [
+            place
+            | {"testIdx": at, "vars": {"q": n}, "success": bool(SCORES[model][n])}
+            | {"failureReason": 2 if n in errors else 0}
+            for at, n in enumerate(tests)
+        ]
+
+    write_lines(tmp_path / "1.jsonl", calls("a", range(4), failed) + calls("b", range(4)))
+    write_lines(tmp_path / "2.jsonl", calls("a", failed))
+    reading = read(tmp_path)
+    assert board(reading) == {"a": 75, "b": 25}
+    assert reading.counts["failed calls made again, left out"] == len(failed)

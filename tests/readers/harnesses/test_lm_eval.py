@@ -73,7 +73,7 @@ def test_reruns_are_averaged_aloud_unless_folders_name_the_models(tmp_path):
         lm_eval_run(tmp_path / folder / "out", model, {"t": rows(scores)})
     reading = read(tmp_path)
     assert board(reading) == {"a": 75, "b": 0}
-    assert warned(reading, "Several runs", "'a'")
+    assert warned(reading, "several runs", "'a'")
     assert board(read(tmp_path, models_by_folder=True)) == {"x": 100, "y": 50, "z": 0}
 
 

@@ -9,7 +9,17 @@ import pandas as pd
 import pytest
 
 from false_progress.readers import ReadOptions, read_scores
-from support.harness_logs import advised, board, offers, read, refusal, warned, write, write_lines
+from support.harness_logs import (
+    advised,
+    board,
+    offers,
+    read,
+    refusal,
+    warned,
+    write,
+    write_json,
+    write_lines,
+)
 
 SCORES = {"alder": [1, 1, 1, 0, 1, 0, 1, 1], "birch": [1, 0, 0, 0, 1, 0, 0, 1]}
 RIGHT = {"alder": 75, "birch": 37.5}
@@ -188,6 +198,28 @@ def test_answers_and_marks_under_each_models_merged_name(tmp_path):
     rows += [[id, "A", a, "B", b] for id, a, b in WIDE.to_numpy()]
     pd.DataFrame(rows).to_excel(tmp_path / "t.xlsx", header=False, index=False)
     assert board(read(tmp_path / "t.xlsx")) == {"alder/Correct": 75, "birch/Correct": 37.5}
+
+
+def test_a_measure_with_its_unit_under_each_models_merged_name(tmp_path):
+    rows = [["ID", "alder", None, "birch", None], [None, *["Correct", "Latency (s)"] * 2]]
+    rows += [[id, a, 2.5 + a, b, 3.5 + b] for id, a, b in WIDE.to_numpy()]
+    pd.DataFrame(rows).to_excel(tmp_path / "t.xlsx", header=False, index=False)
+    assert is_right(read(tmp_path / "t.xlsx"))
+
+
+def test_each_models_list_may_lie_in_an_object_beside_the_ids(tmp_path):
+    assert is_right(read(write_json(tmp_path / "t.json", {"item_ids": IDS, "results": SCORES})))
+
+
+def test_a_prompt_that_stands_in_for_half_the_items_joins_none():
+    prompts = [f"Why {n}?" if n % 2 else "[REDACTED]" for n in range(60)]
+    frame = pd.DataFrame({"item": range(60), "prompt": prompts, "a": [0, 1] * 30, "b": 1})
+    assert len(set(read_scores(frame).snapshot.keys)) == 60
+
+
+def test_a_copy_of_a_model_is_named():
+    frame = pd.DataFrame({"item": range(100), "a": [0, 1] * 50, "b": 1, "a (1)": [0, 1] * 50})
+    assert warned(read_scores(frame), "'a', 'a (1)' have the same score on every item")
 
 
 def test_as_many_flags_as_models_are_in_doubt():

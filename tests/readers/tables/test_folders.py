@@ -5,6 +5,7 @@ import json
 import pandas as pd
 import pytest
 
+from false_progress import InputError
 from support.harness_logs import (
     board,
     offers,
@@ -269,25 +270,60 @@ COPIES = {
     "a checkpoint": lambda m: {"results": asked(m), "results_partial": asked(m, 0, 3)},
     "merged shards": lambda m: {"all": asked(m), "shard_0": asked(m, 0, 5), "s1": asked(m, 5)},
     "the failures": lambda m: {"out": asked(m), "wrong": [r for r in asked(m) if not r["correct"]]},
-    "numbered runs": lambda m: {"seed1": asked(m), "seed2": asked(m)},
+    "a checkpoint without prompts": lambda m: {"out": rows(m), "checkpoint": rows(m, 0, 3)},
+    "a retry": lambda m: {"z": rows(m, 0, 5, correct=0) + rows(m, 5), "rerun": rows(m, 0, 5)},
+    "a retry of each task": lambda m: {
+        "art": rows(m, 0, 4, correct=0),
+        "art_retry": rows(m, 0, 4),
+        "law": [row | {"id": f"q{n}"} for n, row in enumerate(rows(m, 4))],
+        "law_retry": [rows(m, 4)[0] | {"id": "q0"}],
+    },
 }
 
 
-@pytest.mark.parametrize("name", COPIES)
-def test_files_that_repeat_a_models_scores_are_no_further_tasks(tmp_path, name):
+def keep(folder, files):
     for model in SCORES:
-        for stem, own in COPIES[name](model).items():
-            write_lines(tmp_path / model / f"{stem}.jsonl", own)
-    assert is_right(read(tmp_path))
+        for stem, own in files(model).items():
+            write_lines(folder / model / f"{stem}.jsonl", own)
+    return folder
 
 
-def test_without_prompts_a_long_run_of_equal_scores_is_asked_about(tmp_path):
-    for model, scores in SCORES.items():
-        own = [{"id": n, "correct": score} for n, score in enumerate(scores * 3)]
-        write_lines(tmp_path / model / "results.jsonl", own)
-        write_lines(tmp_path / model / "partial.jsonl", own[:11])
-    reading = read(tmp_path, **offers(read(tmp_path).doubts[0])[0])
-    assert (board(reading), len(reading.snapshot.items), reading.doubts) == (RIGHT, 24, ())
+@pytest.mark.parametrize("name", COPIES)
+def test_files_that_repeat_a_models_items_are_asked_about(tmp_path, name):
+    try:
+        message = read(keep(tmp_path, COPIES[name])).doubts[-1]
+    except InputError as error:
+        message = error.message
+    assert {"repeats": "last"} in offers(message)
+    assert is_right(read(tmp_path, repeats="last"))
+
+
+@pytest.mark.parametrize("make", [rows, asked])
+def test_numbered_runs_are_repeats_of_which_the_highest_is_the_last(tmp_path, make):
+    keep(tmp_path, lambda m: {"seed9": make(m, correct=0), "seed10": make(m)})
+    reading = read(tmp_path)
+    assert (board(reading)["alder"], len(reading.snapshot.items), reading.doubts) == (37.5, 8, ())
+    assert is_right(read(tmp_path, repeats="last"))
+
+
+@pytest.mark.parametrize("names", [("cifar10", "cifar100"), ("quiz_0shot", "quiz_5shot")])
+def test_other_numbers_in_names_make_no_repeats(tmp_path, names):
+    reading = read(keep(tmp_path, lambda m: dict.fromkeys(names, asked(m))))
+    assert set(reading.snapshot.tasks) == set(names)
+    assert "on the same items" in reading.doubts[-1]
+
+
+def test_tasks_may_share_a_question(tmp_path):
+    keep(tmp_path, lambda m: {"art": asked(m, 0, 5), "law": asked(m, 4)})
+    reading = read(tmp_path)
+    assert (reading.snapshot.layout.tasks, reading.doubts) == (("art", "law"), ())
+
+
+def test_the_rerun_of_any_of_many_models_is_asked_about(tmp_path):
+    for n, name in enumerate([*"abcdefghijkl", "l"]):
+        own = rows("alder" if n % 2 else "birch", model_name=name, task="quiz")
+        write_lines(tmp_path / f"{name}{'x' * n}.jsonl", own)
+    assert "both score 'l'" in read(tmp_path).doubts[0]
 
 
 @pytest.mark.parametrize("more", [{}, {"task": "quiz"}])

@@ -54,7 +54,19 @@ def read(files: list[Path], journal: Journal) -> RawScores:
         raise InputError(f"{files[0]}: every call ended in an error", example, ". Run it again.")
     tell_apart(every, "model", "task", prompts)
     tell_apart(every, "model", "path", [{"column": at} for _, at in found])
-    return collect(every, journal, "zero")
+    return collect(_without_retried(every, journal), journal, "zero")
+
+
+def _without_retried(every: list[Run], journal: Journal) -> list[Run]:
+    """Leave out each failed call that another file has made again, with success."""
+    for run in every:
+        others = (other for other in every if other.model == run.model and other is not run)
+        made = {one.keys[0] or one.item for other in others for one in other.attempts if one.values}
+        kept = [one for one in run.attempts if one.values or (one.keys[0] or one.item) not in made]
+        if len(kept) < len(run.attempts):
+            journal.count("failed calls made again, left out", len(run.attempts) - len(kept))
+            run.attempts, run.reported = kept, {}
+    return [run for run in every if run.attempts]
 
 
 def _run(path: Path, row: Any, column: Any) -> Run:

@@ -227,9 +227,9 @@ class Collector:
         for run, ids in zip(group, joined, strict=True):
             values = self.numbers(run)
             if not seen[run.model].isdisjoint(ids.values()):
-                text = "were averaged. If they are different models, give each a folder and add "
-                about = f"Several runs of one task by {quoted(run.model)}"
-                self._journal.warn(text, Option("models_by_folder"), ".", about=about)
+                text = "has several runs of one task, which were averaged. If they are different "
+                way = Message("models, give each a folder and add ", Option("models_by_folder"))
+                self._journal.warn(text, way, ".", about=quoted(run.model))
             seen[run.model].update(ids.values())
             model = self._models.setdefault(clean(run.model), len(self._models))
             for attempt in run.attempts:

@@ -19,6 +19,7 @@ _NUMBERED_TASK = re.compile(
 )
 _LETTER_OR_FILE = re.compile(r".|.+\.[a-z]\w{1,3}")
 _VAGUE = ("item", "itemname", "id", "idx", "row", "no", "nr", "number", "#")
+_SIZE = re.compile(r"(n|num|total)(samples|examples|items|questions|docs)?|count|support")
 _MOST_USUAL_TASKS = 500
 _MOST_SETTINGS = 10
 """Up to so many rows of a task may be its averages under several prompts, shots or seeds."""
@@ -35,7 +36,7 @@ def check_averages(roles: Roles, parts: list[Part]) -> None:
     are_tasks = roles.layout == "turned" or (label and label.role in ("task", "category"))
     values = np.concatenate([part.values[~np.isnan(part.values)] for part in parts])
     levels, sizes = np.unique(values, return_counts=True)
-    is_graded = 2 * sizes[1:-1].sum() > len(values)
+    is_graded = 2 * sizes[1:-1].sum() > len(values) or (len(levels) > 2 and _has_sizes(roles))
     is_fine = is_graded and len(levels) > min(11, len(values) / 2)
     is_headed = item and item.names_items and not are_tasks and not _is_setting(item, len(items))
     if is_headed and item and not (is_fine and _is_vague(roles, item, names, sizes)):
@@ -44,6 +45,7 @@ def check_averages(roles: Roles, parts: list[Part]) -> None:
     are_ids = all(map(_ITEM_NAME.fullmatch, names)) or (_are_codes(names) and not are_tasks)
     tasks = items["task"].nunique()
     is_few = len(items) <= _MOST_SETTINGS * tasks if tasks > 1 else len(items) < len(parts)
+    is_few |= not item and tasks > 1 and any(map(roles.is_key, _settings(roles)))
     if is_fine and (not are_ids or (is_few and not is_headed and all(map(str.isdigit, names)))):
         tries = each("item_column", [item.name] if item and is_headed else [])
         text = "seems to hold averages over tasks, from which no result can be drawn: item scores "
@@ -68,6 +70,19 @@ def _row_names(roles: Roles, items: int) -> Column | None:
     return next((column for column in columns if len(column.labels) == items > 1), item)
 
 
+def _settings(roles: Roles) -> list[Column]:
+    """The columns whose values recur, as languages or runs would in every task."""
+    others = [column for column in roles.free if column not in roles.scores]
+    others += [roles.of["repeat"]] if "repeat" in roles.of else []
+    return [column for column in others if 2 * len(column.labels) <= len(roles.table)]
+
+
+def _has_sizes(roles: Roles) -> bool:
+    """Whether a column such as `n_samples` says that each score is over many."""
+    sizes = [c for c in roles.free if _SIZE.fullmatch(plain(c.name)) and c.content.share == 1]
+    return any(np.median(column.numbers()) > _MOST_SETTINGS for column in sizes)
+
+
 def _is_setting(column: Column, items: int) -> bool:
     """Whether its prompts are a few names that recur in every task, such as `zero-shot`."""
     return column.role == "prompt" and len(column.labels) <= min(_MOST_SETTINGS, items / 2)
@@ -79,7 +94,7 @@ def _is_vague(roles: Roles, item: Column, names: list[str], sizes: Ints) -> bool
     signs = (
         plain(item.name) not in _VAGUE,
         prompt and not _is_setting(prompt, len(names)),
-        task and plain(task.name) == "task",
+        task and plain(task.name) == "task" and not _has_sizes(roles),
         min(sizes[0], sizes[-1]) > max(2, sizes.sum() / 10),  # Often all or nothing
         np.mean([name.count(" ") > 4 or "?" in name for name in names]) > 0.5,  # Sentences
         len(names) > _MOST_USUAL_TASKS,

@@ -61,7 +61,7 @@ def _is_data(cells: list[str], options: ReadOptions) -> bool:
     scores = [cell for cell in cells if _is_number(cell)]
     others = set(cells) - set(scores)
     has_measures = not cells[0] and any(
-        pattern.fullmatch(words(cell))
+        pattern.fullmatch(words(cell.partition("(")[0]))  # Less any unit
         for cell in others
         for pattern in (MEASURE, PREDICTION, ANSWER)
     )

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import are_ids, quoted
+from false_progress.readers.names import are_ids, listed, quoted
 from false_progress.readers.options import each
 from false_progress.readers.tables import headings, long, tidy, wide
 from false_progress.readers.tables.cells import Column, Content
@@ -135,26 +135,35 @@ def _place_keys(roles: Roles) -> None:
 def _check_repeats(roles: Roles) -> None:
     """Scores that repeat are averaged, which is wrong if some column says how they differ."""
     journal, label = roles.journal, roles.of.get("item") or roles.of.get("model")
-    if label is None or roles.is_key(label) or roles.options.repeats:
+    if label is None or roles.is_key(label):
         return
     text = "scores some items more than once for a model, and these scores were averaged."
-    journal.warn(text, about=roles.table.source)
+    if not roles.options.repeats:
+        journal.warn(text, about=roles.table.source)
     prompt = roles.of.get("prompt", label)
     if roles.is_key(label, prompt):
         tries = each("ignore_columns", [(label.name,), (prompt.name,)])
-        journal.doubt("Rows with one id but other prompts were averaged.", tries=tries)
-    for column in roles.free:
-        if column in roles.scores or column.is_index or column.says(MEASURE):
-            continue
-        name = column.name
-        tries = [{"ignore_columns": [name]}]
-        if 2 * len(column.labels) <= len(roles.table):
-            tries += [{"model_column": name}, {"task_column": name}]
-            tries += each("repeats", ["last"] if column.says(_RETRY) else [])
-        elif label is prompt and "prompt" in roles.of and are_ids(column.labels):
-            tries.insert(0, {"item_column": name})  # As images do, that share one question.
-        else:
-            continue
-        if roles.is_key(label, column):
-            text = f"Rows that differ in column {quoted(name)} were averaged as repeats."
+        journal.doubt("Rows with one id but other prompts were taken for repeats.", tries=tries)
+    free = [c for c in roles.free if not (c in roles.scores or c.is_index or c.says(MEASURE))]
+    if roles.options.repeats:
+        free = [column for column in free if not column.says(_RETRY)]
+    settings = [column for column in free if 2 * len(column.labels) <= len(roles.table)]
+    groups = [[column] for column in settings if roles.is_key(label, column)]
+    repeats = len(roles.table) / (roles.cells(label).max() + 1)
+    few = [column for column in settings if 1 < len(column.labels) <= repeats]
+    if not groups and roles.is_key(label, *few):  # As a year and an exam may, together.
+        groups = [few]
+    for group in groups:
+        names, model = (
+            [c.name for c in group],
+            [roles.of["model"].name] if "model" in roles.of else [],
+        )
+        tries = [{"ignore_columns": names}, {"model_column": "+".join(model + names)}]
+        tries += [{"task_column": "+".join(names)}]
+        tries += each("repeats", ["last"] if group[0].says(_RETRY) else [])
+        journal.doubt(f"Rows that differ in {listed(names)} were taken for repeats.", tries=tries)
+    for column in free if label is roles.of.get("prompt") else ():  # Images may share a question.
+        if column not in settings and are_ids(column.labels) and roles.is_key(label, column):
+            text = f"Rows that differ in {quoted(column.name)} were taken for repeats."
+            tries = [{"item_column": column.name}, {"ignore_columns": [column.name]}]
             journal.doubt(text, tries=tries)

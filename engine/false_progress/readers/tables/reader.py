@@ -51,7 +51,7 @@ class TableReader:
         tables, faults, options = {}, {}, journal.options
         for file in files:
             try:
-                tables[file] = _with_path(self._load(file, journal), file, options)
+                tables[file] = _with_named(self._load(file, journal), path_columns(file), options)
             except InputError as error:
                 if not (isinstance(error, NoScoresError) or folders.is_settings(file)):
                     raise
@@ -74,7 +74,7 @@ class TableReader:
         return self._raw_scores(found, [self.model or name for name in names], kept)
 
     def read_frame(self, frame: pd.DataFrame, journal: Journal) -> RawScores:
-        (table,) = _sampled([self._load(frame, journal)], journal)
+        (table,) = _sampled([_with_named(self._load(frame, journal), {}, journal.options)], journal)
         roles = find_roles(table, journal, frozenset(table.names) if self.model else None)
         if roles.layout == "long" and not ("model" in roles.of or self.model):
             cause = "DataFrame: no column is clearly the model."
@@ -131,11 +131,14 @@ def load(source: Path | pd.DataFrame, journal: Journal) -> Table:
     return join(held)
 
 
-def _with_path(table: Table, file: Path, options: ReadOptions) -> Table:
-    """With a column for each part of its path that an option names."""
-    for name, text in path_columns(file).items():
-        if name in (options.model_column, options.task_column) and name not in table.names:
-            cells = pa.chunked_array([text_array([text] * len(table))])
+def _with_named(table: Table, path: dict[str, str], options: ReadOptions) -> Table:
+    """With a column for a part of its path, or for several joined, if an option names one."""
+    for name in (options.model_column, options.task_column):
+        parts = [table.labels(at) for at in table.joined_in(name)]
+        if name and name not in table.names and (parts or name in path):
+            columns = [np.array(labels, object)[codes] for codes, labels in parts]
+            texts = list(map(" ".join, zip(*columns, strict=True))) or [path[name]] * len(table)
+            cells = pa.chunked_array([text_array(texts)])
             table = replace(table, names=[*table.names, name], columns=[*table.columns, cells])
     return table
 

@@ -5,10 +5,17 @@ from itertools import islice, product
 
 import numpy as np
 
+from false_progress.core.arithmetic import Ints
 from false_progress.errors import ChoiceError, InputError, NoScoresError, Option, Private, Try
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import are_ids, listed, quoted
-from false_progress.readers.options import COLUMN_OPTIONS, ReadOptions, each, first_offered
+from false_progress.readers.options import (
+    COLUMN_OPTIONS,
+    ReadOptions,
+    are_strays,
+    each,
+    first_offered,
+)
 from false_progress.readers.tables import headings
 from false_progress.readers.tables.cells import Column
 from false_progress.readers.tables.headings import ANSWER, ID, MEASURE, PREDICTION, SCORE
@@ -18,6 +25,8 @@ from false_progress.readers.tables.table import Table
 def by_heading(table: Table, options: ReadOptions) -> tuple[dict[str, int], list[int]]:
     """The column of each role that an option or a heading names, and the columns that are left."""
     taken = {_find(table, name, "ignore_columns") for name in options.ignore_columns or ()}
+    for name in (options.model_column, options.task_column):
+        taken.update(table.joined_in(name))
     of = {
         option.removesuffix("_column"): _find(table, name, option)
         for option in COLUMN_OPTIONS
@@ -101,11 +110,15 @@ class Roles:
         self.free = sorted([*self.free, self.of[role]], key=lambda column: column.at)
         return self.of.pop(role)
 
-    def is_key(self, *more: Column) -> bool:
-        """Whether these columns, with the model, the task and the repeat, tell all rows apart."""
+    def cells(self, *more: Column) -> Ints:
+        """For each row, one code for these columns, the model, the task and the repeat."""
         roles = ("task" if "task" in self.of else "category", "repeat", "model")
         given = [self.of[role] for role in roles if role in self.of]
-        return self.table.is_key(column.at for column in [*more, *given])
+        return self.table.combined(column.at for column in [*more, *given])
+
+    def is_key(self, *more: Column) -> bool:
+        """Whether those codes tell all rows apart."""
+        return int(self.cells(*more).max()) + 1 == len(self.table)
 
     def recurs(self, column: Column) -> bool:
         """Whether models could share its values, as they do items. A row's number is its own."""
@@ -163,17 +176,19 @@ class Roles:
         return tries + ([{"ignore_columns": odd}] if 0 < len(odd) < len(self.scores) else [])
 
     def _is_maximum(self, column: Column) -> bool:
-        """Whether no score is above it, and its name or a good share of full marks says why."""
+        """Whether only strays are above it, and its name or many full marks say why."""
         scores = [c for c in self.scores if c is not column]
         if not scores or any(c.content.share < 1 for c in (column, *scores)):
             return False
         top, own = column.numbers(), np.array([c.numbers() for c in scores])
         is_reached = column not in self.scores and np.mean(own == top) > 0.1
-        return not np.any(own > top) and bool(column.says(headings.MAXIMUM) or is_reached)
+        return are_strays(own > top) and bool(column.says(headings.MAXIMUM) or is_reached)
 
     def _may_name_items(self, column: Column) -> bool:
         is_other = column.is_reserved and column.role not in ("item", "task", "prompt")
-        if is_other or column in self.scores or column.says(MEASURE, PREDICTION, ANSWER):
+        if is_other or column in self.scores:
             return False
+        if column.says(MEASURE, PREDICTION, ANSWER):  # Unless like `reference_example_id`.
+            return column.says(ID) and self.is_key(column)
         is_id = column.says(ID) or (column.role != "task" and are_ids(column.labels))
         return len(column.labels) > 2 and (is_id or self.is_key(column))

@@ -64,6 +64,12 @@ class Table:
     def with_column(self, column: int, cells: pa.ChunkedArray) -> "Table":
         return replace(self, columns=[*self.columns[:column], cells, *self.columns[column + 1 :]])
 
+    def joined_in(self, name: str | None) -> list[int]:
+        """The columns that a name such as `model+effort` joins; none if it is not of that form."""
+        parts = (name or "").split("+")
+        is_joined = len(parts) > 1 and all(part and part in self.names for part in parts)
+        return [self.names.index(part) for part in parts] if is_joined else []
+
     def codes(self, column: int) -> tuple[Ints, pa.Array]:
         """For each row, its position among the column's distinct cells; and those cells."""
         cells = self.columns[column]

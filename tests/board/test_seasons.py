@@ -62,6 +62,29 @@ def test_no_score_decides_whether_files_by_task_are_accepted(files, options):
         assert season.submit(entry, **WHO | {"id": score})["overall"] == score
 
 
+LAYOUTS = {
+    "a mark beside it": lambda s: {"score": s, "passed": s == 1},
+    "another flag": lambda s: {"success": s, "truncated": False},
+    "labels": lambda s: {"score": s, "prediction": "no", "label": np.resize(["yes", "no"], 120)},
+    "a count": lambda s: {"correct": 4 * s, "total": 4},
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_an_entrys_scores_never_choose_the_column_that_they_are_read_from(files, layout):
+    scores = table(1)
+
+    def saved(name, own):
+        scores[["item"]].assign(**LAYOUTS[layout](own)).to_csv(f"{name}.csv", index=False)
+        return f"{name}.csv"
+
+    season = Season.start("board", [saved(m, scores[m]) for m in ("m0", "m1")], policy="aggregate")
+    for id, levels in enumerate(([1], [0], [0.25], [1, 0.5, 0], np.linspace(0.1, 0.9, 120))):
+        own = np.resize(levels, 120)
+        answer = season.submit(saved("entry", own), **WHO | {"id": id})
+        assert answer["overall"] == pytest.approx(own.mean())
+
+
 def test_a_submission_has_its_tasks_in_the_boards_two_columns(files):
     scores = table(1).assign(year=np.repeat([2030, 2031], 60), item=np.tile(range(60), 2))
     season = Season.start("board", scores, policy="task", task_column="year+task")

@@ -367,6 +367,14 @@ def test_one_stray_never_widens_the_range_that_is_offered(tmp_path, name):
     assert all(way.get("score_range") != (0, 100) for way in ways)
 
 
+def test_a_few_high_scores_may_be_strays_or_the_top_of_a_wider_range(tmp_path):
+    frame = pd.DataFrame({"item": range(200), "alder": [1, 2, 3, 5] * 50, "birch": [4, 1] * 100})
+    frame.loc[:2, "alder"] = [7, 9, 10]
+    ways = offers(refusal(saved(tmp_path, frame)))
+    assert {"score_range": (1, 10)} in ways
+    assert {"score_range": (1, 5), "clip": True} in ways
+
+
 def test_the_models_that_are_on_another_scale_are_named(tmp_path):
     frame = WIDE.assign(birch=WIDE["birch"] * 100)
     assert "All are those of 'birch'" in refusal(saved(tmp_path, frame))

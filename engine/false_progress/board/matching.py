@@ -43,7 +43,7 @@ def source_of(reading: Reading, options: ReadOptions) -> Source:
     if options.missing != "zero":
         kept.pop("missing", None)
     is_part = options.item_list or _DROPPED in reading.counts or reading.format == "snapshot"
-    return Source(reading.format, kept, bool(is_part))
+    return Source(reading.format, kept, bool(is_part), reading.scored_by)
 
 
 def inherit(
@@ -141,7 +141,9 @@ def _read_one(
     options = inherit(scores, given, source, rules, [name])
     if options.format == "table" and options.missing is None:
         options = replace(options, missing="drop-items")  # Only we know which may be blank.
-    reading = read_scores(scores, options, purpose="submission", known=frozenset(items.ids))
+    reading = read_scores(
+        scores, options, purpose="submission", known=items.ids, usual=source.scored_by
+    )
     if reading.doubts:
         raise InputError(reading.doubts[0])
     if len(reading.snapshot.models) > 1:

@@ -14,6 +14,8 @@ class Source(Struct, frozen=True):
     options: dict[str, Any]
     has_others: bool = False
     """Whether files may hold items that the board left out."""
+    scored_by: tuple[str, ...] = ()
+    """The columns and metrics that were chosen, so that no entry's own scores choose again."""
 
 
 class Terms(Struct, frozen=True):

@@ -3,7 +3,7 @@
 import copy
 import os
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -76,6 +76,7 @@ class Adviser:
     source: str
     """What messages call the input."""
     use: Purpose
+    usual: Collection[str]
     _raws: dict[ReadOptions, tuple[RawScores, Journal]] = field(default_factory=dict)
 
     def reading(self, options: ReadOptions) -> Reading:
@@ -96,7 +97,7 @@ class Adviser:
         return replace(first.reading, doubts=tuple(doubts))
 
     def _attempt(self, given: ReadOptions, added: Try, sample: int | None = None) -> _Attempt:
-        attempt = _Attempt(added, Journal(given, sample=sample))
+        attempt = _Attempt(added, Journal(given, sample=sample, usual=set(self.usual)))
         try:
             attempt.journal.options = options = replace(given, **added)
             key = replace(options, missing=None, clip=False)  # These two apply after parsing.

@@ -68,14 +68,17 @@ def check_range(raw: RawScores, journal: Journal) -> None:
 
 
 def _ranges(values: Floats) -> list[tuple[int, int]]:
-    """The tightest usual ranges that hold all but the strays; else the scores' own ends."""
+    """The tightest usual ranges without a few strays, and without one; or the scores' own ends."""
     own = math.floor(values.min()), math.ceil(values.max())
     full_marks = np.mean(values == own[1]) if own[0] < own[1] else 0
-    fits = [ends for ends in _USUAL_RANGES if are_strays(Scale(*ends).excludes(values))]
+    outside = {ends: Scale(*ends).excludes(values) for ends in _USUAL_RANGES}
+    fits = [ends for ends in outside if are_strays(outside[ends])]
     if not fits:
         return [own] if full_marks > 0.02 else []  # Counts of tokens have no top that many reach.
-    usual = [ends for ends in fits if ends[1] == fits[0][1]]
-    return [own, *usual] if own[1] < fits[0][1] and full_marks > 0.1 else usual
+    tops = fits[0][1], next((ends for ends in fits if outside[ends].sum() <= 1), fits[0])[1]
+    usual = [ends for ends in fits if ends[1] in tops]
+    is_rubric = own[1] < 5 and np.sum(values == own[1]) > 1  # Such as 0 to 3
+    return [own, *usual] if own[1] < tops[1] and (is_rubric or full_marks > 0.1) else usual
 
 
 def _select(matrix: Matrix, journal: Journal) -> Matrix:
@@ -157,6 +160,7 @@ def assemble(raw: RawScores, matrix: Matrix, journal: Journal, name: str, use: P
         notes=journal.note.sentences(),
         dates={model: raw.dates[model] for model in matrix.models if model in raw.dates},
         order=tuple(model for model in dict.fromkeys(given) if model in kept),
+        scored_by=tuple(sorted(journal.scored_by)),
         _unpooled=build(matrix.items) if is_reweighted else None,
         _files=frozenset(journal.used),
     )

@@ -59,11 +59,12 @@ def read_scores(
     *,
     purpose: Purpose = "trials",
     known: Collection[str] = (),
+    usual: Collection[str] = (),
 ) -> Reading:
     """Read tables of item scores, a DataFrame of them, or the output of one evaluation harness.
 
-    The `known` ids are items, whatever their scores suggest. Raises `InputError`, naming the file
-    and the cause, for input that is bad or ambiguous.
+    The `known` ids are items, and the `usual` columns or metrics are scores, whatever the values
+    suggest. Raises `InputError`, naming the file and the cause, for bad or ambiguous input.
     """
     if isinstance(scores, Reading):
         return scores
@@ -75,7 +76,7 @@ def read_scores(
     try:
         saved = saved_rules.beside(given) if given else None
         options = saved_rules.options_under(saved, options) if saved else options
-        reading = Adviser(read, tables.loaded, name, source, purpose).reading(options)
+        reading = Adviser(read, tables.loaded, name, source, purpose, usual).reading(options)
         inputs = {printable(str(path)): sha256(path) for path in sorted(reading._files)}
     except OSError as error:
         cause = f"Cannot read {error.filename or 'the input'}: {error.strerror or error}."

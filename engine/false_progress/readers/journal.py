@@ -42,6 +42,10 @@ class Journal:
     format: str = "table"
     sample: int | None = None
     """If set, about so many items of each file are enough, as advice is only being tried."""
+    usual: set[str] = field(default_factory=set)
+    """What other files were scored by. Then the values in these files need not decide it."""
+    scored_by: set[str] = field(default_factory=set)
+    """The columns and metrics that these files were scored by."""
     chosen: dict[str, dict[tuple[str, str], list[str]]] = field(default_factory=dict)
     """By label, each choice with its reason, and the tasks that it is for."""
     counts: Counter[str] = field(default_factory=Counter)
@@ -80,6 +84,8 @@ class Journal:
         chosen, why = (offered[0], "the only one") if len(offered) == 1 else default
         if wanted:
             chosen, why = first_offered(wanted, offered), "as asked"
+        elif chosen is None:
+            chosen = next((name for name in offered if name in self.usual), None)
         if chosen is None:
             fault = f"no {label} {quoted(wanted)}" if wanted else f"no main {label}"
             has, tries = Private(listed(offered, 40)), self.tries(label, offered)
@@ -87,6 +93,7 @@ class Journal:
         if others := [name for name in offered if name != chosen]:
             why += f"; the others: {listed(others, 12)}"
         self.choose(label, chosen, why, task)
+        self.scored_by.add(chosen)
         return chosen
 
     def tries(self, label: str, names: Iterable[str]) -> list[Try]:

@@ -119,10 +119,8 @@ def _keys(mentions: pd.DataFrame, item_of: Ints, items: pd.DataFrame, journal: J
     by_task = pd.Series(first).groupby(tasks)
     is_placeholder = (by_task.transform("nunique") == 1) & (by_task.transform("size") > 3)
     is_placeholder |= groups == 1 and len(items) > 1
-    sizes = np.bincount(first)
-    is_placeholder |= sizes[first] > max(len(items) / 10, 20 * np.median(sizes[sizes > 0]))
     for task in tasks[is_placeholder].unique():
-        text = "has the same prompt for many items, so they are told apart by their ids."
+        text = "has the same prompt for every item, so they are told apart by their ids."
         journal.warn(text, about=f"Task {quoted(task)}")
     linked, keys = (first < len(texts)) & ~is_placeholder.to_numpy(), ids.copy()
     keys[linked] = texts[first[linked]].to_numpy()

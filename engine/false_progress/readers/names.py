@@ -14,7 +14,7 @@ from false_progress.plumbing.text import printable
 _INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u2060\ufeff]")
 # An empty message in a chat template, or a word for none.
 _PLACEHOLDER = re.compile(
-    r"(?i)([\s*:<>|#.\[\]{}-]|system|user|assistant|image|none|null|nan|n/a)*+"
+    r"(?i)([\s*:<>|#.\[\]{}-]|system|user|assistant|image|redacted|none|null|nan|n/a)*+"
 )
 
 

@@ -47,6 +47,8 @@ class Reading:
     """The date of each model that a table gives one for, as it is written there."""
     order: tuple[str, ...] = ()
     """The models in the order in which the input gives them."""
+    scored_by: tuple[str, ...] = ()
+    """The columns and metrics that the scores were taken from."""
     _unpooled: Snapshot | None = field(default=None, repr=False)
     """With the tasks as they were, if pooling changed their weights."""
     _refusal: InputError | None = field(default=None, repr=False)

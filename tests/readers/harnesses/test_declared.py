@@ -182,7 +182,7 @@ def test_evalscope_finds_a_reports_metric_under_the_reviews_spelling(tmp_path):
     assert reproduces(read(tmp_path), 2)
 
 
-@pytest.mark.parametrize("failed", [range(4), [1]])
+@pytest.mark.parametrize("failed", [range(4), [1], [2, 3]])
 def test_in_promptfoo_a_failed_call_gives_way_to_its_rerun(tmp_path, failed):
     def calls(model, tests, errors=()):
         place = {"provider": {"id": model}, "promptIdx": list(SCORES).index(model)}
@@ -193,8 +193,9 @@ def test_in_promptfoo_a_failed_call_gives_way_to_its_rerun(tmp_path, failed):
             for at, n in enumerate(tests)
         ]
 
-    write_lines(tmp_path / "1.jsonl", calls("a", range(4), failed) + calls("b", range(4)))
-    write_lines(tmp_path / "2.jsonl", calls("a", failed))
+    write_lines(tmp_path / "1.jsonl", calls("a", range(4), failed) + calls("b", range(4), failed))
+    write_lines(tmp_path / "2.jsonl", calls("a", failed) + calls("b", failed))
     reading = read(tmp_path)
     assert board(reading) == {"a": 75, "b": 25}
-    assert reading.counts["failed calls made again, left out"] == len(failed)
+    assert len(reading.snapshot.items) == 4
+    assert reading.counts["failed calls made again, left out"] == 2 * len(failed)

@@ -211,6 +211,23 @@ def test_each_models_list_may_lie_in_an_object_beside_the_ids(tmp_path):
     assert is_right(read(write_json(tmp_path / "t.json", {"item_ids": IDS, "results": SCORES})))
 
 
+@pytest.mark.parametrize("more", [{"retrieval": {"scores": [0.2, 0.4]}}, {"scores": [0.2, 0.4]}])
+def test_an_items_own_lists_are_no_further_items(tmp_path, more):
+    for model, scores in SCORES.items():
+        own = [
+            {"question": text, "doc_ids": [text + "a", text + "b"], "correct": score} | more
+            for text, score in zip(TEXTS, scores, strict=True)
+        ]
+        write_json(tmp_path / f"{model}.json", own)
+    assert is_right(read(tmp_path))
+
+
+def test_a_weak_models_counts_are_divided_as_the_others_are(tmp_path):
+    for model, count in (("alder", 1), ("birch", 3)):
+        write(tmp_path / f"{model}.csv", csv(WIDE[["item"]].assign(correct=count, total=4)))
+    assert board(read(tmp_path)) == {"alder": 25, "birch": 75}
+
+
 def test_a_prompt_that_stands_in_for_half_the_items_joins_none():
     prompts = [f"Why {n}?" if n % 2 else "[REDACTED]" for n in range(60)]
     frame = pd.DataFrame({"item": range(60), "prompt": prompts, "a": [0, 1] * 30, "b": 1})

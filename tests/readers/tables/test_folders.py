@@ -306,11 +306,27 @@ def test_numbered_runs_are_repeats_of_which_the_highest_is_the_last(tmp_path, ma
     assert is_right(read(tmp_path, repeats="last"))
 
 
-@pytest.mark.parametrize("names", [("cifar10", "cifar100"), ("quiz_0shot", "quiz_5shot")])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("cifar10", "cifar100"),
+        ("clinical_trial_1", "clinical_trial_2"),
+        ("quiz_0shot", "quiz_5shot"),
+    ],
+)
 def test_other_numbers_in_names_make_no_repeats(tmp_path, names):
     reading = read(keep(tmp_path, lambda m: dict.fromkeys(names, asked(m))))
     assert set(reading.snapshot.tasks) == set(names)
     assert "on the same items" in reading.doubts[-1]
+
+
+def test_a_files_name_and_a_column_may_name_a_model_together(tmp_path):
+    for name in ("oak", "elm"):
+        own = rows("alder", Effort="high") + rows("birch", Effort="low")
+        write_lines(tmp_path / f"{name}.jsonl", own[: 16 if name == "oak" else 8])
+    assert {"model_column": "file+Effort"} in offers(read(tmp_path).doubts[-1])
+    right = {"oak high": 75, "oak low": 37.5, "elm high": 75}
+    assert board(read(tmp_path, model_column="file+effort")) == right
 
 
 def test_tasks_may_share_a_question(tmp_path):

@@ -13,6 +13,7 @@ from false_progress.readers.names import key_of, quoted
 from false_progress.readers.raw import RawScores
 
 _ERROR = 2  # The `failureReason` of a call that failed.
+_RETRIED = "failed calls made again, left out"
 _SHEET = re.compile(r'\A.*(^|,)"?\[.+\] .*(,"?Status"?,"?Score|\n(?s:.*),"?\[(PASS|FAIL|ERROR)\])')
 
 
@@ -54,7 +55,8 @@ def read(files: list[Path], journal: Journal) -> RawScores:
         raise InputError(f"{files[0]}: every call ended in an error", example, ". Run it again.")
     tell_apart(every, "model", "task", prompts)
     tell_apart(every, "model", "path", [{"column": at} for _, at in found])
-    return collect(_without_retried(every, journal), journal, "zero")
+    every = _without_retried(every, journal)  # A rerun numbers its tests anew.
+    return collect(every, journal, "zero", by_content=_RETRIED in journal.counts)
 
 
 def _without_retried(every: list[Run], journal: Journal) -> list[Run]:
@@ -64,7 +66,7 @@ def _without_retried(every: list[Run], journal: Journal) -> list[Run]:
         made = {one.keys[0] or one.item for other in others for one in other.attempts if one.values}
         kept = [one for one in run.attempts if one.values or (one.keys[0] or one.item) not in made]
         if len(kept) < len(run.attempts):
-            journal.count("failed calls made again, left out", len(run.attempts) - len(kept))
+            journal.count(_RETRIED, len(run.attempts) - len(kept))
             run.attempts, run.reported = kept, {}
     return [run for run in every if run.attempts]
 

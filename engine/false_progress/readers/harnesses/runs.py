@@ -72,12 +72,14 @@ class Run:
 AnyRun = TypeVar("AnyRun", bound=Run)
 
 
-def collect(every: list[Run], journal: Journal, *unscored: Missing) -> RawScores:
+def collect(
+    every: list[Run], journal: Journal, *unscored: Missing, by_content: bool = False
+) -> RawScores:
     """All that a harness needs whose runs are loaded, and have nothing particular to them."""
     collector = Collector(journal, *unscored)
     for group in by_task(name_models(every, journal)):
         collector.choose(group)
-        collector.add(group)
+        collector.add(group, by_content=by_content)
     return collector.finish("items")
 
 

@@ -36,7 +36,8 @@ def check_averages(roles: Roles, parts: list[Part]) -> None:
     are_tasks = roles.layout == "turned" or (label and label.role in ("task", "category"))
     values = np.concatenate([part.values[~np.isnan(part.values)] for part in parts])
     levels, sizes = np.unique(values, return_counts=True)
-    is_graded = 2 * sizes[1:-1].sum() > len(values) or (len(levels) > 2 and _has_sizes(roles))
+    is_graded = 2 * sizes[1:-1].sum() > len(values)
+    is_graded |= len(levels) > 2 and 20 * sizes[0] < len(values) and _has_sizes(roles)
     is_fine = is_graded and len(levels) > min(11, len(values) / 2)
     is_headed = item and item.names_items and not are_tasks and not _is_setting(item, len(items))
     if is_headed and item and not (is_fine and _is_vague(roles, item, names, sizes)):
@@ -74,7 +75,7 @@ def _settings(roles: Roles) -> list[Column]:
     """The columns whose values recur, as languages or runs would in every task."""
     others = [column for column in roles.free if column not in roles.scores]
     others += [roles.of["repeat"]] if "repeat" in roles.of else []
-    return [column for column in others if 2 * len(column.labels) <= len(roles.table)]
+    return [column for column in others if len(column.labels) <= min(50, len(roles.table) / 2)]
 
 
 def _has_sizes(roles: Roles) -> bool:

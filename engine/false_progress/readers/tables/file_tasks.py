@@ -18,7 +18,7 @@ from false_progress.readers.raw import ONE_TASK, Part
 from false_progress.readers.tables.file_models import DATE
 
 _WORD = re.compile(r"[^\W_]+|[\W_]+")
-_RUN = re.compile(r"(?i)[\W_](run|seed|rep|repeat|trial)[\W_]?\d+(?![^\W_])|/\d\d?(?=/)")
+_RUN = re.compile(r"(?i)[\W_](run|seed|repeat)[\W_]?\d+(?![^\W_])|/(rep|trial)[\W_]?\d+(?=/)")
 _RETRY = re.compile("(?i)retry|retries|rerun")
 _AGAIN = re.compile(
     r"(?i)[\W_](retry|retries|rerun|checkpoint|ckpt|partial|failures|failed|errors|backup|copy)"

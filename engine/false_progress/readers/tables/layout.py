@@ -28,6 +28,9 @@ def find_roles(table: Table, journal: Journal, common: frozenset[str] | None) ->
     rest = [Column(table, at, options.scale) for at in free if at not in used]
     roles = Roles(table, journal, options, of, rest, common)
 
+    usual = [column for column in rest if column.name in journal.usual]
+    if len(usual) == 1 and "score" not in of and ("metric" in of or not options.metric):
+        roles.give("score", usual[0])
     _take_back_roles(roles)
     _find_dates(roles)
     if _is_long(roles):
@@ -144,7 +147,9 @@ def _check_repeats(roles: Roles) -> None:
     if roles.is_key(label, prompt):
         tries = each("ignore_columns", [(label.name,), (prompt.name,)])
         journal.doubt("Rows with one id but other prompts were taken for repeats.", tries=tries)
-    free = [c for c in roles.free if not (c in roles.scores or c.is_index or c.says(MEASURE))]
+    free = [
+        c for c in roles.free if not (c in roles.scores or c.is_index or c.says(MEASURE, SCORE))
+    ]
     if roles.options.repeats:
         free = [column for column in free if not column.says(_RETRY)]
     settings = [column for column in free if 2 * len(column.labels) <= len(roles.table)]
@@ -153,13 +158,12 @@ def _check_repeats(roles: Roles) -> None:
     few = [column for column in settings if 1 < len(column.labels) <= repeats]
     if not groups and roles.is_key(label, *few):  # As a year and an exam may, together.
         groups = [few]
+    named = {role: [column.name] for role, column in roles.of.items()}
+    models = named.get("model", ["file"] if roles.common else [])
     for group in groups:
-        names, model = (
-            [c.name for c in group],
-            [roles.of["model"].name] if "model" in roles.of else [],
-        )
-        tries = [{"ignore_columns": names}, {"model_column": "+".join(model + names)}]
-        tries += [{"task_column": "+".join(names)}]
+        names = [column.name for column in group]
+        tries = [{"ignore_columns": names}, {"model_column": "+".join(models + names)}]
+        tries += [{"task_column": "+".join(named.get("task", []) + names)}]
         tries += each("repeats", ["last"] if group[0].says(_RETRY) else [])
         journal.doubt(f"Rows that differ in {listed(names)} were taken for repeats.", tries=tries)
     for column in free if label is roles.of.get("prompt") else ():  # Images may share a question.

@@ -32,6 +32,7 @@ def choose_score(roles: Roles) -> None:
             tries = each("score_column", [best.name, *names]) + compared
             roles.journal.doubt("The scores were taken", text, ".", tries=tries)
         roles.give("score", best)
+    roles.journal.scored_by.add(roles.of["score"].name)
     roles.scores = {roles.of["score"]: roles.of["score"].name}
 
 

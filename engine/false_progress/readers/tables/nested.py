@@ -102,12 +102,14 @@ def _flat(record: Record, path: str = "") -> Record:
 
 def _parallel(record: Record) -> Record:
     """The lists in a record that run beside a list of item ids."""
-    named = [cells for key, cells in record.items() if role_of(_singular(key)) == "item"]
-    ids = [cells for cells in named if type(cells) is list and kind_of(cells) == "cell"]
-    if not ids or any(role_of(k) == "item" and v not in ids for k, v in record.items()):
+    lists = {_singular(k): v for k, v in record.items() if type(v) is list and kind_of(v) == "cell"}
+    ids = [cells for key, cells in lists.items() if role_of(key) == "item"]
+    own = {role_of(key) for key in record if _singular(key) not in lists} if ids else set()
+    if not ids or "item" in own or {"prompt", "score"} <= own:  # Then it is one item's row.
         return {}
-    flat = _flat(record).items()
-    lists = {_singular(k): v for k, v in flat if type(v) is list and kind_of(v) == "cell"}
+    for inner in (get(dict, record, name) for name in _BARE):  # Such as a list for each model.
+        if all(type(v) is list and len(v) == len(ids[0]) for v in inner.values()):
+            lists |= {key: cells for key, cells in inner.items() if kind_of(cells) == "cell"}
     # A list of scores that has another length stays, to be refused.
     kept = {k: v for k, v in lists.items() if len(v) == len(ids[0]) or role_of(k) == "score"}
     return kept if len(kept) > 1 and len(ids[0]) > 1 else {}

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from false_progress.core.arithmetic import Floats
 from false_progress.core.snapshot import prompt_key
@@ -24,7 +23,8 @@ from false_progress.readers.tables.cells import Column
 from false_progress.readers.tables.file_tasks import name_tasks, path_columns
 from false_progress.readers.tables.layout import find_roles
 from false_progress.readers.tables.roles import Roles, by_heading
-from false_progress.readers.tables.table import Table, check_cells, combine, join, text_array
+from false_progress.readers.tables.table import Table, check_cells, combine, join
+from false_progress.readers.tables.tidy import ratios
 
 _SUFFIXES = (*loaders.JSON_SUFFIXES, ".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx", ".xlsm")
 _LAYOUTS = {
@@ -66,6 +66,7 @@ class TableReader:
             journal.files[file] = "left out"
             journal.leave_out("files without item scores", file, "holds no item scores")
         own = _sampled([tables[file] for file in kept], journal)
+        journal.usual.update(*map(ratios, own))  # A weak model's counts may look like scores.
         common = frozenset.intersection(*(frozenset(table.names) for table in own))
         is_alone = len(kept) == 1 and self.model is None
         found = [find_roles(table, journal, None if is_alone else common) for table in own]
@@ -133,13 +134,13 @@ def load(source: Path | pd.DataFrame, journal: Journal) -> Table:
 
 def _with_named(table: Table, path: dict[str, str], options: ReadOptions) -> Table:
     """With a column for a part of its path, or for several joined, if an option names one."""
-    for name in (options.model_column, options.task_column):
-        parts = [table.labels(at) for at in table.joined_in(name)]
-        if name and name not in table.names and (parts or name in path):
+    for option in filter(None, (options.model_column, options.task_column)):
+        for name in (name for name in option.split("+") if name in path):
+            table = table.with_texts(name, [path[name]] * len(table))
+        parts = [table.labels(at) for at in table.joined_in(option)]
+        if parts:
             columns = [np.array(labels, object)[codes] for codes, labels in parts]
-            texts = list(map(" ".join, zip(*columns, strict=True))) or [path[name]] * len(table)
-            cells = pa.chunked_array([text_array(texts)])
-            table = replace(table, names=[*table.names, name], columns=[*table.columns, cells])
+            table = table.with_texts(option, list(map(" ".join, zip(*columns, strict=True))))
     return table
 
 

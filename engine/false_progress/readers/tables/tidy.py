@@ -1,6 +1,7 @@
 """Make a table regular: every row labelled, one metric and split, and each score in one cell."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -85,24 +86,39 @@ def _select_rows(table: Table, of: dict[str, int], journal: Journal) -> Table:
     return table
 
 
-def _divide_by_trials(table: Table, journal: Journal) -> tuple[Table, set[int]]:
-    """Make each count of successes a share of its trials, whose columns are returned too."""
+def _pairs(table: Table) -> Iterator[tuple[re.Match[str], Column, Column]]:
+    """Each column that may count successes, with the one that counts its trials."""
     matches = enumerate(map(_TRIALS.fullmatch, table.names))
     trials_of = {match[1]: column for column, match in matches if match}
-    used, names = set(), list(table.names)
     for column, match in enumerate(map(_SUCCESSES.fullmatch, table.names)):
-        if not match or match[0].startswith(MARK) or (other := trials_of.get(match[1])) is None:
-            continue
-        pair = [Column(table, at, Scale()) for at in (column, other)]
-        if all(one.content.share == 1 for one in pair):
-            successes, trials = (one.numbers() for one in pair)
-            if not match[3] or np.nanmax(successes) > 1:  # Else `correct` is a score as it is.
-                with np.errstate(all="ignore"):
-                    shares = pa.chunked_array([successes / trials])
-                names[column] = match[1] or names[column]
-                table = replace(table.with_column(column, shares), names=names)
-                journal.choose("scores", "successes as a share of their trials")
-                used.add(other)
+        if match and not match[0].startswith(MARK) and match[1] in trials_of:
+            successes, trials = (Column(table, at, Scale()) for at in (column, trials_of[match[1]]))
+            if successes.content.share == trials.content.share == 1:
+                yield match, successes, trials
+
+
+def ratios(table: Table) -> set[str]:
+    """The pairs that are counts, as `correct/total`. If never above 1, `correct` is a score."""
+    return {
+        f"{successes.name}/{trials.name}"
+        for match, successes, trials in _pairs(table)
+        if not match[3] or np.nanmax(successes.numbers()) > 1
+    }
+
+
+def _divide_by_trials(table: Table, journal: Journal) -> tuple[Table, set[int]]:
+    """Make each count of successes a share of its trials, whose columns are returned too."""
+    used, names, counts = set(), list(table.names), journal.usual | ratios(table)
+    for match, successes, trials in _pairs(table):
+        ratio = f"{successes.name}/{trials.name}"
+        if ratio in counts:
+            with np.errstate(all="ignore"):
+                shares = pa.chunked_array([successes.numbers() / trials.numbers()])
+            names[successes.at] = match[1] or successes.name
+            table = replace(table.with_column(successes.at, shares), names=names)
+            journal.choose("scores", "successes as a share of their trials")
+            journal.scored_by.add(ratio)
+            used.add(trials.at)
     return table, used
 
 

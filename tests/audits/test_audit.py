@@ -131,6 +131,8 @@ def test_dates_in_a_workbook_a_column_or_the_names(table):
         ("first,450", "Cannot read '450'"),
         ("first,2024", "Cannot read '2024'"),
         ("first,soon", "Cannot read 'soon'"),
+        ("first,May-24", "Cannot read 'May-24'"),
+        ("first,5 Sep 10:00 +0000", "Cannot read '5 Sep"),
         ("first,March 3", "Cannot read 'March 3'"),
         ("first,2024-01-01\nfirst,2024-01-02", "two dates"),
         ("other,2024-01-01", "names none of the models"),

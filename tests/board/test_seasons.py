@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from false_progress import InputError, Season
+from false_progress import InputError, Season, audit
 from support.commands import run, snapshot_scores, succeed
 
 WHO = {"team": "t", "name": "entry", "id": 1}
@@ -83,6 +83,19 @@ def test_an_entrys_scores_never_choose_the_column_that_they_are_read_from(files,
         own = np.resize(levels, 120)
         answer = season.submit(saved("entry", own), **WHO | {"id": id})
         assert answer["overall"] == pytest.approx(own.mean())
+
+
+@pytest.mark.filterwarnings("ignore:The score range goes up")
+@pytest.mark.parametrize("options", [{}, {"score_range": (0, 100)}])
+def test_fresh_scores_on_another_scale_never_rescale_the_first(files, options):
+    opened, fresh = table(1), table(2, prefix="g")
+    fresh[["m0", "m1", "m2"]] *= 100
+    cause = "on one scale" if options else "outside the range 0 to 1"
+    with pytest.raises(InputError, match=cause) as started:
+        Season.start("board", opened, policy="sealed:9", guarded=fresh, **options)
+    with pytest.raises(InputError, match=cause) as audited:
+        audit(opened, fresh=fresh, **options)
+    assert "score_range" not in f"{started.value} {audited.value}"
 
 
 def test_a_submission_has_its_tasks_in_the_boards_two_columns(files):

@@ -1,6 +1,7 @@
 """The same entries on a second set of items: the gain that carried over, and who stands out."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from scipy.special import ndtr, ndtri
 from false_progress.audits.luck import Carried, best_of, padded
 from false_progress.audits.ranks import by_prompt
 from false_progress.audits.records import Z
-from false_progress.board.freshness import repeats_items
+from false_progress.board.freshness import repeats_items, require_one_scale
 from false_progress.board.matching import inherit, source_of
 from false_progress.board.records import Source
 from false_progress.board.state import Items
@@ -33,15 +34,17 @@ def read_fresh(scores: Scores, first: Reading, options: ReadOptions) -> Reading:
         source = Source(format_of(scores), source_of(first, options).options)
         options = inherit(scores, given, source, board.rules, board.models)
     options = replace(options, weighting=board.rules.weighting)
+    read = partial(read_scores, scores, purpose="board", is_second=first.format != "snapshot")
     try:
-        reading = read_scores(scores, options, purpose="board")
+        reading = read(options)
     except InputError:
         if not options.models:
             raise
         # Only some of the models that were named need be finalists.
-        reading = read_scores(scores, replace(options, models=None), purpose="board")
+        reading = read(replace(options, models=None))
     fresh, tasks = reading.snapshot, set(reading.snapshot.tasks)
     _require_other_items(board, fresh)
+    require_one_scale(board.rules, board.scores, fresh.scores)
     chance = {task: level for task, level in board.rules.chance.items() if task in tasks}
     rules = replace(fresh.rules, chance={**chance, **fresh.rules.chance})
     return replace(reading, snapshot=replace(fresh, rules=rules))

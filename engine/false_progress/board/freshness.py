@@ -12,10 +12,20 @@ from scipy.special import bdtrc, chdtr
 
 from false_progress.board.state import Items
 from false_progress.core.arithmetic import Floats, Ints, comparable
+from false_progress.core.rules import Rules
+from false_progress.errors import InputError
 
 PREFIX = "guarded/"
 """Of a guarded id that was taken when its item joined the open ones."""
 _UNLIKELY = 1e-5
+
+
+def require_one_scale(rules: Rules, old: Floats, new: Floats) -> None:
+    """One range serves both sets, so percentages in one would shrink fractions in the other."""
+    low, high = rules.score_range or (0, 1)
+    stated = [low + (high - low) * (1 - s if rules.lower_is_better else s) for s in (old, new)]
+    if min(own.max() for own in stated) < 1 + 1e-9 < max(own.mean() for own in stated):
+        raise InputError("One set has no score above 1, unlike the other. Put both on one scale.")
 
 
 def repeats_items(old: Items, new: Items, scores: Floats, parts: Sequence[Ints] = ()) -> bool:

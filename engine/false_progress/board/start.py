@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import structs
 
 from false_progress.board import history, matching
-from false_progress.board.freshness import repeats_items
+from false_progress.board.freshness import repeats_items, require_one_scale
 from false_progress.board.records import Entry, Source
 from false_progress.board.state import Items
 from false_progress.board.store import BoardFile
@@ -42,8 +42,10 @@ class Opening:
     joined: tuple[int, ...] = ()
 
 
-def _read(scores: Scores | Reading, options: ReadOptions, purpose: Purpose) -> Reading:
-    reading = read_scores(scores, options, purpose=purpose)
+def _read(
+    scores: Scores | Reading, options: ReadOptions, use: Purpose, *, is_second: bool
+) -> Reading:
+    reading = read_scores(scores, options, purpose=use, is_second=is_second)
     if reading.doubts:
         raise InputError("No board was started, since the scores are in doubt. ", reading.doubts[0])
     return reading.warn()
@@ -51,7 +53,7 @@ def _read(scores: Scores | Reading, options: ReadOptions, purpose: Purpose) -> R
 
 def from_scores(scores: Scores | Reading, options: ReadOptions) -> Opening:
     """Read as a report reads them, so small tasks are pooled."""
-    reading = _read(scores, options, "season")
+    reading = _read(scores, options, "season", is_second=False)
     snapshot, dates = reading.snapshot, {**reading.snapshot.dates, **reading.dates}
     try:
         read = match_dates(list(dates.items()), snapshot.models, None)[0]
@@ -109,9 +111,10 @@ def add_fresh(opening: Opening, scores: Scores, given: ReadOptions) -> None:
     like = opening.before.terms.sources[-1] if opening.before else opening.sources[0]
     options = matching.inherit(scores, given, like, rules, names)
     is_one_pool = set(old.tasks) == set(rules.pooled.values()) == {old.tasks[0]}
-    reading = _read(scores, options, "season" if is_one_pool else "board")
+    reading = _read(scores, options, "season" if is_one_pool else "board", is_second=True)
     rows = dict(zip(reading.snapshot.models, reading.snapshot.scores, strict=True))
     _check_models(names, list(rows), may_lack=opening.before is not None)
+    require_one_scale(rules, np.array(list(opening.rows.values())), reading.snapshot.scores)
     fresh, pooled = _in_open_tasks(reading.snapshot, old, rules)
     limits.check_size(len(names), len(old) + len(fresh), len({*old.tasks, *fresh.tasks}))
     for name, entry in opening.entries.items():

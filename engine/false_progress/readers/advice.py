@@ -77,6 +77,8 @@ class Adviser:
     """What messages call the input."""
     use: Purpose
     usual: Collection[str]
+    is_second: bool
+    """Whether a first set was read with the same options, and must keep its scale."""
     _raws: dict[ReadOptions, tuple[RawScores, Journal]] = field(default_factory=dict)
 
     def reading(self, options: ReadOptions) -> Reading:
@@ -140,6 +142,8 @@ class Adviser:
             added, cause = waiting.popleft()
             # If some naming closes every gap, other names must not be made to fit.
             if added in seen or (offers and "missing" in added and added.keys() & _NAMINGS):
+                continue
+            if self.is_second and added.keys() & {"score_range", "lower_is_better"}:
                 continue
             seen.append(added)
             if not is_large:

@@ -17,7 +17,9 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 
 _SHORT_FIRST = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d)\.?(?:[ ,T]+(\d\d?:.*))?")
-_IN_FULL = re.compile(r"(19|20)\d\d(\d{4}$|\d{4}T|\D+\d)|.*[^\W\d]{3}.*(\d{4}|-\d\d$)")
+_IN_FULL = re.compile(
+    r"(19|20)\d\d(\d{4}$|\d{4}T|\D+\d)|(?=.*[^\W\d]{3}).*((19|20)\d\d|\d.*-\d\d$)"
+)
 _ANY_DATE = re.compile(f"{_SHORT_FIRST.pattern}$|{_IN_FULL.pattern}")
 _SERIAL = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # Days as Excel counts them: 1982 to 2091.
 _DAY_ZERO = pd.Timestamp("1899-12-30")
@@ -110,8 +112,10 @@ def _timestamp(text: str) -> pd.Timestamp | None:
     """A date whose spelling leaves no doubt. In UTC, if it names a zone."""
     if _SERIAL.fullmatch(text):
         return pd.to_datetime(float(text.replace(",", ".")), unit="D", origin=_DAY_ZERO).round("s")
+    if not _IN_FULL.match(text):  # `May-24` may lack its day or its year.
+        return None
     try:
         days = pd.to_datetime([text], format="mixed", yearfirst=text[:4].isdigit(), utc=True)
-        return days[0].tz_localize(None) if _IN_FULL.match(text) else None
+        return days[0].tz_localize(None)
     except (ValueError, OverflowError):
         return None

@@ -60,6 +60,7 @@ def read_scores(
     purpose: Purpose = "trials",
     known: Collection[str] = (),
     usual: Collection[str] = (),
+    is_second: bool = False,
 ) -> Reading:
     """Read tables of item scores, a DataFrame of them, or the output of one evaluation harness.
 
@@ -76,7 +77,9 @@ def read_scores(
     try:
         saved = saved_rules.beside(given) if given else None
         options = saved_rules.options_under(saved, options) if saved else options
-        reading = Adviser(read, tables.loaded, name, source, purpose, usual).reading(options)
+        reading = Adviser(read, tables.loaded, name, source, purpose, usual, is_second).reading(
+            options
+        )
         inputs = {printable(str(path)): sha256(path) for path in sorted(reading._files)}
     except OSError as error:
         cause = f"Cannot read {error.filename or 'the input'}: {error.strerror or error}."

@@ -166,12 +166,13 @@ def test_terminal_bench_reads_the_trials_of_an_unfinished_run_and_names_its_mode
     assert "repeats averaged into their item" not in reading.counts
 
 
-def test_evalscope_finds_a_reports_metric_under_the_reviews_spelling(tmp_path):
+@pytest.mark.parametrize("axes", [{"variant": "l", "statistic": "recall"}, {}])
+def test_evalscope_finds_a_reports_metric_under_the_reviews_spelling(tmp_path, axes):
     for model, scores in SCORES.items():
         values = [{"bleu-1": 1, "Rouge-L-P": 0.5, "Rouge-L-R": score} for score in scores]
         rows = [{"index": n, "sample_score": {"score": {"value": v}}} for n, v in enumerate(values)]
         write_lines(tmp_path / "reviews" / model / "qa_default.jsonl", rows)
-        rouge = {"name": "rouge", "dimensions": {"variant": "l", "statistic": "recall"}}
+        rouge = {"name": "rouge", "dimensions": axes}
         metrics = [
             {"identity": {"name": "bleu", "dimensions": {"ngram": 1}}, "num": 4, "score": 1},
             {"identity": rouge, "num": 4, "score": sum(scores) / 4},

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from support.harness_logs import DATE, board, lm_eval_run, offers, read, refusal, warned, write
@@ -36,6 +38,15 @@ def test_swapped_doc_ids_are_joined_on_the_hash(tmp_path):
     first, second = read(tmp_path).snapshot.scores
     assert len(first) == 6
     assert list(first) == list(second)
+
+
+def test_a_gzipped_summary_still_names_its_model(tmp_path):
+    lm_eval_run(tmp_path / "x", "a", {"t": rows([1, 0])})
+    lm_eval_run(tmp_path / "y", "b", {"t": rows([1, 1])})
+    for path in list(tmp_path.rglob("*.json*")):
+        write(path.with_name(f"{path.name}.gz"), gzip.compress(path.read_bytes()))
+        path.unlink()
+    assert board(read(tmp_path)) == {"a": 50, "b": 100}
 
 
 def test_a_changed_document_is_another_item(tmp_path):

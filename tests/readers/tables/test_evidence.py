@@ -234,6 +234,24 @@ def test_a_prompt_that_stands_in_for_half_the_items_joins_none():
     assert len(set(read_scores(frame).snapshot.keys)) == 60
 
 
+def test_a_table_of_text_may_start_in_its_second_column(tmp_path):
+    frame = LONG.assign(answer="A", prediction=np.where(LONG["score"], "A", "B"))
+    text = "".join(f",{line}\n" for line in csv(frame.drop(columns="score")).splitlines())
+    assert is_right(read(write(tmp_path / "t.csv", text), answer_column="answer"))
+
+
+def test_the_rule_under_a_markdown_tables_header_is_no_row(tmp_path):
+    header, *body = csv(WIDE).splitlines()
+    text = "".join(f"|{line.replace(',', '|')}|\n" for line in (header, "---,---,---", *body))
+    assert is_right(read(write(tmp_path / "t.csv", text)))
+
+
+def test_a_long_series_of_numbered_headings_is_no_list_of_tasks():
+    items = [f"{task}-{n}" for task in ("code", "law") for n in range(30)]
+    frame = pd.DataFrame(np.random.default_rng(0).random((2, 60)), ["gpt-4o", "llama-3"], items)
+    assert not read_scores(frame.rename_axis("model")).doubts
+
+
 def test_a_copy_of_a_model_is_named():
     frame = pd.DataFrame({"item": range(100), "a": [0, 1] * 50, "b": 1, "a (1)": [0, 1] * 50})
     assert warned(read_scores(frame), "'a', 'a (1)' have the same score on every item")

@@ -329,6 +329,22 @@ def test_a_files_name_and_a_column_may_name_a_model_together(tmp_path):
     assert board(read(tmp_path, model_column="file+effort")) == right
 
 
+def test_excels_unicode_text_is_a_table_and_other_text_is_not(tmp_path):
+    text = pd.DataFrame(rows("alder")).to_csv(sep="\t", index=False)
+    write(tmp_path / "alder.txt", text.encode("utf-16"))
+    write_lines(tmp_path / "birch.jsonl", rows("birch"))
+    write(tmp_path / "log.txt", "started\tMonday\nended\tFriday\n")
+    assert is_right(read(tmp_path))
+
+
+@pytest.mark.parametrize("name", ["alder+", "alder (7b)", "alder, v2"])
+def test_punctuation_stays_in_a_name_that_is_cut_from_its_task(tmp_path, name):
+    for path in list(restarting(tmp_path, "{model}_{task}").glob("alder*")):
+        path.rename(path.with_name(path.name.replace("alder", name)))
+    ways = offers(read(tmp_path).doubts[-1])
+    assert {name: 75, "birch": 37.5} in [board(read(tmp_path, **way)) for way in ways]
+
+
 def test_tasks_may_share_a_question(tmp_path):
     keep(tmp_path, lambda m: {"art": asked(m, 0, 5), "law": asked(m, 4)})
     reading = read(tmp_path)

@@ -9,6 +9,7 @@ from false_progress.readers.journal import Journal
 from false_progress.readers.json_files import dig, get, load
 from false_progress.readers.names import absolute
 from false_progress.readers.raw import RawScores
+from false_progress.readers.sources import stem
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -19,13 +20,13 @@ def read(files: list[Path], journal: Journal) -> RawScores:
     every = []
     for path in files:
         data = load(path, journal)
-        model = re.sub(r"[._-]?(samples)?[._-]?eval_results$", "", path.stem)
+        model = re.sub(r"[._-]?(samples)?[._-]?eval_results$", "", stem(path))
         attempts = [
             Attempt(item, _values(base, plus))
             for item, result in get(dict, data, "eval").items()
             for base, plus in _statuses(result)
         ]
-        task = attempts[0].item.partition("/")[0] if attempts else path.stem
+        task = attempts[0].item.partition("/")[0] if attempts else stem(path)
         run = Run(path, model or absolute(path).parent.name, task, attempts)
         run.metric = "plus" if "plus" in run.metrics() else "base"
         run.reported = {name: dig(data, "pass_at_k", name, "pass@1") for name in ("base", "plus")}

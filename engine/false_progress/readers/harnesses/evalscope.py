@@ -14,6 +14,8 @@ from false_progress.readers.names import absolute, key_of
 from false_progress.readers.raw import RawScores
 from false_progress.readers.tables.headings import plain
 
+_SHORT = {"accuracy": "acc", "rouge": "rougelr"}
+
 
 def recognises(path: Path, head: str) -> bool:
     folder = absolute(path).parent.parent.name
@@ -63,7 +65,7 @@ def _spelled(metric: Any, offered: list[str]) -> str:
     variant = axes.get("variant") or axes.get("ngram") or ""
     full = f"{name}{variant}{get(str, axes, 'statistic')[:1]}"
     spellings = {plain(own): own for own in offered}
-    likely = plain(full), plain(name), "acc" if name == "accuracy" else ""
+    likely = plain(full), plain(name), _SHORT.get(plain(name), "")
     return next((spellings[each] for each in likely if each in spellings), name)
 
 

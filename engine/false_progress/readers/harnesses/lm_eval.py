@@ -33,7 +33,7 @@ _VARIANT |= {"quantization", "load_in_4bit", "load_in_8bit"}
 def recognises(path: Path, head: str) -> bool:
     if _SAMPLES.fullmatch(path.name) or ('"doc_id"' in head and '"filtered_resps"' in head):
         return True
-    return bool(re.search(rf"{DATE}\.json$", path.name)) and '"results"' in head[:200]
+    return bool(re.search(rf"{DATE}\.json(\.gz)?$", path.name)) and '"results"' in head[:200]
 
 
 def read(files: list[Path], journal: Journal) -> RawScores:
@@ -84,7 +84,8 @@ def read(files: list[Path], journal: Journal) -> RawScores:
 def _identify(path: Path, summary: Any, journal: Journal) -> Run:
     """The run of a samples file, whose summary has the same date."""
     match = _SAMPLES.fullmatch(path.name)
-    beside = sorted(path.parent.glob(f"[!.]*_{match[2]}.json" if match else "results*.json"))
+    pattern = f"[!.]*_{match[2]}.json" if match else "results*.json"
+    beside = sorted(path.parent.glob(pattern)) or sorted(path.parent.glob(f"{pattern}.gz"))
     source = beside[0] if len(beside) == 1 else None
     data = summary(source)
     task = match[1] if match else stem(path).removeprefix("samples_")

@@ -10,7 +10,7 @@ from false_progress.readers.names import quoted
 from false_progress.readers.options import each
 from false_progress.readers.raw import Part
 from false_progress.readers.tables.cells import Column
-from false_progress.readers.tables.headings import plain
+from false_progress.readers.tables.headings import ID, plain
 from false_progress.readers.tables.roles import Roles
 
 _ITEM_NAME = re.compile(r"(?i)(q|i|question|item|problem|sample|example|case|doc|id)?[\W_]*\d+")
@@ -34,16 +34,16 @@ def check_averages(roles: Roles, parts: list[Part]) -> None:
     label = _row_names(roles, len(parts[0].items))
     names = label.labels if label else items["item"].tolist()
     are_tasks = roles.layout == "turned" or (label and label.role in ("task", "category"))
-    values = np.concatenate([part.values[~np.isnan(part.values)] for part in parts])
+    values = np.concatenate([part.values[np.isfinite(part.values)] for part in parts])
     levels, sizes = np.unique(values, return_counts=True)
     is_graded = 2 * sizes[1:-1].sum() > len(values)
-    is_graded |= len(levels) > 2 and 20 * sizes[0] < len(values) and _has_sizes(roles)
+    is_graded |= len(levels) > 2 and _has_sizes(roles) and not (label and label.says(ID))
     is_fine = is_graded and len(levels) > min(11, len(values) / 2)
     is_headed = item and item.names_items and not are_tasks and not _is_setting(item, len(items))
     if is_headed and item and not (is_fine and _is_vague(roles, item, names, sizes)):
         return
     is_fine |= is_graded and bool((levels % 1).any())  # Rounded, or over a few items each.
-    are_ids = all(map(_ITEM_NAME.fullmatch, names)) or (_are_codes(names) and not are_tasks)
+    are_ids = all(map(_ITEM_NAME.fullmatch, names)) or _are_codes(names, bool(are_tasks))
     tasks = items["task"].nunique()
     is_few = len(items) <= _MOST_SETTINGS * tasks if tasks > 1 else len(items) < len(parts)
     is_few |= not item and tasks > 1 and any(map(roles.is_key, _settings(roles)))
@@ -103,10 +103,12 @@ def _is_vague(roles: Roles, item: Column, names: list[str], sizes: Ints) -> bool
     return not any(signs)
 
 
-def _are_codes(names: list[str]) -> bool:
+def _are_codes(names: list[str], may_be_tasks: bool) -> bool:
     """Whether numbers tell the names apart, or they are letters or files. Tasks go by words."""
     if _NUMBERED_TASK.search(names[0]):
         return False
     stems, numbers = ({re.sub(kind, "", name) for name in names} for kind in (r"\d", r"\D"))
+    if may_be_tasks:  # Some of those have numbers too, but in no long series.
+        return 25 * len(stems) <= len(names)
     are_numbered = 2 * len(stems) <= len(names) or 2 * len(numbers - {""}) > len(names)
     return are_numbered or 2 * sum(map(bool, map(_LETTER_OR_FILE.fullmatch, names))) > len(names)

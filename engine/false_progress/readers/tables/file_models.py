@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +16,7 @@ from false_progress.readers.tables.headings import SUBJECT, likeness, words
 
 DATE = re.compile(r"[\W_]20\d\d-?[01]\d-?[0-3]\d[\dT_.:-]*$")
 _SHARD = re.compile(r"(?i)(?<=.)[\W_](part|shard|chunk)[\W_]?\d+$")
-_GAP = re.compile(r"[\W_]+")
+_GAP = re.compile(r"(?:[^\w+)\]]|_)+")  # A name may end in a plus or a bracket.
 
 
 def file_names(files: list[Path], journal: Journal) -> list[str]:
@@ -41,7 +42,7 @@ def name_models(files: list[Path], parts: list[Part], journal: Journal) -> list[
     names, options = [part.models[0] for part in parts], journal.options
     halves = _halves(names)
     ways = halves or [[clean(sources.stem(file)) for file in files]]
-    wanted = set(options.listed_models(names))
+    wanted = set(options.listed_models([*names, *chain(*ways)]))
     if wanted - set(names):
         fitting = [way for way in ways if wanted <= set(way)]
     else:

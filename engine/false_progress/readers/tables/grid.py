@@ -85,6 +85,7 @@ def _header(top: list[Row], first: int, options: ReadOptions) -> tuple[list[str]
         return "" in names or len(set(names)) < len(names)
 
     last, labels = first, []
+    margin = next(at for at in range(width) if any(row[at] for row in rows[first:]))
     for below in range(first + 1, min(first + 4, len(rows) - 1)):
         names, above = trimmed(rows[below]), rows[below - 1]
         if _is_data(rows[below], options):  # Or a lower level, if its items are numbered.
@@ -96,8 +97,9 @@ def _header(top: list[Row], first: int, options: ReadOptions) -> tuple[list[str]
         if is_corner and (count_known(names, options) or first < last == below - 1):
             last, labels = below - 1, names
             break
-        is_full = sum(map(bool, names)) > 1 or not re.search(r"\w", "".join(names))
-        if last == below - 1 and is_full and (is_vague(above) or not names[0]):
+        is_rule = not re.search(r"\w", "".join(names))
+        is_under = is_vague(above) or not names[0 if is_rule else margin]
+        if last == below - 1 and is_under and (is_rule or sum(map(bool, names)) > 1):
             last = below
 
     end = last + bool(labels)

@@ -12,9 +12,8 @@ from false_progress import InputError
 from false_progress.cli import main
 from false_progress.readers import ReadOptions, read_scores
 from support.harness_logs import board, offers, read, refusal, write, write_lines
+from support.two_models import RIGHT, SCORES
 
-SCORES = {"alder": [1, 1, 1, 0, 1, 0, 1, 1], "birch": [1, 0, 0, 0, 1, 0, 0, 1]}
-RIGHT = {"alder": 75, "birch": 37.5}
 WIDE = pd.DataFrame({"item": [f"q{n}" for n in range(8)], **SCORES})
 LONG = WIDE.melt("item", var_name="model", value_name="score")
 TOPS = [2, 5, 10, 4, 3, 5, 2, 8]
@@ -95,6 +94,7 @@ def test_an_unusual_range_is_tried_like_any_other(tmp_path, frame, offer):
     assert board(read(path, **offer)) == RIGHT
 
 
+@pytest.mark.slow
 def test_a_sample_lets_a_late_option_be_found_on_a_large_table():
     rows = np.arange(22_000)
     ids = {f"call{n}_id": [f"c{row}" for row in rows] for n in range(10)}
@@ -277,6 +277,7 @@ def test_averages_over_ten_items_each_are_in_doubt_and_pass_rates_are_not(headin
     assert not read_scores((0 * averages + rates).reset_index()).doubts
 
 
+@pytest.mark.slow
 def test_such_averages_do_not_pass_the_check(tmp_path, capsys):
     path = saved(tmp_path, AVERAGES.set_axis(UNFAMILIAR).rename_axis("id").reset_index())
     arguments = ["--quick", "--check", "--trials", "20", "--budget", "1", "--jobs", "1"]

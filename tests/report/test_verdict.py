@@ -56,6 +56,7 @@ def inflation(scores=SCORES, *, trials=100):
     return summary.query("metric == 'inflation_pp'").set_index(["submissions", "endpoints"])
 
 
+@pytest.mark.slow
 def test_a_board_is_called_broken_only_where_an_interval_lies_wholly_beyond():
     rows = inflation()
     at_4, at_8 = rows.loc[4], rows.loc[8]

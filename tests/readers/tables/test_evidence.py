@@ -20,9 +20,8 @@ from support.harness_logs import (
     write_json,
     write_lines,
 )
+from support.two_models import RIGHT, SCORES
 
-SCORES = {"alder": [1, 1, 1, 0, 1, 0, 1, 1], "birch": [1, 0, 0, 0, 1, 0, 0, 1]}
-RIGHT = {"alder": 75, "birch": 37.5}
 IDS = [f"q{n}" for n in range(8)]
 TEXTS = [f"What is in crate {n}?" for n in range(8)]
 WIDE = pd.DataFrame({"item": IDS, **SCORES})

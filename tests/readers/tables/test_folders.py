@@ -16,9 +16,7 @@ from support.harness_logs import (
     write_json,
     write_lines,
 )
-
-SCORES = {"alder": [1, 1, 1, 0, 1, 0, 1, 1], "birch": [1, 0, 0, 0, 1, 0, 0, 1]}
-RIGHT = {"alder": 75, "birch": 37.5}
+from support.two_models import RIGHT, SCORES
 
 
 def rows(model, start=0, stop=8, **more):
@@ -114,6 +112,7 @@ def test_names_that_may_hold_a_task_are_asked_about_if_ids_restart(tmp_path, pat
     assert reading.snapshot.layout.tasks == ("art", "sea_life")
 
 
+@pytest.mark.slow
 def test_they_are_asked_about_though_a_file_is_missing_or_added(tmp_path):
     path = restarting(tmp_path, "{model}_{task}_2031-01-05") / "birch_art_2031-01-05.jsonl"
     write(tmp_path / "chance.jsonl", path.read_bytes())
@@ -372,7 +371,9 @@ def test_one_models_rerun_is_asked_about(tmp_path, make, more):
     assert board(read(tmp_path, repeats="mean"))["alder"] == 50
 
 
-@pytest.mark.parametrize("tasks", [["out"], ["art", "sea_life"]])
+@pytest.mark.parametrize(
+    "tasks", [["out"], pytest.param(["art", "sea_life"], marks=pytest.mark.slow)]
+)
 def test_two_models_in_one_organisations_folder_are_told_apart_by_advice(tmp_path, tasks):
     for place, model in (
         ("trees/alder", "alder"),

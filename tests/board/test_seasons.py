@@ -85,6 +85,17 @@ def test_an_entrys_scores_never_choose_the_column_that_they_are_read_from(files,
         assert answer["overall"] == pytest.approx(own.mean())
 
 
+def test_the_boards_choice_of_column_holds_only_among_the_same_columns(files):
+    scores = table(1)
+    for model in ("m0", "m1"):
+        scores[["item"]].assign(success=scores[model]).to_csv(f"{model}.csv", index=False)
+    season = Season.start("board", ["m0.csv", "m1.csv"], policy="aggregate")
+    entry = scores[["item"]].assign(success=True)
+    assert season.submit(entry.assign(score=[1, 0] * 60), **WHO)["overall"] == 0.5
+    with pytest.raises(InputError, match="by a guess"):
+        season.submit(entry.assign(truncated=False), **WHO | {"id": 2})
+
+
 @pytest.mark.filterwarnings("ignore:The score range goes up")
 @pytest.mark.parametrize("options", [{}, {"score_range": (0, 100)}])
 def test_fresh_scores_on_another_scale_never_rescale_the_first(files, options):

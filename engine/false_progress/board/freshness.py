@@ -24,7 +24,7 @@ def require_one_scale(rules: Rules, old: Floats, new: Floats) -> None:
     """One range serves both sets, so percentages in one would shrink fractions in the other."""
     low, high = rules.score_range or (0, 1)
     stated = [low + (high - low) * (1 - s if rules.lower_is_better else s) for s in (old, new)]
-    if min(own.max() for own in stated) < 1 + 1e-9 < max(own.mean() for own in stated):
+    if min(own.max() for own in stated) < 1 + 1e-9 and max(own.mean() for own in stated) > 2:
         raise InputError("One set has no score above 1, unlike the other. Put both on one scale.")
 
 

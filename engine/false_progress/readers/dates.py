@@ -18,7 +18,7 @@ ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 
 _SHORT_FIRST = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d)\.?(?:[ ,T]+(\d\d?:.*))?")
 _IN_FULL = re.compile(
-    r"(19|20)\d\d(\d{4}$|\d{4}T|\D+\d)|(?=.*[^\W\d]{3}).*((19|20)\d\d|\d.*-\d\d$)"
+    r"(19|20)\d\d(\d{4}$|\d{4}T|\D+\d)|(?=.*\d\D+\d|.*\d{4}).*[^\W\d]{3}.*(\d{4}|-\d\d$)"
 )
 _ANY_DATE = re.compile(f"{_SHORT_FIRST.pattern}$|{_IN_FULL.pattern}")
 _SERIAL = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # Days as Excel counts them: 1982 to 2091.
@@ -116,6 +116,6 @@ def _timestamp(text: str) -> pd.Timestamp | None:
         return None
     try:
         days = pd.to_datetime([text], format="mixed", yearfirst=text[:4].isdigit(), utc=True)
-        return days[0].tz_localize(None)
+        return days[0].tz_localize(None) if days[0].year > 1900 else None
     except (ValueError, OverflowError):
         return None

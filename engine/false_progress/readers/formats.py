@@ -139,7 +139,7 @@ def _read_files(given: list[Path], tables: reader.TableReader, journal: Journal)
     journal.count("other files, not read", len(unread))
     for file in unread:
         journal.files[file] = "not read"
-        journal.note(f"was not read, as it holds no {journal.format} results.", about=file)
+        journal.note(f"was not read, as it was not taken for {journal.format} results.", about=file)
         try:
             if reader.recognises(file, ""):
                 sources.check_file(file)
@@ -161,7 +161,10 @@ def _detect(given: list[Path], journal: Journal) -> list[Path]:
             name = next((name for name in names if _MODULES[name].recognises(file, head)), "")
             claimed.setdefault(name, []).append(file)
             journal.files[file] = f"{name} format" if name else "not read"
-    unusual = [file for file in claimed.pop("", []) if file in named]  # Yet worth a try.
+    rest = claimed.pop("", [])
+    unusual = [file for file in rest if file in named]  # Yet worth a try.
+    if not (claimed or unusual):  # As Excel saves them. Beside other results, they are notes.
+        unusual = [file for file in rest if sources.suffix(file) == ".txt"]
     if claimed.keys() <= {"table"}:
         own = sorted(claimed.get("table", []) + unusual)
         claimed = {chosen or "table": own} if own else {}

@@ -224,7 +224,15 @@ def test_an_items_own_lists_are_no_further_items(tmp_path, more):
 def test_a_weak_models_counts_are_divided_as_the_others_are(tmp_path):
     for model, count in (("alder", 1), ("birch", 3)):
         write(tmp_path / f"{model}.csv", csv(WIDE[["item"]].assign(correct=count, total=4)))
-    assert board(read(tmp_path)) == {"alder": 25, "birch": 75}
+    write(tmp_path / "cedar.csv", csv(WIDE[["item"]].assign(correct=0.5, total=4)))
+    assert board(read(tmp_path)) == {"alder": 25, "birch": 75, "cedar": 50}
+
+
+def test_marks_beside_a_larger_total_may_be_counts_or_scores():
+    frame = LONG.rename(columns={"score": "correct"}).assign(total=5)
+    assert "a count out of 'total'" in read_scores(frame).doubts[0]
+    ways = [read_scores(frame, ReadOptions(**way)) for way in offers(read_scores(frame).doubts[0])]
+    assert [board(reading)["alder"] for reading in ways] == [15, 75]
 
 
 def test_a_prompt_that_stands_in_for_half_the_items_joins_none():

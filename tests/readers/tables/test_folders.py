@@ -328,12 +328,14 @@ def test_a_files_name_and_a_column_may_name_a_model_together(tmp_path):
     assert board(read(tmp_path, model_column="file+effort")) == right
 
 
-def test_excels_unicode_text_is_a_table_and_other_text_is_not(tmp_path):
-    text = pd.DataFrame(rows("alder")).to_csv(sep="\t", index=False)
-    write(tmp_path / "alder.txt", text.encode("utf-16"))
-    write_lines(tmp_path / "birch.jsonl", rows("birch"))
-    write(tmp_path / "log.txt", "started\tMonday\nended\tFriday\n")
+def test_excels_unicode_text_is_read_unless_it_lies_beside_other_results(tmp_path):
+    for model in SCORES:
+        text = pd.DataFrame(rows(model)).to_csv(sep="\t", index=False)
+        write(tmp_path / f"{model}.txt", text.encode("utf-16"))
     assert is_right(read(tmp_path))
+    for model, other in zip(SCORES, reversed(SCORES), strict=True):
+        write_lines(tmp_path / f"{model}.jsonl", rows(other))
+    assert board(read(tmp_path)) == {"alder": 37.5, "birch": 75}
 
 
 @pytest.mark.parametrize("name", ["alder+", "alder (7b)", "alder, v2"])

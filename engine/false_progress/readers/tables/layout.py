@@ -28,13 +28,15 @@ def find_roles(table: Table, journal: Journal, common: frozenset[str] | None) ->
     rest = [Column(table, at, options.scale) for at in free if at not in used]
     roles = Roles(table, journal, options, of, rest, common)
 
-    usual = [column for column in rest if column.name in journal.usual]
-    if len(usual) == 1 and "score" not in of and ("metric" in of or not options.metric):
+    among = sorted(column.name for column in rest)  # An earlier choice holds among the same only.
+    usual = [column for column in rest if f"{column.name} of {among}" in journal.usual]
+    if usual and "score" not in of and ("metric" in of or not options.metric):
         roles.give("score", usual[0])
     _take_back_roles(roles)
     _find_dates(roles)
     if _is_long(roles):
         long.choose_score(roles)
+        journal.scored_by.add(f"{of['score'].name} of {among}")
         _place_keys(roles)
         long.find_labels(roles)
     else:

@@ -25,6 +25,10 @@ def choose_score(roles: Roles) -> None:
             raise which_score(roles, [best.name, *ties])
         worst = 4 if ranks[best] > 1 or plain(best.name) == "success" else 3
         names = [c.name for c in rivals if c.content.varies and ranks[c] <= worst]
+        if ranks[best] > 3 and not best.content.varies:  # `success` may be true throughout.
+            names += [
+                column.name for column in rivals if ranks[column] > 4 and column.role == "score"
+            ]
         compared = [way for way in roles.other_scores() if "prediction_column" in way]
         if names or (compared and (ranks[best] > 3 or _may_be_confidence(roles, best))):
             why = f", but could be in {listed(names)}" if names else ", which may be a confidence"
@@ -32,7 +36,6 @@ def choose_score(roles: Roles) -> None:
             tries = each("score_column", [best.name, *names]) + compared
             roles.journal.doubt("The scores were taken", text, ".", tries=tries)
         roles.give("score", best)
-    roles.journal.scored_by.add(roles.of["score"].name)
     roles.scores = {roles.of["score"]: roles.of["score"].name}
 
 

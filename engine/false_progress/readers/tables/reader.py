@@ -35,10 +35,6 @@ _LAYOUTS = {
 
 
 def recognises(path: Path, head: str) -> bool:
-    if sources.suffix(path) == ".txt":  # As Excel saves tab-separated text; else notes or a log.
-        top = sources.first_bytes(path).replace(b"\0", b"").decode("ascii", "ignore")
-        names = top.partition("\n")[0].split("\t")
-        return len(names) > 1 and any(map(headings.role_of, names))
     return sources.suffix(path) in _SUFFIXES
 
 

@@ -11,7 +11,7 @@ from false_progress.core.arithmetic import Bools, Floats
 from false_progress.errors import ChoiceError
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import quoted
-from false_progress.readers.options import Scale, each
+from false_progress.readers.options import ReadOptions, Scale, each
 from false_progress.readers.tables import headings
 from false_progress.readers.tables.cells import Column
 from false_progress.readers.tables.headings import ANSWER, MARK, PREDICTION, words
@@ -108,10 +108,10 @@ def ratios(table: Table) -> set[str]:
 
 def _divide_by_trials(table: Table, journal: Journal) -> tuple[Table, set[int]]:
     """Make each count of successes a share of its trials, whose columns are returned too."""
-    used, names, counts = set(), list(table.names), journal.usual | ratios(table)
+    used, names, own = set(), list(table.names), ratios(table)
     for match, successes, trials in _pairs(table):
         ratio = f"{successes.name}/{trials.name}"
-        if ratio in counts:
+        if ratio in own or (ratio in journal.usual and not (successes.numbers() % 1 > 0).any()):
             with np.errstate(all="ignore"):
                 shares = pa.chunked_array([successes.numbers() / trials.numbers()])
             names[successes.at] = match[1] or successes.name
@@ -119,7 +119,20 @@ def _divide_by_trials(table: Table, journal: Journal) -> tuple[Table, set[int]]:
             journal.choose("scores", "successes as a share of their trials")
             journal.scored_by.add(ratio)
             used.add(trials.at)
+        elif _is_open(successes, trials, journal.options):
+            text = (
+                f"{quoted(successes.name)} may be a score, or a count out of {quoted(trials.name)}."
+            )
+            tries = each("maximum_column", [trials.name]) + each("ignore_columns", [(trials.name,)])
+            journal.doubt(text, tries=tries)
     return table, used
+
+
+def _is_open(successes: Column, trials: Column, options: ReadOptions) -> bool:
+    """Whether scores of 0 and 1 stand beside a larger `total`, of which no option speaks."""
+    is_told = options.score_column or trials.name in (options.ignore_columns or ())
+    is_larger = words(trials.name) == "total" and float(np.nanmax(trials.numbers())) > 1
+    return is_larger and successes.content.grain == "binary" and not is_told
 
 
 def _predictions(table: Table, of: dict[str, int], free: list[int]) -> list[int]:

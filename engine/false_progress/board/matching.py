@@ -19,7 +19,7 @@ from false_progress.readers import Reading, ReadOptions
 from false_progress.readers.formats import Scores, format_of, paths_in, read_scores
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import listed
-from false_progress.readers.tables.file_tasks import path_columns
+from false_progress.readers.tables.named_columns import path_columns
 from false_progress.readers.tables.reader import load
 
 OneModel = Scores | Mapping[Any, float] | pd.Series

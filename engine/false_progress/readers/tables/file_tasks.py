@@ -16,21 +16,16 @@ from false_progress.readers.names import absolute, clean, listed, quoted
 from false_progress.readers.options import each
 from false_progress.readers.raw import ONE_TASK, Part
 from false_progress.readers.tables.file_models import DATE
+from false_progress.readers.tables.named_columns import path_columns
 
 _WORD = re.compile(r"[^\W_]+|[\W_]+")
 _RUN = re.compile(r"(?i)[\W_](run|seed|repeat)[\W_]?\d+(?![^\W_])|/(rep|trial)[\W_]?\d+(?=/)")
-_RETRY = re.compile("(?i)retry|retries|rerun")
+_RETRY = "retry|retries|rerun"
 _AGAIN = re.compile(
-    r"(?i)[\W_](retry|retries|rerun|checkpoint|ckpt|partial|failures|failed|errors|backup|copy)"
+    rf"(?i)[\W_]({_RETRY}|checkpoint|ckpt|partial|failures|failed|errors|backup|copy)"
     r"[\W_]?\d*(?![^\W_])|/[\d_.:T-]+(?=/)"
 )
 _CELL = ["model", "task", "item"]
-
-
-def path_columns(file: Path) -> dict[str, str]:
-    """What an option may name as if it were a column: `file`, and from `folder1` upwards."""
-    folders = {f"folder{n}": folder.name for n, folder in enumerate(absolute(file).parents, 1)}
-    return {"file": sources.stem(file)} | folders
 
 
 def name_tasks(files: list[Path], parts: list[Part], journal: Journal) -> list[Part]:
@@ -56,7 +51,8 @@ def name_tasks(files: list[Path], parts: list[Part], journal: Journal) -> list[P
 
 def _age(file: Path) -> tuple[int, str]:
     """Retries come last, and `run10` after `run9`."""
-    return len(_RETRY.findall(str(file))), re.sub(r"\d+", lambda n: n[0].zfill(20), str(file))
+    retries = len(re.findall(_RETRY, str(file), re.I))
+    return retries, re.sub(r"\d+", lambda n: n[0].zfill(20), str(file))
 
 
 def _rows(parts: list[Part]) -> pd.DataFrame:

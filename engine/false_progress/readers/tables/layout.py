@@ -4,16 +4,15 @@ import re
 from itertools import islice
 
 from false_progress.readers.journal import Journal
-from false_progress.readers.names import are_ids, listed, quoted
-from false_progress.readers.options import each
+from false_progress.readers.names import quoted
 from false_progress.readers.tables import headings, long, tidy, wide
 from false_progress.readers.tables.cells import Column, Content
-from false_progress.readers.tables.headings import ID, MARK, MEASURE, SCORE, leaf, words
+from false_progress.readers.tables.headings import ID, MARK, SCORE, leaf, words
+from false_progress.readers.tables.repeats import check_repeats
 from false_progress.readers.tables.roles import Roles, by_heading
 from false_progress.readers.tables.table import Table
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d.{0,30}|")
-_RETRY = re.compile("err|exception|fail|status|retr[iy]")
 
 
 def find_roles(table: Table, journal: Journal, common: frozenset[str] | None) -> Roles:
@@ -46,7 +45,7 @@ def find_roles(table: Table, journal: Journal, common: frozenset[str] | None) ->
         wide.choose_columns(roles)
     if "task" not in of and "category" in of:
         of["task"] = of.pop("category")
-    _check_repeats(roles)
+    check_repeats(roles)
     return roles
 
 
@@ -135,41 +134,3 @@ def _place_keys(roles: Roles) -> None:
     for role in ("task", "category"):
         if keys and role not in of:
             roles.give(role, keys.pop())
-
-
-def _check_repeats(roles: Roles) -> None:
-    """Scores that repeat are averaged, which is wrong if some column says how they differ."""
-    journal, label = roles.journal, roles.of.get("item") or roles.of.get("model")
-    if label is None or roles.is_key(label):
-        return
-    text = "scores some items more than once for a model, and these scores were averaged."
-    if not roles.options.repeats:
-        journal.warn(text, about=roles.table.source)
-    prompt = roles.of.get("prompt", label)
-    if roles.is_key(label, prompt):
-        tries = each("ignore_columns", [(label.name,), (prompt.name,)])
-        journal.doubt("Rows with one id but other prompts were taken for repeats.", tries=tries)
-    free = [
-        c for c in roles.free if not (c in roles.scores or c.is_index or c.says(MEASURE, SCORE))
-    ]
-    if roles.options.repeats:
-        free = [column for column in free if not column.says(_RETRY)]
-    settings = [column for column in free if 2 * len(column.labels) <= len(roles.table)]
-    groups = [[column] for column in settings if roles.is_key(label, column)]
-    repeats = len(roles.table) / (roles.cells(label).max() + 1)
-    few = [column for column in settings if 1 < len(column.labels) <= repeats]
-    if not groups and roles.is_key(label, *few):  # As a year and an exam may, together.
-        groups = [few]
-    named = {role: [column.name] for role, column in roles.of.items()}
-    models = named.get("model", ["file"] if roles.common else [])
-    for group in groups:
-        names = [column.name for column in group]
-        tries = [{"ignore_columns": names}, {"model_column": "+".join(models + names)}]
-        tries += [{"task_column": "+".join(named.get("task", []) + names)}]
-        tries += each("repeats", ["last"] if group[0].says(_RETRY) else [])
-        journal.doubt(f"Rows that differ in {listed(names)} were taken for repeats.", tries=tries)
-    for column in free if label is roles.of.get("prompt") else ():  # Images may share a question.
-        if column not in settings and are_ids(column.labels) and roles.is_key(label, column):
-            text = f"Rows that differ in {quoted(column.name)} were taken for repeats."
-            tries = [{"item_column": column.name}, {"ignore_columns": [column.name]}]
-            journal.doubt(text, tries=tries)

@@ -15,13 +15,14 @@ from false_progress.plumbing import limits
 from false_progress.readers import sources
 from false_progress.readers.journal import Journal
 from false_progress.readers.names import key_of, listed, quoted
-from false_progress.readers.options import ReadOptions, each
+from false_progress.readers.options import each
 from false_progress.readers.raw import ITEM_FIELDS, Part, RawScores
 from false_progress.readers.tables import file_models, folders, headings, loaders, long, totals
 from false_progress.readers.tables.averages import check_averages
 from false_progress.readers.tables.cells import Column
-from false_progress.readers.tables.file_tasks import name_tasks, path_columns
+from false_progress.readers.tables.file_tasks import name_tasks
 from false_progress.readers.tables.layout import find_roles
+from false_progress.readers.tables.named_columns import path_columns, with_named
 from false_progress.readers.tables.roles import Roles, by_heading
 from false_progress.readers.tables.table import Table, check_cells, combine, join
 from false_progress.readers.tables.tidy import ratios
@@ -51,7 +52,7 @@ class TableReader:
         tables, faults, options = {}, {}, journal.options
         for file in files:
             try:
-                tables[file] = _with_named(self._load(file, journal), path_columns(file), options)
+                tables[file] = with_named(self._load(file, journal), path_columns(file), options)
             except InputError as error:
                 if not (isinstance(error, NoScoresError) or folders.is_settings(file)):
                     raise
@@ -75,7 +76,7 @@ class TableReader:
         return self._raw_scores(found, [self.model or name for name in names], kept)
 
     def read_frame(self, frame: pd.DataFrame, journal: Journal) -> RawScores:
-        (table,) = _sampled([_with_named(self._load(frame, journal), {}, journal.options)], journal)
+        (table,) = _sampled([with_named(self._load(frame, journal), {}, journal.options)], journal)
         roles = find_roles(table, journal, frozenset(table.names) if self.model else None)
         if roles.layout == "long" and not ("model" in roles.of or self.model):
             cause = "DataFrame: no column is clearly the model."
@@ -130,18 +131,6 @@ def load(source: Path | pd.DataFrame, journal: Journal) -> Table:
         name = source if isinstance(source, Path) else "DataFrame"
         raise NoScoresError(f"{name}: there are no rows of scores in it.")
     return join(held)
-
-
-def _with_named(table: Table, path: dict[str, str], options: ReadOptions) -> Table:
-    """With a column for a part of its path, or for several joined, if an option names one."""
-    for option in filter(None, (options.model_column, options.task_column)):
-        for name in (name for name in option.split("+") if name in path):
-            table = table.with_texts(name, [path[name]] * len(table))
-        parts = [table.labels(at) for at in table.joined_in(option)]
-        if parts:
-            columns = [np.array(labels, object)[codes] for codes, labels in parts]
-            table = table.with_texts(option, list(map(" ".join, zip(*columns, strict=True))))
-    return table
 
 
 def _check_items(table: Table, journal: Journal) -> None:

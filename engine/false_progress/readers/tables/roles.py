@@ -19,6 +19,7 @@ from false_progress.readers.options import (
 from false_progress.readers.tables import headings
 from false_progress.readers.tables.cells import Column
 from false_progress.readers.tables.headings import ANSWER, ID, MEASURE, PREDICTION, SCORE
+from false_progress.readers.tables.named_columns import joined_in
 from false_progress.readers.tables.table import Table
 
 
@@ -26,7 +27,7 @@ def by_heading(table: Table, options: ReadOptions) -> tuple[dict[str, int], list
     """The column of each role that an option or a heading names, and the columns that are left."""
     taken = {_find(table, name, "ignore_columns") for name in options.ignore_columns or ()}
     for name in (options.model_column, options.task_column):
-        taken.update(table.joined_in(name))
+        taken.update(joined_in(table, name))
     of = {
         option.removesuffix("_column"): _find(table, name, option)
         for option in COLUMN_OPTIONS

@@ -15,7 +15,6 @@ from false_progress.errors import ChoiceError, InputError, Message, Option, Priv
 from false_progress.plumbing import limits
 from false_progress.plumbing.spreadsheet import unescape
 from false_progress.readers.names import clean, may_be_score, quoted
-from false_progress.readers.tables.headings import plain
 
 BATCH_CELLS = 50_000
 
@@ -64,19 +63,6 @@ class Table:
 
     def with_column(self, column: int, cells: pa.ChunkedArray) -> "Table":
         return replace(self, columns=[*self.columns[:column], cells, *self.columns[column + 1 :]])
-
-    def with_texts(self, name: str, texts: list[str]) -> "Table":
-        """With a further column, unless it has one of that name."""
-        if name in self.names:
-            return self
-        cells = pa.chunked_array([text_array(texts)])
-        return replace(self, names=[*self.names, name], columns=[*self.columns, cells])
-
-    def joined_in(self, name: str | None) -> list[int]:
-        """The columns that a name such as `model+effort` joins; none if it is not of that form."""
-        parts, names = plain(name or "").split("+"), list(map(plain, self.names))
-        is_joined = len(parts) > 1 and all(part and part in names for part in parts)
-        return [names.index(part) for part in parts] if is_joined else []
 
     def codes(self, column: int) -> tuple[Ints, pa.Array]:
         """For each row, its position among the column's distinct cells; and those cells."""

@@ -47,11 +47,13 @@ def by_task(folder, frame):
     """A file for each task, in which the ids restart."""
     Path(folder).mkdir(parents=True)
     for task, own in frame.groupby("task"):
-        own[["score"]].assign(id=range(len(own))).to_csv(f"{folder}/{task}.csv", index=False)
+        own[["score"]].assign(id=range(len(own)), lang="en").to_csv(
+            f"{folder}/{task}.csv", index=False
+        )
     return sorted(Path(folder).iterdir())
 
 
-@pytest.mark.parametrize("options", [{}, {"task_column": "file"}])
+@pytest.mark.parametrize("options", [{}, {"task_column": "file"}, {"task_column": "file+lang"}])
 def test_no_score_decides_whether_files_by_task_are_accepted(files, options):
     scores = table(1, tasks="aab")
     for model in ("m0", "m1"):

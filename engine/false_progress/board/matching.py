@@ -63,9 +63,8 @@ def inherit(
             kept = _for_columns(kept, [*scores.columns, *scores.index.names], models)
         elif paths and paths[0].is_file():
             table = load(paths[0], Journal(replace(given, sheet=kept.get("sheet"))))
-            kept = _for_columns(kept, table.names, models)
-            if len(paths) > 1 and source.options.get("task_column") in path_columns(paths[0]):
-                kept["task_column"] = source.options["task_column"]
+            places = path_columns(paths[0]) if len(paths) > 1 else {}
+            kept = _for_columns(kept, table.names, models, places)
     if not given.higher_is_better:
         kept["lower_is_better"] = rules.lower_is_better
     kept |= {"score_range": rules.score_range, "format": format}
@@ -73,13 +72,16 @@ def inherit(
 
 
 def _for_columns(
-    kept: dict[str, Any], columns: Sequence[object], models: Collection[str]
+    kept: dict[str, Any],
+    columns: Sequence[object],
+    models: Collection[str],
+    places: Collection[str] = (),
 ) -> dict[str, Any]:
     """A table may lack a label of the first ones. A plain one offers no measure to choose."""
     headings = {str(column).casefold() for column in columns if column}
 
     def is_there(name: str) -> bool:
-        is_joined = set(name.casefold().split("+")) <= headings
+        is_joined = set(name.casefold().split("+")) <= {*headings, *places}
         return is_joined or any(f".{own}".endswith(f".{name.casefold()}") for own in headings)
 
     kept = {name: value for name, value in kept.items() if name not in _LABELS or is_there(value)}
